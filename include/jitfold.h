@@ -1,0 +1,363 @@
+/* jitfold: turn a few lines of C into a reduction that gives the same bits on every GPU and CPU.
+ *
+ *     jf_spec spec = JF_SPEC_INIT;
+ *     spec.inputs = "f32 x, f32 y";
+ *     spec.map = "x * y";
+ *     spec.op = "sum";
+ *
+ *     jf_context *context = NULL;
+ *     jf_reducer *dot = NULL;
+ *     const void *inputs[] = {x, y};
+ *     float result;
+ *     if (jf_context_create(NULL, &context) != JF_OK ||
+ *         jf_reducer_create(context, &spec, &dot) != JF_OK ||
+ *         jf_reduce(dot, inputs, count, &result, sizeof result) != JF_OK)
+ *         fprintf(stderr, "%s\n", jf_last_error());
+ *     jf_reducer_destroy(dot);
+ *     jf_context_destroy(context);
+ *
+ * The order. Every reduction is the pairwise fold of its mapped elements, in input order:
+ *
+ *     fold(x[0..1)) = x[0]
+ *     fold(x[0..n)) = combine(fold(x[0..h)), fold(x[h..n)))   h: the largest power of two below n
+ *
+ * Structs. One that starts with `struct_size` grows only at its end, and zero always means the
+ * default. Start from its JF_*_INIT macro; through an FFI, zero it and set `struct_size`.
+ *
+ * Ownership. No call keeps a pointer to the caller's structs or strings.
+ *
+ * Threads. Contexts and reducers may be shared between threads and streams. The library never
+ * aborts, never prints unasked, and leaves the current CUDA context, the floating-point
+ * environment, the locale and the signal handlers as they were. */
+#ifndef JITFOLD_H
+#define JITFOLD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define JF_VERSION_MAJOR 0
+#define JF_VERSION_MINOR 1
+#define JF_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define JF_API __attribute__((visibility("default")))
+#else
+#define JF_API
+#endif
+
+/* A zeroed struct with its `struct_size` set, in a form that no compiler warns about. */
+#ifdef __cplusplus
+extern "C++" {
+template <class Struct>
+inline Struct jf_sized_struct() {
+    Struct value = Struct();
+    value.struct_size = sizeof value;
+    return value;
+}
+}
+#define JF_SIZED_STRUCT(type) jf_sized_struct<type>()
+extern "C" {
+#else
+#define JF_SIZED_STRUCT(type)                                                                      \
+    { .struct_size = sizeof(type) }
+#endif
+
+/* ---- Errors and version ---------------------------------------------------------------------- */
+
+/* Later releases may add codes. After any error the context and its reducers still work, unless
+ * the message of a JF_ERROR_DEVICE says that the device is lost. */
+typedef enum jf_status {
+    JF_OK = 0,
+    JF_ERROR_ARGUMENT = 1,    /* a pointer, size, shape or option is wrong */
+    JF_ERROR_SPEC = 2,        /* the spec is malformed, or past a limit */
+    JF_ERROR_COMPILE = 3,     /* the compiler refused a snippet */
+    JF_ERROR_EMPTY = 4,       /* no elements, and neither `init` nor `empty` */
+    JF_ERROR_NO_DEVICE = 5,   /* the device that was named can't be had */
+    JF_ERROR_NO_COMPILER = 6, /* a kernel is not cached, and NVRTC or `cc` can't be had */
+    JF_ERROR_MEMORY = 7,      /* out of host or device memory */
+    JF_ERROR_DEVICE = 8,      /* the driver or the loader reported a fault */
+    JF_ERROR_FILE = 9         /* a file can't be read or written */
+} jf_status;
+
+/* The cause of this thread's latest failure, or "". Valid until this thread's next jitfold call. */
+JF_API const char *jf_last_error(void);
+
+/* The library's version, such as "0.1.0". */
+JF_API const char *jf_version(void);
+
+/* ---- Contexts -------------------------------------------------------------------------------- */
+
+/* One device, and the kernels loaded on it. On a GPU it uses the primary CUDA context, as the CUDA
+ * runtime does, so memory and streams can be shared with other libraries. */
+typedef struct jf_context jf_context;
+
+/* Takes one line, with no newline. May be called from any thread that uses the context. */
+typedef void (*jf_log_function)(void *user, const char *line);
+
+typedef struct jf_options {
+    size_t struct_size;
+    /* "auto" (the first GPU, else the CPU), "cpu", "cuda" or "cuda:N". Only "auto" falls back.
+     * Default: $JITFOLD_DEVICE, else "auto". */
+    const char *device;
+    /* Where compiled kernels are kept; "" keeps them in memory only. Default: $JITFOLD_CACHE_DIR,
+     * else $XDG_CACHE_HOME/jitfold, else ~/.cache/jitfold. */
+    const char *cache_dir;
+    /* The most CPU threads that one call uses. Default: every core that the process may run on. */
+    size_t threads;
+    /* Hears of the device chosen, cache hits and compiles. Default: standard error if
+     * $JITFOLD_LOG is set and is not "0", else nobody. */
+    jf_log_function log;
+    void *log_user;
+} jf_options;
+#define JF_OPTIONS_INIT JF_SIZED_STRUCT(jf_options)
+
+/* `options` may be NULL. On failure `*context` is NULL. */
+JF_API jf_status jf_context_create(const jf_options *options, jf_context **context);
+
+/* Accepts NULL. The device stays open until the context's reducers are destroyed too; whichever
+ * goes last waits for the work in flight. Memory from jf_alloc is not freed. */
+JF_API void jf_context_destroy(jf_context *context);
+
+/* ---- Reducers -------------------------------------------------------------------------------- */
+
+/* A reduction, as text; docs/specs.md is the reference. NULL or blank leaves a field out.
+ * Snippets are code, and run with the rights of the calling process. */
+typedef struct jf_spec {
+    size_t struct_size;
+    const char *inputs;   /* "f32 x, f32 y" or "u32 m[4]"; there may be none */
+    const char *params;   /* run-time values: "f32 limit, const f64 *table" */
+    const char *where;    /* keeps only some elements: "!isnan(x)" */
+    const char *map;      /* element to accumulator: "x * y"; default: the first input */
+    const char *op;       /* named operators, in place of `combine`: "sum" or "min, max" */
+    const char *acc;      /* the accumulator: "f64" or "f32 best, i64 at" */
+    const char *combine;  /* joins left `a` and right `b`; must be associative */
+    const char *empty;    /* the accumulator of no elements */
+    const char *finish;   /* the last step, on `a`: "a / n" */
+    const char *out;      /* what `finish` gives; default: the accumulator */
+    const char *preamble; /* helper functions, typedefs and macros */
+    const char *order;    /* "fixed" (default), or "any" if the operator commutes */
+    /* The element types of the data, one for each input: "f32" or "f32, i64". They give a type
+     * to inputs declared as `T x` or `x`, and stand for x, y and z where `inputs` is left out. */
+    const char *types;
+} jf_spec;
+#define JF_SPEC_INIT JF_SIZED_STRUCT(jf_spec)
+
+typedef struct jf_reducer jf_reducer;
+
+/* Checks the spec, but compiles nothing: a kernel is compiled when a job first needs it, so
+ * JF_ERROR_COMPILE comes from jf_reduce, jf_run or jf_prepare. On failure `*reducer` is NULL. */
+JF_API jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_reducer **reducer);
+
+/* The same, from the spec called `name` in the .jf file at `path`. `name` may be NULL if the file
+ * holds one spec. The fields of `overrides`, which may be NULL, replace those of the file. */
+JF_API jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
+                                 const jf_spec *overrides, jf_reducer **reducer);
+
+/* Accepts NULL. Work that is already enqueued is not disturbed. */
+JF_API void jf_reducer_destroy(jf_reducer *reducer);
+
+/* Folds `count` elements of contiguous inputs, one pointer for each that the spec declares, and
+ * waits for the result. On a GPU each pointer, `result` too, may be host or device memory; on the
+ * CPU all are host memory. Pointers need only the alignment of their type. */
+JF_API jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t count,
+                           void *result, size_t result_size);
+
+/* ---- Device memory --------------------------------------------------------------------------- */
+
+/* Memory on the context's device, aligned to 256 bytes; host memory on the CPU. A size of zero
+ * gives NULL. */
+JF_API jf_status jf_alloc(jf_context *context, size_t size, void **memory);
+
+/* Frees memory from jf_alloc, once the work in flight is done. Accepts NULL. */
+JF_API jf_status jf_free(jf_context *context, void *memory);
+
+/* Copies between any mix of host and device memory on the default stream, and waits. */
+JF_API jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size);
+
+/* Waits for all that is enqueued on `stream` (see jf_job), and reports any fault in it. */
+JF_API jf_status jf_wait(jf_context *context, void *stream);
+
+/* ---- Jobs ------------------------------------------------------------------------------------ */
+
+typedef enum jf_type {
+    JF_TYPE_NONE = 0,
+    JF_TYPE_BOOL = 1, /* one byte; anything but zero is true */
+    JF_TYPE_I8 = 2,
+    JF_TYPE_I16 = 3,
+    JF_TYPE_I32 = 4,
+    JF_TYPE_I64 = 5,
+    JF_TYPE_U8 = 6,
+    JF_TYPE_U16 = 7,
+    JF_TYPE_U32 = 8,
+    JF_TYPE_U64 = 9,
+    JF_TYPE_F16 = 10,
+    JF_TYPE_BF16 = 11,
+    JF_TYPE_F32 = 12,
+    JF_TYPE_F64 = 13
+} jf_type;
+
+/* The name that specs use, such as "f32", and the size in bytes; NULL and 0 if there is none. */
+JF_API const char *jf_type_name(jf_type type);
+JF_API size_t jf_type_size(jf_type type);
+
+#define JF_MAX_INPUTS 8
+#define JF_MAX_DIMS 8
+
+/* One input array. This struct never grows. */
+typedef struct jf_input {
+    /* The element whose indices are all zero. */
+    const void *data;
+    /* Bytes from one element to the next along each axis: any multiple of the type's size, zero
+     * and negative included. NULL means contiguous and row-major. The components of an array
+     * input, such as `u32 m[4]`, are always adjacent and are not an axis. */
+    const int64_t *strides;
+    /* Checked against the spec, unless it is JF_TYPE_NONE. */
+    jf_type type;
+} jf_input;
+
+/* Which elements are folded together. */
+typedef enum jf_grouping {
+    JF_GROUPING_ALL = 0 /* one output, from every element in row-major order */
+} jf_grouping;
+
+/* How a GPU joins the results of its blocks. Only JF_STRATEGY_ATOMIC can change a bit. */
+typedef enum jf_strategy {
+    JF_STRATEGY_AUTO = 0,        /* single-pass for small inputs, two-pass for large ones */
+    JF_STRATEGY_SINGLE_PASS = 1, /* the last block to finish folds them */
+    JF_STRATEGY_TWO_PASS = 2,    /* a second launch folds them */
+    JF_STRATEGY_ATOMIC = 3       /* needs `order = any` and an accumulator of at most 8 bytes */
+} jf_strategy;
+
+typedef struct jf_job {
+    size_t struct_size;
+    /* The shape that all inputs share. With no dimensions there is one element. */
+    size_t ndim;
+    const int64_t *shape;
+    const jf_input *inputs;
+    size_t input_count;
+    /* Host memory, laid out as a C struct of the spec's params would be, and copied by the call.
+     * What a pointer param points to is not copied, so the device must be able to reach it. */
+    const void *params;
+    size_t params_size;
+    /* Optional, in host memory and copied by the call: the output is combine(init, fold). */
+    const void *init;
+    size_t init_size;
+    /* Host or device memory, of at least the result's size. */
+    void *output;
+    size_t output_size;
+    /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default
+     * stream pass cudaStreamPerThread. The CPU ignores this and the next four fields. */
+    void *stream;
+    /* Optional device scratch of jf_plan's `workspace_size`, aligned to 8 bytes. It needs no
+     * zeroing, and must not be shared by calls in flight. Default: the context's own. */
+    void *workspace;
+    size_t workspace_size;
+    /* Threads in a block: a power of two from 32 to 1024. Default: derived from occupancy. */
+    size_t block_size;
+    jf_strategy strategy;
+    jf_grouping grouping;
+} jf_job;
+#define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
+
+/* Runs a job. If its inputs and output are all in GPU memory it only enqueues the work, and they
+ * must stay valid until the stream has done it. Otherwise it waits for the result. */
+JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
+
+/* How a job would run. The figures describe its first launch, which reads the inputs. */
+typedef struct jf_plan {
+    size_t struct_size;
+    const char *kernel;    /* static text: "rows" or "rows-strided"; "tiles" on the CPU */
+    size_t block_size;     /* threads in a block; 1 on the CPU */
+    size_t grid_size;      /* blocks; threads on the CPU */
+    int64_t piece_length;  /* elements that a block folds */
+    size_t launches;       /* this and the next three are 0 on the CPU */
+    size_t registers;      /* for each thread */
+    double occupancy;      /* resident threads over the most that a multiprocessor holds */
+    size_t workspace_size; /* enough for this shape, whatever the strides and alignment */
+    jf_strategy strategy;  /* what JF_STRATEGY_AUTO comes to; unchanged on the CPU */
+    uint32_t reserved;
+} jf_plan;
+#define JF_PLAN_INIT JF_SIZED_STRUCT(jf_plan)
+
+/* Compiles and loads every kernel that jobs of this grouping and block size can need, so that no
+ * later jf_run waits for a compiler. Reads no data: the job's inputs, params and output may be
+ * left out. `plan` may be NULL. */
+JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
+
+/* ---- Looking inside -------------------------------------------------------------------------- */
+
+/* The records that a caller exchanges with a reducer. Each is laid out as a C struct would be. */
+typedef enum jf_role {
+    JF_ROLE_RESULT = 0,
+    JF_ROLE_PARAMS = 1,
+    JF_ROLE_INIT = 2,  /* has no fields if the reducer takes no `init` */
+    JF_ROLE_INPUTS = 3 /* one field for each input; its size and offsets have no use */
+} jf_role;
+
+typedef struct jf_field {
+    size_t struct_size;
+    const char *name; /* lives as long as the reducer */
+    size_t offset;
+    size_t length; /* of an array; 0 for a scalar or a pointer */
+    jf_type type;
+    uint32_t is_pointer;
+} jf_field;
+#define JF_FIELD_INIT JF_SIZED_STRUCT(jf_field)
+
+/* A record's size in bytes, its number of fields, and one of them. */
+JF_API size_t jf_reducer_size(const jf_reducer *reducer, jf_role role);
+JF_API size_t jf_reducer_field_count(const jf_reducer *reducer, jf_role role);
+JF_API jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index,
+                                  jf_field *field);
+
+/* Names one kernel of a reducer, for any target, whether or not this machine has it. */
+typedef struct jf_build {
+    size_t struct_size;
+    const char *target; /* "cpu", "sm_90", "compute_90" and so on; default: the context's device */
+    const char *kernel; /* as in jf_plan; default: the one for contiguous inputs */
+    size_t block_size;  /* as in jf_job */
+} jf_build;
+#define JF_BUILD_INIT JF_SIZED_STRUCT(jf_build)
+
+/* The exact text that the compiler is given, whose first lines name the flags. Release it with
+ * jf_source_free. `build` may be NULL. */
+JF_API jf_status jf_reducer_source(const jf_reducer *reducer, const jf_build *build, char **source);
+JF_API void jf_source_free(char *source);
+
+/* Tells whether that text compiles. Touches neither the cache nor a GPU. */
+JF_API jf_status jf_reducer_compile(const jf_reducer *reducer, const jf_build *build);
+
+typedef struct jf_device_info {
+    size_t struct_size;
+    char id[16];        /* for jf_options: "cuda:0" or "cpu" */
+    char name[128];     /* the maker's name for it */
+    char target[32];    /* what its kernels are compiled for: "sm_90" or "linux-x86_64-avx2" */
+    uint64_t memory;    /* bytes */
+    size_t processors;  /* multiprocessors, or cores */
+} jf_device_info;
+#define JF_DEVICE_INFO_INIT JF_SIZED_STRUCT(jf_device_info)
+
+/* The devices of this machine: the GPUs, then the CPU. These two calls start the CUDA driver. */
+JF_API size_t jf_device_count(void);
+JF_API jf_status jf_device_describe(size_t index, jf_device_info *info);
+
+/* The device that a context runs on. */
+JF_API jf_status jf_context_device(const jf_context *context, jf_device_info *info);
+
+/* Where a context's kernels have come from. A reducer asks for each kernel once. */
+typedef struct jf_stats {
+    size_t struct_size;
+    uint64_t memory_hits;
+    uint64_t disk_hits;
+    uint64_t misses;
+    uint64_t compiles; /* the misses that a compiler filled */
+} jf_stats;
+#define JF_STATS_INIT JF_SIZED_STRUCT(jf_stats)
+
+JF_API jf_status jf_context_stats(const jf_context *context, jf_stats *stats);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,36 @@
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "xxhash.h was not found: install libxxhash-dev, or set XXHASH_INCLUDE_DIR")
+endif()
+
+set(template_root ${PROJECT_SOURCE_DIR}/templates)
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${template_root} ${template_root}/*)
+list(JOIN templates "," template_names)
+list(TRANSFORM templates PREPEND ${template_root}/)
+add_custom_command(
+    OUTPUT embedded.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${template_root} -DFILES=${template_names} -DOUTPUT=embedded.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${templates} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(jitfold_objects OBJECT ${sources} embedded.c)
+target_include_directories(jitfold_objects PRIVATE . ${template_root} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(jitfold_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_target_properties(jitfold_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      C_VISIBILITY_PRESET hidden)
+
+add_library(jitfold SHARED $<TARGET_OBJECTS:jitfold_objects>)
+add_library(jitfold_static STATIC $<TARGET_OBJECTS:jitfold_objects>)
+foreach(library jitfold jitfold_static)
+    target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME jitfold
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                          ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    add_library(jitfold::${library} ALIAS ${library})
+endforeach()
+set_target_properties(jitfold PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,72 @@
+#include "backend/cpu/module.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/system.h"
+
+/* The loader takes a path that it has seen before to be the library that it loaded then, and
+ * descriptor numbers are reused. So the path spells the image's hash, in steps that go nowhere:
+ * "/." for a 1 and "/" for a 0. It names the process by number so that a debugger can follow it. */
+static void put_unique_path(jf_text *path, const jf_image *image, int descriptor) {
+    char process[32] = "self";
+    const ssize_t length = readlink("/proc/self", process, sizeof process - 1);
+    if (length > 0)
+        process[length] = '\0';
+    jf_text_printf(path, "/proc/%s/fd", process);
+
+    const jf_hash hash = jf_hash_bytes(image->code.data, image->code.length);
+    for (size_t bit = 0; bit < 64; bit++)
+        jf_text_put(path, (hash.bytes[bit / 8] >> bit % 8 & 1) != 0 ? "/." : "/");
+    jf_text_printf(path, "/%d", descriptor);
+}
+
+/* From memory, so that the bytes that were verified are the bytes that run, and so that neither a
+ * read-only nor a noexec file system is in the way. */
+static jf_status open_library(const jf_image *image, void **library) {
+    const int descriptor = memfd_create("jitfold-kernel", MFD_CLOEXEC);
+    const int error =
+        descriptor < 0 ? errno : jf_write_all(descriptor, image->code.data, image->code.length);
+    jf_text path = {0};
+    put_unique_path(&path, image, descriptor);
+
+    jf_status status = jf_text_status(&path);
+    if (error != 0)
+        status = jf_fail(JF_ERROR_DEVICE, "can't hold a kernel in memory: %s",
+                         jf_describe_errno(error));
+    if (status == JF_OK && (*library = dlopen(path.data, RTLD_NOW | RTLD_LOCAL)) == NULL)
+        status = jf_fail(JF_ERROR_DEVICE, "can't load the kernel that %s built: %s",
+                         image->compiler, dlerror());
+    jf_text_free(&path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
+}
+
+jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
+    jf_cpu_module *loaded = calloc(1, sizeof *loaded);
+    if (loaded == NULL)
+        return jf_out_of_memory();
+    jf_status status = open_library(image, &loaded->library);
+    if (status == JF_OK && !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
+                             jf_bind_symbol(loaded->library, "jf_cpu_join", &loaded->join) &&
+                             jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
+                             jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))
+        status = jf_fail(JF_ERROR_DEVICE, "what %s built is not a kernel", image->compiler);
+    if (status == JF_OK)
+        *module = loaded;
+    else
+        jf_cpu_module_unload(loaded);
+    return status;
+}
+
+void jf_cpu_module_unload(jf_cpu_module *module) {
+    if (module->library != NULL)
+        dlclose(module->library);
+    free(module);
+}

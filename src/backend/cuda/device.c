@@ -1,0 +1,239 @@
+#include "backend/cuda/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "backend/cuda/rows.h"
+#include "base/numbers.h"
+
+enum {
+    FIRST_OVERLAPPING_ARCH = 90
+};
+
+static jf_status enter(jf_device *device) {
+    JF_TRY(jf_cuda_start());
+    return jf_cuda_check(push_context(((jf_cuda_device *)device)->context), "selecting the GPU");
+}
+
+static void leave(jf_device *device) {
+    (void)device;
+    void *ours = NULL;
+    jf_cuda.pop_context(&ours);
+}
+
+static void close_device(jf_device *device, bool is_entered) {
+    jf_cuda_device *gpu = (jf_cuda_device *)device;
+    if (is_entered)
+        jf_cuda.wait_context();
+    jf_scratch_pool_close(&gpu->scratch, is_entered);
+    if (is_entered) {
+        leave(device);
+        jf_cuda.release_context(gpu->handle);
+    }
+    free(gpu);
+}
+
+static jf_status allocate(jf_device *device, size_t size, void **memory) {
+    char doing[96];
+    snprintf(doing, sizeof doing, "allocating %zu bytes on %s", size, device->info.id);
+    return jf_cuda_check(alloc(memory, size), doing);
+}
+
+static jf_status release(jf_device *device, void *memory) {
+    (void)device;
+    return jf_cuda_check(free(memory), "freeing device memory");
+}
+
+jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing) {
+    void *owner = NULL;
+    int capture_status = 0;
+    JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
+    if (owner != device->context)
+        return jf_fail(JF_ERROR_ARGUMENT, "the stream does not belong to the primary context of %s",
+                       device->base.info.id);
+    JF_TRY(jf_cuda_check(is_capturing(stream, &capture_status), "inspecting the stream"));
+    *is_capturing = capture_status != 0;
+    return JF_OK;
+}
+
+/* Waiting would spoil the caller's capture, besides failing. */
+static jf_status check_waitable(const jf_device *device, void *stream) {
+    bool is_capturing = false;
+    JF_TRY(jf_cuda_inspect_stream((const jf_cuda_device *)device, stream, &is_capturing));
+    if (is_capturing)
+        return jf_fail(JF_ERROR_ARGUMENT, "a stream can't be waited for while it is being captured");
+    return JF_OK;
+}
+
+static jf_status wait_for(jf_device *device, void *stream) {
+    JF_TRY(check_waitable(device, stream));
+    return jf_cuda_check(wait_stream(stream), "waiting for the GPU");
+}
+
+static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {
+    JF_TRY(check_waitable(device, stream));
+    JF_TRY(jf_cuda_check(copy(to, from, size, stream), "copying memory"));
+    return jf_cuda_check(wait_stream(stream), "waiting for a copy");
+}
+
+static jf_status locate(jf_device *device, const void *address, jf_region *region) {
+    const jf_cuda_device *gpu = (const jf_cuda_device *)device;
+    /* For ordinary host memory the driver succeeds, and may leave these as they are. */
+    unsigned type = 0;
+    unsigned is_managed = 0;
+    int ordinal = 0;
+    uintptr_t for_kernels = 0;
+    uintptr_t start = 0;
+    size_t size = 0;
+    int attributes[] = {JF_CUDA_POINTER_MEMORY_TYPE, JF_CUDA_POINTER_IS_MANAGED,
+                        JF_CUDA_POINTER_ORDINAL,     JF_CUDA_POINTER_DEVICE_ADDRESS,
+                        JF_CUDA_POINTER_RANGE_START, JF_CUDA_POINTER_RANGE_SIZE};
+    void *values[] = {&type, &is_managed, &ordinal, &for_kernels, &start, &size};
+    JF_TRY(jf_cuda_check(pointer_attributes(JF_COUNT_OF(attributes), attributes, values, address),
+                         "inspecting a pointer"));
+
+    const bool is_on_device = type == JF_CUDA_MEMORY_TYPE_DEVICE || is_managed != 0;
+    if (is_on_device && is_managed == 0 && ordinal != gpu->ordinal)
+        return jf_fail(JF_ERROR_ARGUMENT, "%p is on cuda:%d, but the context is on %s", address,
+                       ordinal, device->info.id);
+    *region = (jf_region){.is_on_device = is_on_device,
+                          .is_reachable = is_on_device || for_kernels == (uintptr_t)address ||
+                                          gpu->reads_pageable_memory != 0,
+                          .begin = is_on_device ? start : 0,
+                          .end = is_on_device ? start + size : 0};
+    return JF_OK;
+}
+
+static jf_status measure_occupancy(void *function, int block_size, jf_occupancy *occupancy) {
+    occupancy->block_size = block_size;
+    JF_TRY(jf_cuda_check(
+        resident_blocks(&occupancy->blocks_per_multiprocessor, function, block_size, 0),
+        "asking for a kernel's occupancy"));
+    if (occupancy->blocks_per_multiprocessor < 1)
+        return jf_fail(JF_ERROR_DEVICE, "a block of %d threads does not fit this GPU", block_size);
+    return JF_OK;
+}
+
+static jf_status inspect_kernel(jf_cuda_kernel *kernel, int block_size) {
+    int grid = 0;
+    int advised = 0;
+    JF_TRY(jf_cuda_check(get_function(&kernel->function, kernel->module, "jf_main"),
+                         "finding a kernel"));
+    JF_TRY(jf_cuda_check(
+        function_attribute(&kernel->registers, JF_CUDA_FUNCTION_REGISTERS, kernel->function),
+        "inspecting a kernel"));
+    JF_TRY(jf_cuda_check(best_block_size(&grid, &advised, kernel->function, NULL, 0, block_size),
+                         "asking for a kernel's occupancy"));
+    JF_TRY(measure_occupancy(kernel->function, block_size, &kernel->as_compiled));
+    advised = (int)jf_power_of_two_at_most(JF_MAX(advised, JF_MIN_BLOCK_SIZE));
+    return measure_occupancy(kernel->function, advised, &kernel->best);
+}
+
+static void unload(void *loaded, bool is_entered) {
+    jf_cuda_kernel *kernel = loaded;
+    if (is_entered && kernel->module != NULL) {
+        jf_cuda.wait_context();
+        jf_cuda.unload_module(kernel->module);
+    }
+    free(kernel);
+}
+
+static jf_status load(jf_device *device, jf_variant variant, const jf_image *image, void **loaded) {
+    jf_cuda_kernel *kernel = calloc(1, sizeof *kernel);
+    if (kernel == NULL)
+        return jf_out_of_memory();
+    char doing[256];
+    snprintf(doing, sizeof doing, "loading %s code from %s on %s, whose driver is CUDA %d.%d",
+             image->target, image->compiler, device->info.id, jf_cuda.version / 1000,
+             jf_cuda.version % 1000 / 10);
+    jf_status status = jf_cuda_check(load_module(&kernel->module, image->code.data), doing);
+    jf_target built_for;
+    if (status == JF_OK && jf_target_parse(image->target, &built_for) == JF_OK)
+        kernel->awaits_previous_launch = built_for.arch >= FIRST_OVERLAPPING_ARCH;
+    if (status == JF_OK)
+        status = inspect_kernel(kernel, variant.block_size);
+    if (status == JF_OK)
+        *loaded = kernel;
+    else
+        unload(kernel, true);
+    return status;
+}
+
+static const jf_backend cuda_backend = {.enter = enter,
+                                        .leave = leave,
+                                        .close = close_device,
+                                        .alloc = allocate,
+                                        .free = release,
+                                        .copy = copy,
+                                        .wait = wait_for,
+                                        .locate = locate,
+                                        .load = load,
+                                        .unload = unload,
+                                        .prepare = jf_cuda_prepare_rows,
+                                        .run = jf_cuda_run_rows};
+
+int jf_cuda_count(void) {
+    int count = 0;
+    if (jf_cuda_start() != JF_OK || jf_cuda_check(count_devices(&count), "counting GPUs") != JF_OK)
+        return 0;
+    if (count == 0)
+        jf_set_error("the NVIDIA driver sees no GPU");
+    return count;
+}
+
+static jf_status ask(const jf_cuda_device *gpu, int attribute, int *value) {
+    return jf_cuda_check(device_attribute(value, attribute, gpu->handle), "inspecting a GPU");
+}
+
+/* All that can be known without a context, which takes long to start. */
+static jf_status identify(int ordinal, jf_cuda_device *gpu) {
+    *gpu = (jf_cuda_device){.base.backend = &cuda_backend, .ordinal = ordinal};
+    jf_device_info *info = &gpu->base.info;
+    int major = 0;
+    int minor = 0;
+    int multiprocessors = 0;
+    size_t memory = 0;
+    JF_TRY(jf_cuda_check(get_device(&gpu->handle, ordinal), "finding a GPU"));
+    JF_TRY(jf_cuda_check(device_name(info->name, sizeof info->name, gpu->handle), "naming a GPU"));
+    JF_TRY(jf_cuda_check(device_memory(&memory, gpu->handle), "inspecting a GPU"));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_CAPABILITY_MAJOR, &major));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_CAPABILITY_MINOR, &minor));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_MULTIPROCESSORS, &multiprocessors));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR, &gpu->threads_per_multiprocessor));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY, &gpu->reads_pageable_memory));
+
+    gpu->base.target = jf_cuda_target(JF_TARGET_CUBIN, 10 * major + minor);
+    gpu->base.target.driver_version = jf_cuda.version;
+    snprintf(info->id, sizeof info->id, "cuda:%d", ordinal);
+    snprintf(info->target, sizeof info->target, "%s", gpu->base.target.name);
+    info->memory = memory;
+    info->processors = (size_t)multiprocessors;
+    return JF_OK;
+}
+
+jf_status jf_cuda_describe(int ordinal, jf_device_info *info) {
+    jf_cuda_device gpu;
+    JF_TRY(identify(ordinal, &gpu));
+    *info = gpu.base.info;
+    return JF_OK;
+}
+
+jf_status jf_cuda_open(int ordinal, jf_device **device) {
+    const int count = jf_cuda_count();
+    if (count == 0)
+        return jf_fail(JF_ERROR_NO_DEVICE, "can't use a GPU: %s", jf_last_error());
+    if (ordinal >= count)
+        return jf_fail(JF_ERROR_NO_DEVICE, "there is no cuda:%d: this machine has %d GPU%s",
+                       ordinal, count, count == 1 ? "" : "s");
+    jf_cuda_device *gpu = malloc(sizeof *gpu);
+    if (gpu == NULL)
+        return jf_out_of_memory();
+    if (identify(ordinal, gpu) != JF_OK ||
+        jf_cuda_check(retain_context(&gpu->context, gpu->handle), "starting it") != JF_OK) {
+        free(gpu);
+        return jf_fail(JF_ERROR_NO_DEVICE, "can't use cuda:%d: %s", ordinal, jf_last_error());
+    }
+    jf_scratch_pool_open(&gpu->scratch);
+    *device = &gpu->base;
+    return JF_OK;
+}

@@ -1,0 +1,35 @@
+/* One GPU, and a kernel that is loaded on it. */
+#ifndef JF_BACKEND_CUDA_DEVICE_H
+#define JF_BACKEND_CUDA_DEVICE_H
+
+#include "backend/cuda/scratch.h"
+#include "backend/kernels.h"
+
+typedef struct jf_cuda_device {
+    jf_device base;
+    int ordinal;
+    int handle;
+    void *context; /* the primary one */
+    int threads_per_multiprocessor;
+    int reads_pageable_memory;
+    jf_scratch_pool scratch;
+} jf_cuda_device;
+
+typedef struct jf_occupancy {
+    int block_size;
+    int blocks_per_multiprocessor;
+} jf_occupancy;
+
+typedef struct jf_cuda_kernel {
+    void *module;
+    void *function;
+    int registers;
+    bool awaits_previous_launch; /* true of code for sm_90 and later */
+    jf_occupancy as_compiled;
+    jf_occupancy best; /* at the power of two, no larger, that the driver advises */
+} jf_cuda_kernel;
+
+/* Refuses a stream of another context, and tells whether it is being captured into a graph. */
+jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing);
+
+#endif

@@ -1,0 +1,118 @@
+/* The CUDA driver, opened at run time. The prototypes and constants are our own, so that no header
+ * is needed. Device addresses are plain pointers here, which on 64-bit systems is the same ABI. */
+#ifndef JF_BACKEND_CUDA_DRIVER_H
+#define JF_BACKEND_CUDA_DRIVER_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum {
+    JF_CUDA_OUT_OF_MEMORY = 2,
+    JF_CUDA_NOT_READY = 600,
+
+    JF_CUDA_DEVICE_MULTIPROCESSORS = 16,
+    JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR = 39,
+    JF_CUDA_DEVICE_CAPABILITY_MAJOR = 75,
+    JF_CUDA_DEVICE_CAPABILITY_MINOR = 76,
+    JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY = 88,
+
+    JF_CUDA_FUNCTION_REGISTERS = 4,
+
+    JF_CUDA_POINTER_MEMORY_TYPE = 2,
+    JF_CUDA_POINTER_DEVICE_ADDRESS = 3,
+    JF_CUDA_POINTER_IS_MANAGED = 8,
+    JF_CUDA_POINTER_ORDINAL = 9,
+    JF_CUDA_POINTER_RANGE_START = 11,
+    JF_CUDA_POINTER_RANGE_SIZE = 12,
+    JF_CUDA_MEMORY_TYPE_DEVICE = 2,
+
+    JF_CUDA_EVENT_WITHOUT_TIMING = 2,
+
+    JF_CUDA_LAUNCH_MAY_START_EARLY = 6
+};
+
+typedef struct jf_cuda_launch_attribute {
+    int id;
+    union {
+        int flag;
+        uint64_t room[8];
+    } value;
+} jf_cuda_launch_attribute;
+
+typedef struct jf_cuda_launch {
+    unsigned grid[3], block[3];
+    unsigned shared_bytes;
+    void *stream;
+    const jf_cuda_launch_attribute *attributes;
+    unsigned attribute_count;
+} jf_cuda_launch;
+
+/* X(member, symbol, parameters); each returns a status. Symbols are spelled in full, because a
+ * bare name such as cuMemAlloc gives a 32-bit ABI. All of them are in every CUDA 12 driver. */
+#define JF_CUDA_CALLS(X)                                                                           \
+    X(init, cuInit, (unsigned flags))                                                              \
+    X(get_version, cuDriverGetVersion, (int *version))                                             \
+    X(error_name, cuGetErrorName, (int status, const char **name))                                 \
+    X(error_text, cuGetErrorString, (int status, const char **text))                               \
+    X(count_devices, cuDeviceGetCount, (int *count))                                               \
+    X(get_device, cuDeviceGet, (int *device, int ordinal))                                         \
+    X(device_name, cuDeviceGetName, (char *name, int size, int device))                            \
+    X(device_memory, cuDeviceTotalMem_v2, (size_t * bytes, int device))                            \
+    X(device_attribute, cuDeviceGetAttribute, (int *value, int attribute, int device))             \
+    X(retain_context, cuDevicePrimaryCtxRetain, (void **context, int device))                      \
+    X(release_context, cuDevicePrimaryCtxRelease_v2, (int device))                                 \
+    X(push_context, cuCtxPushCurrent_v2, (void *context))                                          \
+    X(pop_context, cuCtxPopCurrent_v2, (void **context))                                           \
+    X(wait_context, cuCtxSynchronize, (void))                                                      \
+    X(alloc, cuMemAlloc_v2, (void **memory, size_t size))                                          \
+    X(free, cuMemFree_v2, (void *memory))                                                          \
+    X(alloc_pinned, cuMemAllocHost_v2, (void **memory, size_t size))                               \
+    X(free_pinned, cuMemFreeHost, (void *memory))                                                  \
+    X(copy, cuMemcpyAsync, (void *to, const void *from, size_t size, void *stream))                \
+    X(set_words, cuMemsetD32Async, (void *to, unsigned value, size_t count, void *stream))         \
+    X(pointer_attributes, cuPointerGetAttributes,                                                  \
+      (unsigned count, int *attributes, void **values, const void *address))                       \
+    X(wait_stream, cuStreamSynchronize, (void *stream))                                            \
+    X(stream_id, cuStreamGetId, (void *stream, unsigned long long *id))                            \
+    X(stream_context, cuStreamGetCtx, (void *stream, void **context))                              \
+    X(is_capturing, cuStreamIsCapturing, (void *stream, int *status))                              \
+    X(create_event, cuEventCreate, (void **event, unsigned flags))                                 \
+    X(destroy_event, cuEventDestroy_v2, (void *event))                                             \
+    X(record_event, cuEventRecord, (void *event, void *stream))                                    \
+    X(query_event, cuEventQuery, (void *event))                                                    \
+    X(load_module, cuModuleLoadData, (void **module, const void *image))                           \
+    X(unload_module, cuModuleUnload, (void *module))                                               \
+    X(get_function, cuModuleGetFunction, (void **function, void *module, const char *name))        \
+    X(function_attribute, cuFuncGetAttribute, (int *value, int attribute, void *function))         \
+    X(best_block_size, cuOccupancyMaxPotentialBlockSize,                                           \
+      (int *grid, int *block, void *function, size_t (*shared_for)(int), size_t shared,            \
+       int limit))                                                                                 \
+    X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor,                                \
+      (int *blocks, void *function, int block, size_t shared))                                     \
+    X(launch, cuLaunchKernel,                                                                      \
+      (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,        \
+       unsigned block_y, unsigned block_z, unsigned shared, void *stream, const void **arguments,  \
+       void **extra))                                                                              \
+    X(launch_with, cuLaunchKernelEx,                                                               \
+      (const jf_cuda_launch *launch, void *function, const void **arguments, void **extra))
+
+typedef struct jf_cuda_driver {
+#define JF_DECLARE_CALL(member, symbol, parameters) int(*member) parameters;
+    JF_CUDA_CALLS(JF_DECLARE_CALL)
+#undef JF_DECLARE_CALL
+    int version; /* such as 13000 */
+} jf_cuda_driver;
+
+/* Filled in by the first jf_cuda_start that succeeds, and constant afterwards. */
+extern jf_cuda_driver jf_cuda;
+
+/* Opens and initialises the driver, once. JF_ERROR_NO_DEVICE says why it can't be had, which in a
+ * forked child it never can. */
+jf_status jf_cuda_start(void);
+
+/* Turns a driver status into ours, with a message that starts with `doing`. */
+jf_status jf_cuda_report(int status, const char *doing);
+#define jf_cuda_check(call, doing) jf_cuda_report(jf_cuda.call, doing)
+
+#endif

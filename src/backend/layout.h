@@ -1,0 +1,45 @@
+/* Where the elements of a job's inputs lie. Elements are numbered in row-major order; an element's
+ * number is its position. */
+#ifndef JF_BACKEND_LAYOUT_H
+#define JF_BACKEND_LAYOUT_H
+
+#include <stdbool.h>
+
+#include "jitfold.h"
+
+typedef struct jf_view {
+    /* An address rather than a pointer: a staged piece stands in for a whole input, and then the
+     * input's start lies outside any object. */
+    uintptr_t origin;
+    int64_t element_size;
+    int64_t strides[JF_MAX_DIMS];
+} jf_view;
+
+typedef struct jf_layout {
+    size_t ndim;
+    int64_t extents[JF_MAX_DIMS];
+    size_t input_count;
+    jf_view inputs[JF_MAX_INPUTS];
+} jf_layout;
+
+/* Gives one input row-major strides with no gaps. */
+void jf_layout_pack(jf_layout *layout, size_t input);
+
+/* Drops axes of extent 1, and merges neighbours that every input steps through evenly. Positions
+ * keep their meaning, and at least one axis is left. */
+void jf_layout_simplify(jf_layout *layout);
+
+/* Whether consecutive positions are adjacent in memory, and whether all are one element. */
+bool jf_layout_is_packed(const jf_layout *layout, size_t input);
+bool jf_layout_is_constant(const jf_layout *layout, size_t input);
+
+/* Of a packed input. */
+static inline const void *jf_view_element(const jf_view *view, int64_t position) {
+    return (const void *)(view->origin + (uintptr_t)position * (uintptr_t)view->element_size);
+}
+
+/* Copies `count` elements of an input in host memory, from position `first`, side by side. */
+void jf_layout_gather(const jf_layout *layout, size_t input, int64_t first, int64_t count,
+                      void *packed);
+
+#endif

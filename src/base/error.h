@@ -1,0 +1,31 @@
+/* Failure is a status for the caller and a per-thread message for the person behind it. */
+#ifndef JF_BASE_ERROR_H
+#define JF_BASE_ERROR_H
+
+#include "jitfold.h"
+
+#define JF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+enum {
+    JF_MESSAGE_CAPACITY = 2048
+};
+
+/* The arguments may include jf_last_error(), to add context to an earlier message. */
+void jf_set_error(const char *format, ...) JF_PRINTF(1);
+
+/* A macro, so that compilers and analysers see which status comes back. */
+#define jf_fail(status, ...) (jf_set_error(__VA_ARGS__), (jf_status)(status))
+#define jf_out_of_memory() jf_fail(JF_ERROR_MEMORY, "out of host memory")
+
+/* Returns early, so it belongs only in functions that hold nothing. */
+#define JF_TRY(call)                                                                               \
+    do {                                                                                           \
+        const jf_status tried = (call);                                                            \
+        if (tried != JF_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
+/* strerror for any thread. The text lasts until that thread's next call. */
+const char *jf_describe_errno(int number);
+
+#endif

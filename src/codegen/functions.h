@@ -1,0 +1,13 @@
+/* Wraps each snippet in the function that templates/prelude/operator.h declares for it. */
+#ifndef JF_CODEGEN_FUNCTIONS_H
+#define JF_CODEGEN_FUNCTIONS_H
+
+#include "base/text.h"
+#include "spec/program.h"
+
+void jf_put_functions(jf_text *source, const jf_program *program, bool is_cuda);
+
+/* Whether the user has declared something that hides a predefined name from the snippet. */
+bool jf_is_hidden(const jf_program *program, const jf_snippet *snippet, const char *name);
+
+#endif

@@ -1,0 +1,37 @@
+/* `#line` marks tell the compiler whose text it is reading, so that its errors can be shown in the
+ * user's own. The file name in a mark is `<3:combine>` for the text of passage 3, as numbered by
+ * jf_program_code. For the code around one of its assignments it is `<3:combine=0>`, with `=`, `!`
+ * or `;` for the part. No path is in it, so a spec has one cache key wherever its file lies. */
+#ifndef JF_CODEGEN_MARKS_H
+#define JF_CODEGEN_MARKS_H
+
+#include "base/text.h"
+#include "spec/program.h"
+
+typedef enum jf_mark_kind {
+    JF_MARK_TEXT = '>',
+    JF_MARK_ASSIGNMENT = '=', /* what comes before the value */
+    JF_MARK_GUARD = '!',      /* what makes a floating value an error */
+    JF_MARK_CLOSE = ';'       /* what comes after the value, or after the whole passage */
+} jf_mark_kind;
+
+typedef struct jf_mark {
+    size_t code;
+    jf_mark_kind kind;
+    size_t assignment; /* past the last one for the whole passage */
+} jf_mark;
+
+/* Starts a line of generated code that belongs to the user's text. */
+void jf_put_mark(jf_text *source, const jf_program *program, jf_mark mark);
+
+/* Puts the user's bytes [begin, end) at the line and column that they have in their passage. */
+void jf_put_marked_text(jf_text *source, const jf_program *program, size_t code, const char *begin,
+                        const char *end);
+
+/* What follows is nobody's but ours. */
+void jf_put_unmarked(jf_text *source);
+
+/* Reads a mark's file name. Returns what follows it, or NULL if `text` starts with no such name. */
+const char *jf_read_mark(const char *text, jf_mark *mark);
+
+#endif

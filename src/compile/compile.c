@@ -1,0 +1,29 @@
+#include "compile/compile.h"
+
+#include "compile/cc.h"
+#include "compile/diagnostics.h"
+#include "compile/nvrtc.h"
+
+jf_status jf_kernel_source(const jf_program *program, jf_variant variant, jf_text *source) {
+    jf_text flags = {0};
+    for (const char *const *flag = variant.kind == JF_KERNEL_TILES ? jf_cc_flags : jf_nvrtc_flags;
+         *flag != NULL; flag++)
+        jf_text_printf(&flags, "%s%s", flags.length > 0 ? " " : "", *flag);
+    jf_status status = jf_text_status(&flags);
+    if (status == JF_OK)
+        status = jf_generate_source(program, variant, flags.data, source);
+    jf_text_free(&flags);
+    return status;
+}
+
+jf_status jf_compile(const jf_program *program, const char *source, const jf_target *target,
+                     jf_image *image) {
+    jf_text log = {0};
+    const jf_status status = target->kind == JF_TARGET_CPU
+                                 ? jf_compile_with_cc(source, target, image, &log)
+                                 : jf_compile_with_nvrtc(source, target, image, &log);
+    if (status == JF_ERROR_COMPILE)
+        jf_explain_compiler_log(program, image->compiler, jf_text_string(&log));
+    jf_text_free(&log);
+    return status;
+}

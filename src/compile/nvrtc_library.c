@@ -1,0 +1,111 @@
+#include "compile/nvrtc_library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/system.h"
+
+enum {
+    OLDEST_MAJOR = 12,
+    NEWEST_MAJOR = 13
+};
+
+/* NVRTC opens its builtins by bare name, which fails when the two lie off the loader's path.
+ * Having opened that file already, by full path, makes the name resolve. */
+static void open_builtins_beside(void *library, const jf_nvrtc *nvrtc) {
+    Dl_info where;
+    if (dladdr(dlsym(library, "nvrtcVersion"), &where) == 0 || strrchr(where.dli_fname, '/') == NULL)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d",
+             (int)(strrchr(where.dli_fname, '/') - where.dli_fname), where.dli_fname, nvrtc->major,
+             nvrtc->minor);
+    (void)dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
+static jf_status open_library(const char *path, jf_nvrtc *nvrtc) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (library == NULL)
+        return jf_fail(JF_ERROR_NO_COMPILER, "%s", dlerror());
+#define BIND(member, symbol, parameters)                                                           \
+    if (!jf_bind_symbol(library, #symbol, &nvrtc->member))                                         \
+        return jf_fail(JF_ERROR_NO_COMPILER, "%s has no %s", path, #symbol);
+    JF_NVRTC_CALLS(BIND)
+
+    if (nvrtc->version(&nvrtc->major, &nvrtc->minor) != 0 || nvrtc->major < OLDEST_MAJOR ||
+        nvrtc->count_archs(&nvrtc->arch_count) != 0 || nvrtc->arch_count < 1 ||
+        nvrtc->arch_count > JF_NVRTC_MOST_ARCHS || nvrtc->list_archs(nvrtc->archs) != 0)
+        return jf_fail(JF_ERROR_NO_COMPILER, "%s is not NVRTC %d or later", path, OLDEST_MAJOR);
+    open_builtins_beside(library, nvrtc);
+    return JF_OK;
+}
+
+/* On the loader's path, else in a toolkit that was installed without telling the loader. */
+static bool open_major(int major, jf_nvrtc *nvrtc) {
+    const char *const toolkits[] = {jf_environment("CUDA_HOME"), jf_environment("CUDA_PATH"),
+                                    "/usr/local/cuda"};
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "libnvrtc.so.%d", major);
+    if (open_library(path, nvrtc) == JF_OK)
+        return true;
+    for (size_t k = 0; k < JF_COUNT_OF(toolkits); k++) {
+        if (toolkits[k] == NULL)
+            continue;
+        snprintf(path, sizeof path, "%s/lib64/libnvrtc.so.%d", toolkits[k], major);
+        if (open_library(path, nvrtc) == JF_OK)
+            return true;
+    }
+    return false;
+}
+
+/* The newest architecture that it knows, up to `arch`; 0 if there is none. */
+static int nearest_arch(const jf_nvrtc *nvrtc, int arch) {
+    int nearest = 0;
+    for (int k = 0; k < nvrtc->arch_count; k++)
+        if (nvrtc->archs[k] <= arch)
+            nearest = JF_MAX(nearest, nvrtc->archs[k]);
+    return nearest;
+}
+
+static jf_status open_best(const jf_target *target, jf_nvrtc *best) {
+    /* Start at the driver's own major. One above it is a last resort: its code may not load. */
+    const int majors = NEWEST_MAJOR - OLDEST_MAJOR + 1;
+    const int first = target->driver_version / 1000 == OLDEST_MAJOR ? majors - 1 : 0;
+    int best_arch = -1;
+    for (int k = 0; k < majors && best_arch != target->arch; k++) {
+        jf_nvrtc candidate;
+        if (open_major(NEWEST_MAJOR - (first + k) % majors, &candidate) &&
+            nearest_arch(&candidate, target->arch) > best_arch) {
+            *best = candidate;
+            best_arch = nearest_arch(best, target->arch);
+        }
+    }
+    if (best_arch < 0)
+        return jf_fail(JF_ERROR_NO_COMPILER,
+                       "compiling for %s needs NVRTC, but neither libnvrtc.so.13 nor libnvrtc.so.12 "
+                       "was found: install it, or set JITFOLD_NVRTC to its path, or use the device "
+                       "'cpu'",
+                       target->name);
+    return JF_OK;
+}
+
+jf_status jf_nvrtc_for(const jf_target *target, jf_nvrtc *nvrtc, jf_target *buildable) {
+    const char *chosen = jf_environment("JITFOLD_NVRTC");
+    if (chosen == NULL)
+        JF_TRY(open_best(target, nvrtc));
+    else if (open_library(chosen, nvrtc) != JF_OK)
+        return jf_fail(JF_ERROR_NO_COMPILER, "JITFOLD_NVRTC names no usable NVRTC: %s",
+                       jf_last_error());
+
+    const int arch = nearest_arch(nvrtc, target->arch);
+    *buildable = arch == target->arch ? *target : jf_cuda_target(JF_TARGET_PTX, arch);
+    if (arch == 0 || (arch != target->arch && target->driver_version == 0))
+        return jf_fail(JF_ERROR_NO_COMPILER,
+                       "NVRTC %d.%d does not know %s; its targets run from sm_%d to sm_%d",
+                       nvrtc->major, nvrtc->minor, target->name, nvrtc->archs[0],
+                       nearest_arch(nvrtc, INT_MAX));
+    return JF_OK;
+}

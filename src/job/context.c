@@ -1,0 +1,116 @@
+/* Contexts, and the devices that they can be on. */
+#include "job/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sized.h"
+#include "base/system.h"
+
+#define STRING_OF(number) #number
+#define VERSION_STRING(major, minor, patch) STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)
+
+const char *jf_version(void) {
+    return VERSION_STRING(JF_VERSION_MAJOR, JF_VERSION_MINOR, JF_VERSION_PATCH);
+}
+
+/* Reads "cuda" or "cuda:N". */
+static bool read_ordinal(const char *name, int *ordinal) {
+    static const char prefix[] = "cuda:";
+    *ordinal = 0;
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return strcmp(name, "cuda") == 0;
+    const char *digits = name + strlen(prefix);
+    const size_t length = strspn(digits, "0123456789");
+    if (length == 0 || length > 6 || digits[length] != '\0')
+        return false;
+    *ordinal = (int)strtol(digits, NULL, 10);
+    return true;
+}
+
+static jf_status open_device(const jf_options *options, const jf_logger *logger,
+                             jf_device **device) {
+    const bool is_given = options->device != NULL && options->device[0] != '\0';
+    const char *name = is_given ? options->device : jf_environment("JITFOLD_DEVICE");
+    int ordinal = 0;
+    if (name == NULL || strcmp(name, "auto") == 0) {
+        if (jf_cuda_open(0, device) == JF_OK)
+            return JF_OK;
+        jf_log(logger, "%s", jf_last_error());
+        return jf_cpu_open(options->threads, device);
+    }
+    if (strcmp(name, "cpu") == 0)
+        return jf_cpu_open(options->threads, device);
+    if (read_ordinal(name, &ordinal))
+        return jf_cuda_open(ordinal, device);
+    return jf_fail(JF_ERROR_ARGUMENT, "unknown device '%s'%s: it is auto, cpu, cuda or cuda:N", name,
+                   is_given ? "" : " in JITFOLD_DEVICE");
+}
+
+jf_status jf_context_create(const jf_options *options, jf_context **context) {
+    JF_REQUIRE(context);
+    *context = NULL;
+    jf_options given;
+    JF_TRY(jf_sized_read(&given, sizeof given, options, "jf_options"));
+    jf_context *made = calloc(1, sizeof *made);
+    if (made == NULL)
+        return jf_out_of_memory();
+    made->references = 1;
+    made->logger = jf_logger_choose(given.log, given.log_user);
+
+    jf_status status = jf_kernel_store_open(&made->store, given.cache_dir, &made->logger);
+    if (status == JF_OK)
+        status = open_device(&given, &made->logger, &made->device);
+    if (status != JF_OK) {
+        jf_kernel_store_close(&made->store, false);
+        free(made);
+        return status;
+    }
+    made->store.device = made->device;
+    jf_log(&made->logger, "device: %s (%s, %s)", made->device->info.id, made->device->info.name,
+           made->device->info.target);
+    *context = made;
+    return JF_OK;
+}
+
+void jf_context_destroy(jf_context *context) {
+    if (context == NULL || --context->references > 0)
+        return;
+    /* In a forked child, or once the driver has shut down, only host memory can be freed. */
+    jf_device *device = context->device;
+    const bool is_entered = device->backend->enter(device) == JF_OK;
+    jf_kernel_store_close(&context->store, is_entered);
+    device->backend->close(device, is_entered);
+    free(context);
+}
+
+size_t jf_device_count(void) {
+    return (size_t)jf_cuda_count() + 1;
+}
+
+jf_status jf_device_describe(size_t index, jf_device_info *info) {
+    const size_t gpus = (size_t)jf_cuda_count();
+    jf_device_info found;
+    if (index > gpus)
+        return jf_fail(JF_ERROR_ARGUMENT, "there is no device %zu: the last is %zu", index, gpus);
+    if (index < gpus)
+        JF_TRY(jf_cuda_describe((int)index, &found));
+    else
+        jf_cpu_describe(&found);
+    return jf_sized_write(info, &found, sizeof found, "jf_device_info");
+}
+
+jf_status jf_context_device(const jf_context *context, jf_device_info *info) {
+    JF_REQUIRE(context);
+    return jf_sized_write(info, &context->device->info, sizeof *info, "jf_device_info");
+}
+
+jf_status jf_context_stats(const jf_context *context, jf_stats *stats) {
+    JF_REQUIRE(context);
+    const jf_kernel_store *store = &context->store;
+    const jf_stats counts = {.memory_hits = store->memory_hits,
+                             .disk_hits = store->disk_hits,
+                             .misses = store->misses,
+                             .compiles = store->compiles};
+    return jf_sized_write(stats, &counts, sizeof counts, "jf_stats");
+}

@@ -1,0 +1,20 @@
+#ifndef JF_JOB_CONTEXT_H
+#define JF_JOB_CONTEXT_H
+
+#include "backend/kernels.h"
+
+struct jf_context {
+    atomic_size_t references; /* the caller's, and one for each reducer */
+    jf_logger logger;
+    jf_device *device;
+    jf_kernel_store store;
+};
+
+/* For the first line of a public call. */
+#define JF_REQUIRE(pointer)                                                                        \
+    do {                                                                                           \
+        if ((pointer) == NULL)                                                                     \
+            return jf_fail(JF_ERROR_ARGUMENT, "%s: '%s' is NULL", __func__, #pointer);             \
+    } while (0)
+
+#endif

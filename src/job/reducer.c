@@ -1,0 +1,104 @@
+/* Reducers, and what a caller can learn of their records. */
+#include "job/reducer.h"
+
+#include <stdlib.h>
+
+#include "base/sized.h"
+
+/* With no `path`, `spec` is the whole spec. */
+static jf_status read_program(const char *path, const char *name, const jf_spec *spec,
+                              jf_program *program) {
+    jf_book book = {0};
+    jf_draft draft = {0};
+    if (path != NULL) {
+        JF_TRY(jf_book_read(&program->arena, path, &book));
+        JF_TRY(jf_book_choose(&book, name, &draft));
+    }
+    JF_TRY(jf_draft_override(&program->arena, spec, &draft));
+    return jf_program_resolve(program, &draft, &book);
+}
+
+static jf_status create(jf_context *context, const char *path, const char *name,
+                        const jf_spec *spec, jf_reducer **reducer) {
+    jf_reducer *made = calloc(1, sizeof *made);
+    if (made == NULL)
+        return jf_out_of_memory();
+    made->context = context;
+    context->references++;
+    const jf_status status = read_program(path, name, spec, &made->program);
+    if (status != JF_OK) {
+        jf_reducer_destroy(made);
+        return status;
+    }
+    made->kernels.store = &context->store;
+    made->kernels.program = &made->program;
+    made->kernels.tuning = jf_tune(&made->program);
+    *reducer = made;
+    return JF_OK;
+}
+
+jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_reducer **reducer) {
+    JF_REQUIRE(reducer);
+    *reducer = NULL;
+    JF_REQUIRE(context);
+    JF_REQUIRE(spec);
+    return create(context, NULL, NULL, spec, reducer);
+}
+
+jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
+                          const jf_spec *overrides, jf_reducer **reducer) {
+    JF_REQUIRE(reducer);
+    *reducer = NULL;
+    JF_REQUIRE(context);
+    JF_REQUIRE(path);
+    return create(context, path, name, overrides, reducer);
+}
+
+void jf_reducer_destroy(jf_reducer *reducer) {
+    if (reducer == NULL)
+        return;
+    jf_context_destroy(reducer->context);
+    jf_arena_free(&reducer->program.arena);
+    free(reducer);
+}
+
+static const jf_record *record_for(const jf_reducer *reducer, jf_role role) {
+    static const jf_record none;
+    if (reducer == NULL)
+        return &none;
+    const jf_program *program = &reducer->program;
+    switch (role) {
+    case JF_ROLE_RESULT:
+        return program->result;
+    case JF_ROLE_PARAMS:
+        return &program->params;
+    case JF_ROLE_INIT:
+        return jf_program_takes_init(program) ? &program->folded : &none;
+    case JF_ROLE_INPUTS:
+        return &program->inputs;
+    }
+    return &none;
+}
+
+size_t jf_reducer_size(const jf_reducer *reducer, jf_role role) {
+    return record_for(reducer, role)->size;
+}
+
+size_t jf_reducer_field_count(const jf_reducer *reducer, jf_role role) {
+    return record_for(reducer, role)->count;
+}
+
+jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index, jf_field *field) {
+    JF_REQUIRE(reducer);
+    const jf_record *record = record_for(reducer, role);
+    if (index >= record->count)
+        return jf_fail(JF_ERROR_ARGUMENT, "there is no field %zu: the record of role %d has %zu",
+                       index, (int)role, record->count);
+    const jf_member *member = &record->members[index];
+    const jf_field found = {.name = member->name,
+                            .offset = member->offset,
+                            .length = member->length,
+                            .type = member->type,
+                            .is_pointer = member->is_pointer};
+    return jf_sized_write(field, &found, sizeof found, "jf_field");
+}

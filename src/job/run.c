@@ -1,0 +1,71 @@
+/* The calls that run a job: each checks it, enters the device, and hands passes to the back end. */
+#include <inttypes.h>
+
+#include "base/sized.h"
+#include "job/staging.h"
+
+static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must_wait) {
+    jf_device *device = reducer->context->device;
+    JF_TRY(jf_request_read_data(reducer, request));
+    if (request->has_host_inputs)
+        return jf_run_staged(reducer, request);
+    JF_TRY(device->backend->run(device, &reducer->kernels, &request->pass));
+    if (must_wait && !request->pass.sink_is_on_host)
+        return device->backend->wait(device, request->pass.stream);
+    return JF_OK;
+}
+
+static jf_status run(jf_reducer *reducer, const jf_job *job, bool must_wait) {
+    jf_device *device = reducer->context->device;
+    jf_request request;
+    JF_TRY(jf_request_read_shape(reducer, job, &request));
+    JF_TRY(device->backend->enter(device));
+    const jf_status status = run_entered(reducer, &request, must_wait);
+    device->backend->leave(device);
+    return status;
+}
+
+jf_status jf_run(jf_reducer *reducer, const jf_job *job) {
+    JF_REQUIRE(reducer);
+    JF_REQUIRE(job);
+    return run(reducer, job, false);
+}
+
+jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t count, void *result,
+                    size_t result_size) {
+    JF_REQUIRE(reducer);
+    const jf_program *program = &reducer->program;
+    if (count < 0)
+        return jf_fail(JF_ERROR_ARGUMENT, "the count is %" PRId64, count);
+    if (program->params.count > 0)
+        return jf_fail(JF_ERROR_ARGUMENT, "this spec has params, so it must be run by jf_run");
+    if (program->inputs.count > 0 && count > 0)
+        JF_REQUIRE(inputs);
+
+    jf_input views[JF_MAX_INPUTS] = {0};
+    for (size_t input = 0; inputs != NULL && input < program->inputs.count; input++)
+        views[input].data = inputs[input];
+    const jf_job job = {.struct_size = sizeof job,
+                        .ndim = 1,
+                        .shape = &count,
+                        .inputs = views,
+                        .input_count = program->inputs.count,
+                        .output = result,
+                        .output_size = result_size};
+    return run(reducer, &job, true);
+}
+
+jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan) {
+    JF_REQUIRE(reducer);
+    JF_REQUIRE(job);
+    jf_device *device = reducer->context->device;
+    jf_request request;
+    jf_plan planned;
+    JF_TRY(jf_request_read_shape(reducer, job, &request));
+    JF_TRY(device->backend->enter(device));
+    const jf_status status =
+        device->backend->prepare(device, &reducer->kernels, &request.pass, &planned);
+    device->backend->leave(device);
+    JF_TRY(status);
+    return plan != NULL ? jf_sized_write(plan, &planned, sizeof planned, "jf_plan") : JF_OK;
+}

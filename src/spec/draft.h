@@ -1,0 +1,37 @@
+/* A draft is a spec as the user wrote it, from a jf_spec or from a .jf file: text, not yet read. */
+#ifndef JF_SPEC_DRAFT_H
+#define JF_SPEC_DRAFT_H
+
+#include "base/arena.h"
+#include "spec/passage.h"
+
+/* In the order of jf_spec's fields. */
+typedef enum jf_key {
+    JF_KEY_INPUTS,
+    JF_KEY_PARAMS,
+    JF_KEY_WHERE,
+    JF_KEY_MAP,
+    JF_KEY_OP,
+    JF_KEY_ACC,
+    JF_KEY_COMBINE,
+    JF_KEY_EMPTY,
+    JF_KEY_FINISH,
+    JF_KEY_OUT,
+    JF_KEY_PREAMBLE,
+    JF_KEY_ORDER,
+    JF_KEY_TYPES,
+    JF_KEY_COUNT
+} jf_key;
+
+extern const char *const jf_key_names[JF_KEY_COUNT];
+
+typedef struct jf_draft {
+    const char *name;    /* of its section in a file, else NULL */
+    const char *summary; /* the comment line above that section, else "" */
+    jf_passage fields[JF_KEY_COUNT];
+} jf_draft;
+
+/* Copies the fields that `spec` gives over those of `draft`. */
+jf_status jf_draft_override(jf_arena *arena, const jf_spec *spec, jf_draft *draft);
+
+#endif

@@ -1,0 +1,59 @@
+/* Just enough of C's lexical rules to find a passage's shape. The compilers do the rest. */
+#ifndef JF_SPEC_LEXER_H
+#define JF_SPEC_LEXER_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "spec/passage.h"
+
+typedef enum jf_token_kind {
+    JF_TOKEN_END,
+    JF_TOKEN_NAME,
+    JF_TOKEN_NUMBER,
+    JF_TOKEN_QUOTED,
+    JF_TOKEN_SYMBOL /* one character: `==` is two */
+} jf_token_kind;
+
+typedef struct jf_token {
+    jf_token_kind kind;
+    bool in_directive; /* on a line that starts with # */
+    const char *start;
+    size_t length;
+    const struct jf_token *partner; /* of a bracket */
+} jf_token;
+
+/* A passage's tokens. One END token lies before `first` and another at `end`, so that looking at
+ * any token's neighbour is safe. Brackets are known to balance. */
+typedef struct jf_tokens {
+    jf_passage passage;
+    const jf_token *first, *end;
+} jf_tokens;
+
+/* An absent passage has no tokens. */
+jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens);
+
+bool jf_token_is(const jf_token *token, const char *text);
+
+/* `words` is a list with a space before and after each: " if else ". */
+bool jf_token_is_one_of(const jf_token *token, const char *words);
+
+/* Whether it is that name, and not a field called so. */
+bool jf_token_names(const jf_token *token, const char *name);
+bool jf_tokens_name(const jf_tokens *tokens, const char *name);
+
+/* The next token at the same depth: an opening bracket is skipped with all that it holds. */
+const jf_token *jf_token_after(const jf_token *token);
+
+/* The first `symbol` at the depth of `from`, or `end`. */
+const jf_token *jf_token_find(const jf_token *from, const jf_token *end, const char *symbol);
+
+/* For printf's "%.*s". A long token is cut short. */
+#define JF_TOKEN_TEXT(token) (int)((token)->length < 64 ? (token)->length : 64), (token)->start
+
+size_t jf_token_offset(const jf_tokens *tokens, const jf_token *token);
+
+#define jf_refuse_token(tokens, token, ...)                                                        \
+    jf_refuse(&(tokens)->passage, jf_token_offset(tokens, token), __VA_ARGS__)
+
+#endif

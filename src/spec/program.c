@@ -1,0 +1,279 @@
+#include "spec/program.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "spec/dialect.h"
+#include "spec/operators.h"
+
+enum {
+    MOST_TEXT = 256 << 10,
+    LONGEST_SUMMARY = 200
+};
+
+static jf_status check_length(size_t length) {
+    if (length > MOST_TEXT)
+        return jf_fail(JF_ERROR_SPEC, "the spec holds %zu bytes of text, past the limit of 256 KiB",
+                       length);
+    return JF_OK;
+}
+
+static jf_status check_fields(const jf_draft *draft) {
+    size_t length = 0;
+    for (size_t key = 0; key < JF_KEY_COUNT; key++)
+        length += draft->fields[key].text != NULL ? strlen(draft->fields[key].text) : 0;
+    JF_TRY(check_length(length));
+
+    const jf_passage *combine = &draft->fields[JF_KEY_COMBINE];
+    const bool has_op = draft->fields[JF_KEY_OP].text != NULL;
+    if (has_op && combine->text != NULL)
+        return jf_refuse(combine, 0, "a spec has either 'op' or 'combine', not both");
+    if (!has_op && combine->text == NULL)
+        return jf_fail(JF_ERROR_SPEC,
+                       "the spec needs an 'op', such as 'sum', or a 'combine', such as 'a + b'");
+    return JF_OK;
+}
+
+static jf_status name_inputs_after_types(jf_program *program, const jf_passage *passage,
+                                         const jf_record *types) {
+    static const char *const names[] = {"x", "y", "z"};
+    if (types->count > JF_COUNT_OF(names))
+        return jf_refuse(passage, 0, "only x, y and z come unnamed: name these %zu with 'inputs'",
+                         types->count);
+    for (size_t k = 0; k < types->count; k++)
+        JF_TRY(jf_record_add(&program->arena, &program->inputs,
+                             (jf_member){.name = names[k], .type = types->members[k].type}));
+    return JF_OK;
+}
+
+/* Gives each input the type of its data. T is the type of the first that has none of its own. */
+static jf_status bind_inputs(jf_program *program, const jf_passage *passage,
+                             const jf_record *types, jf_type *t) {
+    const jf_record declared = program->inputs;
+    if (types->count > 0 && types->count != declared.count)
+        return jf_refuse(passage, 0, "the spec has %zu input%s, but the data has %zu",
+                         declared.count, declared.count == 1 ? "" : "s", types->count);
+    program->inputs = (jf_record){0};
+    for (size_t k = 0; k < declared.count; k++) {
+        jf_member input = declared.members[k];
+        const jf_type data = types->count > 0 ? types->members[k].type : input.type;
+        if (data == JF_TYPE_NONE)
+            return jf_refuse(passage, 0, "'%s' has no type yet: give one here, or in 'types'",
+                             input.name);
+        if (input.type != JF_TYPE_NONE && input.type != data)
+            return jf_refuse(passage, 0, "'%s' is declared %s, but its data is %s", input.name,
+                             jf_type_name(input.type), jf_type_name(data));
+        if (input.type == JF_TYPE_NONE && *t == JF_TYPE_NONE)
+            *t = data;
+        input.type = data;
+        if (jf_member_size(&input) > JF_MAX_RECORD_SIZE)
+            return jf_refuse(passage, 0, "'%s' is past the limit of 1 KiB for an element",
+                             input.name);
+        JF_TRY(jf_record_add(&program->arena, &program->inputs, input));
+    }
+    return JF_OK;
+}
+
+static jf_status resolve_inputs(jf_program *program, const jf_draft *draft) {
+    const jf_passage *inputs = &draft->fields[JF_KEY_INPUTS];
+    const jf_passage *types_given = &draft->fields[JF_KEY_TYPES];
+    jf_record types;
+    jf_type t = JF_TYPE_NONE;
+    JF_TRY(jf_record_parse(&program->arena, types_given, JF_DECLARES_TYPES, NULL, &types));
+    JF_TRY(jf_record_parse(&program->arena, inputs, JF_DECLARES_INPUTS, NULL, &program->inputs));
+    JF_TRY(inputs->text != NULL ? bind_inputs(program, inputs, &types, &t)
+                                : name_inputs_after_types(program, types_given, &types));
+    if (t == JF_TYPE_NONE)
+        t = program->inputs.count > 0 ? program->inputs.members[0].type : JF_TYPE_I64;
+    program->variables = jf_variables_for(jf_type_seen(t), true);
+    return JF_OK;
+}
+
+static jf_status resolve_params(jf_program *program, const jf_passage *params) {
+    JF_TRY(jf_record_parse(&program->arena, params, JF_DECLARES_PARAMS, &program->variables,
+                           &program->params));
+    for (size_t k = 0; k < program->params.count; k++)
+        if (jf_record_find(&program->inputs, program->params.members[k].name) != NULL)
+            return jf_refuse(params, 0, "'%s' is both a param and an input",
+                             program->params.members[k].name);
+    return JF_OK;
+}
+
+static jf_status resolve_order(jf_program *program, const jf_passage *order) {
+    jf_tokens tokens;
+    JF_TRY(jf_lex(&program->arena, order, &tokens));
+    if (order->text == NULL)
+        return JF_OK;
+    if (!jf_token_is_one_of(tokens.first, " fixed any ") || tokens.first + 1 != tokens.end)
+        return jf_refuse_token(&tokens, tokens.first, "the order is either 'fixed' or 'any'");
+    program->is_any_order = jf_token_is(tokens.first, "any");
+    if (program->is_any_order && !jf_program_has_identity(program))
+        return jf_refuse_token(&tokens, tokens.first,
+                               "'any' needs an operator that commutes, with its identity in "
+                               "'empty'");
+    return JF_OK;
+}
+
+static jf_status resolve_where(jf_program *program, const jf_passage *where) {
+    JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_BOOL, &program->truth));
+    const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
+                            NULL,         &program->truth,  false};
+    return jf_snippet_parse(&program->arena, where, scope, &program->where);
+}
+
+/* A preamble's macro may name it on behalf of a `finish`. */
+static bool may_read_n(const jf_program *program) {
+    const jf_snippet *snippet = NULL;
+    const jf_tokens *code = NULL;
+    for (size_t number = 0; (code = jf_program_code(program, number, &snippet)) != NULL; number++)
+        if ((snippet == NULL || snippet->scope.stage == JF_STAGE_FINISH) &&
+            jf_tokens_name(code, "n"))
+            return true;
+    return false;
+}
+
+static jf_status lay_out_accumulator(jf_program *program) {
+    size_t size = 0;
+    size_t alignment = 1;
+    for (size_t k = 0; k < program->operator_count; k++) {
+        jf_operator *op = &program->operators[k];
+        op->offset = jf_round_up(size, op->acc.alignment);
+        size = op->offset + op->copies * op->acc.size;
+        alignment = JF_MAX(alignment, op->acc.alignment);
+    }
+    if (size > JF_MAX_RECORD_SIZE)
+        return jf_fail(JF_ERROR_SPEC,
+                       "the operators need %zu bytes together, past the limit of 1 KiB for an "
+                       "accumulator",
+                       size);
+    if (jf_snippet_is_given(&program->where)) {
+        program->kept_type = may_read_n(program) ? JF_TYPE_I64 : JF_TYPE_U32;
+        const size_t kept_size = jf_type_size(program->kept_type);
+        program->kept_offset = jf_round_up(size, kept_size);
+        size = program->kept_offset + kept_size;
+        alignment = JF_MAX(alignment, kept_size);
+    }
+    program->acc_size = jf_round_up(size, alignment);
+    return JF_OK;
+}
+
+static jf_status summarise(jf_program *program, const jf_draft *draft) {
+    jf_text line = {0};
+    if (draft->name != NULL)
+        jf_text_printf(&line, "[%s] ", draft->name);
+    jf_text_put(&line, "(");
+    for (size_t k = 0; k < program->inputs.count; k++)
+        jf_text_printf(&line, "%s%s %s", k > 0 ? ", " : "",
+                       jf_type_name(program->inputs.members[k].type),
+                       program->inputs.members[k].name);
+    jf_text_put(&line, ")");
+    for (size_t key = JF_KEY_WHERE; key <= JF_KEY_COMBINE; key++)
+        if (draft->fields[key].text != NULL)
+            jf_text_printf(&line, " %s = %s;", jf_key_names[key], draft->fields[key].text);
+
+    char *summary = jf_arena_array(&program->arena, LONGEST_SUMMARY + 1, 1);
+    const bool failed = summary == NULL || line.failed;
+    for (size_t at = 0, length = 0; !failed && at + 1 < line.length && length < LONGEST_SUMMARY;
+         at++) {
+        const bool is_visible = line.data[at] > ' ' && line.data[at] <= '~';
+        if (is_visible || (length > 0 && summary[length - 1] != ' '))
+            summary[length++] = (char)(is_visible ? line.data[at] : ' ');
+    }
+    jf_text_free(&line);
+    program->summary = summary;
+    return failed ? jf_out_of_memory() : JF_OK;
+}
+
+/* Again, now that the operators of a file have brought their own text. */
+static jf_status check_all_code(const jf_program *program) {
+    size_t length = 0;
+    const jf_tokens *code = NULL;
+    for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++)
+        length += code->passage.text != NULL ? strlen(code->passage.text) : 0;
+    return check_length(length);
+}
+
+jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book) {
+    const jf_passage *fields = draft->fields;
+    JF_TRY(check_fields(draft));
+    JF_TRY(resolve_inputs(program, draft));
+    JF_TRY(resolve_params(program, &fields[JF_KEY_PARAMS]));
+    JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &program->preamble));
+    JF_TRY(jf_check_preamble_dialect(&program->preamble));
+    JF_TRY(fields[JF_KEY_OP].text != NULL ? jf_resolve_named_operators(program, draft, book)
+                                          : jf_resolve_own_operator(program, draft));
+    JF_TRY(resolve_where(program, &fields[JF_KEY_WHERE]));
+    const jf_scope scope = {JF_STAGE_FINISH, &program->params, NULL, &program->folded, NULL, false};
+    JF_TRY(jf_resolve_finish(program, draft, scope, &program->declared_out, &program->result,
+                             &program->finish));
+    JF_TRY(resolve_order(program, &fields[JF_KEY_ORDER]));
+    JF_TRY(check_all_code(program));
+    JF_TRY(lay_out_accumulator(program));
+    return summarise(program, draft);
+}
+
+bool jf_program_takes_init(const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (jf_snippet_is_given(&program->operators[k].finish))
+            return false;
+    return true;
+}
+
+bool jf_program_has_identity(const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (!jf_snippet_is_given(&program->operators[k].empty))
+            return false;
+    return true;
+}
+
+bool jf_program_has_empty(const jf_program *program) {
+    return jf_snippet_is_given(&program->empty) || jf_program_has_identity(program);
+}
+
+const jf_tokens *jf_program_code(const jf_program *program, size_t number,
+                                 const jf_snippet **snippet) {
+    /* The program and each operator have a preamble and four snippets. */
+    const size_t owner = number / 5;
+    if (owner > program->operator_count)
+        return NULL;
+    const jf_operator *op = owner > 0 ? &program->operators[owner - 1] : NULL;
+    const jf_snippet *found = NULL;
+    if (op == NULL)
+        found = (const jf_snippet *[]){NULL, &program->where, &program->map, &program->empty,
+                                       &program->finish}[number % 5];
+    else
+        found = (const jf_snippet *[]){NULL, &op->map, &op->combine, &op->empty,
+                                       &op->finish}[number % 5];
+    if (snippet != NULL)
+        *snippet = found;
+    return found != NULL ? &found->tokens : op != NULL ? &op->preamble : &program->preamble;
+}
+
+static jf_leaf leaf_of_operator(const jf_operator *op, size_t number) {
+    const size_t per_copy = jf_record_components(&op->acc);
+    jf_leaf leaf = {.copy = number / per_copy,
+                    .component = number % per_copy,
+                    .member = op->acc.members};
+    for (; leaf.component >= jf_member_components(leaf.member); leaf.member++)
+        leaf.component -= jf_member_components(leaf.member);
+    leaf.type = leaf.member->type;
+    leaf.offset = op->offset + leaf.copy * op->acc.size + leaf.member->offset +
+                  leaf.component * jf_type_size(leaf.type);
+    return leaf;
+}
+
+bool jf_program_leaf(const jf_program *program, size_t number, jf_leaf *leaf) {
+    for (size_t k = 0; k < program->operator_count; k++) {
+        const jf_operator *op = &program->operators[k];
+        const size_t count = op->copies * jf_record_components(&op->acc);
+        if (number < count) {
+            *leaf = leaf_of_operator(op, number);
+            leaf->operator_index = k;
+            return true;
+        }
+        number -= count;
+    }
+    *leaf = (jf_leaf){.type = program->kept_type, .offset = program->kept_offset};
+    return number == 0 && program->kept_type != JF_TYPE_NONE;
+}

@@ -1,0 +1,84 @@
+/* A program is a spec that has been read and checked, with every type known. All specs take one
+ * shape: elements pass `where`, become values by `map`, and are folded by each operator; the
+ * operators' results then pass `finish`. A spec with its own `combine` has a single operator,
+ * which reads the inputs itself. */
+#ifndef JF_SPEC_PROGRAM_H
+#define JF_SPEC_PROGRAM_H
+
+#include "spec/book.h"
+#include "spec/snippet.h"
+
+enum {
+    JF_MAX_OPERATORS = 64
+};
+
+typedef struct jf_operator {
+    const char *name;
+    bool is_builtin;
+    bool reads_inputs; /* by position, rather than the values that `map` gives */
+    size_t copies;     /* one for each of those values */
+    size_t offset;     /* of the first copy, in the program's accumulator */
+    jf_record inputs, params, acc;
+    jf_record declared_out;
+    const jf_record *out; /* `declared_out`, or `acc` if there is none */
+    jf_tokens preamble;
+    jf_snippet map, combine, empty, finish;
+} jf_operator;
+
+/* It points into itself, so it must not be moved. */
+typedef struct jf_program {
+    jf_arena arena;
+    const char *summary; /* one line, for logs and cache entries */
+    jf_variables variables;
+    jf_record inputs, params;
+    jf_tokens preamble;
+    bool is_any_order;
+
+    jf_record truth; /* what `where` gives */
+    jf_snippet where;
+    jf_record values; /* T, or an array of them */
+    jf_snippet map;
+
+    jf_operator *operators;
+    size_t operator_count;
+    /* The operators' accumulators and then, with `where`, how many elements were kept. */
+    size_t acc_size;
+    jf_type kept_type;
+    size_t kept_offset;
+
+    jf_record folded; /* the operators' results, in order: `a` to finish, and what `init` is */
+    jf_snippet empty; /* gives `folded` in their place, where there are no elements */
+    jf_snippet finish;
+    jf_record declared_out;
+    const jf_record *result; /* `declared_out`, or `folded` if there is none */
+} jf_program;
+
+/* `program` starts zeroed but for its arena, in which `draft` and `book` live. `book` holds the
+ * operators that `op` may name besides the built-ins, and may be empty. */
+jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book);
+
+/* A built-in's accumulator stays private, unless it is also its result. */
+bool jf_program_takes_init(const jf_program *program);
+
+/* Whether there is a result for no elements, and whether every operator has an identity. */
+bool jf_program_has_empty(const jf_program *program);
+bool jf_program_has_identity(const jf_program *program);
+
+/* Every passage of code, by number; NULL past the last. Preambles have no snippet, and so give
+ * NULL in `*snippet`, which may itself be NULL. */
+const jf_tokens *jf_program_code(const jf_program *program, size_t number,
+                                 const jf_snippet **snippet);
+
+/* One scalar of the program's accumulator. */
+typedef struct jf_leaf {
+    jf_type type;
+    size_t offset;
+    /* The rest tell where it belongs; `member` is NULL for the count of kept elements. */
+    size_t operator_index, copy, component;
+    const jf_member *member;
+} jf_leaf;
+
+/* False past the last. */
+bool jf_program_leaf(const jf_program *program, size_t number, jf_leaf *leaf);
+
+#endif

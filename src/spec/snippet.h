@@ -1,0 +1,56 @@
+/* A snippet is an expression, a brace list, or statements that set `r`. This finds which, and what
+ * part of the text gives a value to what part of the target. */
+#ifndef JF_SPEC_SNIPPET_H
+#define JF_SPEC_SNIPPET_H
+
+#include "spec/record.h"
+
+/* The names that a snippet sees, besides the params. */
+typedef enum jf_stage {
+    JF_STAGE_MAP,     /* the inputs, i, j and g; for `where` too */
+    JF_STAGE_COMBINE, /* a and b */
+    JF_STAGE_EMPTY,   /* none */
+    JF_STAGE_FINISH   /* a, g and n */
+} jf_stage;
+
+typedef struct jf_scope {
+    jf_stage stage;
+    const jf_record *params;
+    const jf_record *inputs;  /* for JF_STAGE_MAP */
+    const jf_record *operand; /* what a and b are, where they are seen */
+    const jf_record *target;  /* what the snippet gives; may be the very same as `operand` */
+    bool refuses_narrowing;   /* of a floating value into an integer */
+} jf_scope;
+
+/* The value at [begin, end) goes to `count` components of `member` from `first`, or to the whole
+ * target if `member` is NULL. */
+typedef struct jf_assignment {
+    const jf_token *begin, *end;
+    const jf_member *member;
+    size_t first, count;
+    bool is_array;       /* the value is an array, and is copied rather than repeated */
+    size_t array_offset; /* from this component */
+    bool must_be_integer;
+} jf_assignment;
+
+typedef struct jf_snippet {
+    jf_tokens tokens; /* its passage has no text if the snippet is absent */
+    jf_scope scope;
+    /* For statements, the assignments are only those to `r` that must not narrow. */
+    bool is_statements;
+    jf_assignment *assignments;
+    size_t assignment_count;
+} jf_snippet;
+
+static inline bool jf_snippet_is_given(const jf_snippet *snippet) {
+    return snippet->tokens.passage.text != NULL;
+}
+
+jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope scope,
+                           jf_snippet *snippet);
+
+/* How many values the text gives by component: those of a brace list, or of an array input that
+ * stands alone. 0 if it gives a scalar. */
+size_t jf_count_components(const jf_tokens *tokens, const jf_record *inputs);
+
+#endif

@@ -1,0 +1,32 @@
+/* From sm_90 on, a launch may start before the one ahead of it in the stream has ended. The end of
+ * a fold is a few microseconds in which one block works and memory lies idle; the next launch can
+ * spend them starting up and fetching. Elsewhere these do nothing, and launches never overlap. */
+namespace jf_kernel {
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+
+/* Until this returns, the launch ahead may still be writing, so nothing may be read or written. */
+JF_INLINE void await_previous_launch() {
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+}
+
+/* Promises nothing: the next launch still has to await the end of this one. */
+JF_INLINE void admit_next_launch() {
+    asm volatile("griddepcontrol.launch_dependents;");
+}
+
+/* Safe before await_previous_launch, since any later write passes through the same cache. */
+JF_INLINE void prefetch_into_l2(const void *address, u32 size) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((u64)address & ~(u64)15),
+                 "r"(size & ~15u));
+}
+
+#else
+
+JF_INLINE void await_previous_launch() {}
+JF_INLINE void admit_next_launch() {}
+JF_INLINE void prefetch_into_l2(const void *, u32) {}
+
+#endif
+
+} // namespace jf_kernel

@@ -1,0 +1,85 @@
+/* Folds by one warp, through shuffles. All 32 lanes must call, and lane 0 gets the answer. The
+ * lower lane is always the left operand, so the operator need not commute. */
+namespace jf_kernel {
+
+constexpr unsigned ALL_LANES = 0xffffffffu;
+
+JF_INLINE int lane() {
+    return threadIdx.x % JF_WARP_SIZE;
+}
+
+/* The accumulator of lane ^ distance. */
+JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
+#if JF_WIDE
+    u32 words[(sizeof acc + 3) / 4] = {};
+    memcpy(words, &acc, sizeof acc);
+    JF_ROLLED
+    for (u32 &word : words)
+        word = __shfl_xor_sync(ALL_LANES, word, distance);
+    memcpy(&acc, words, sizeof acc);
+#else
+    /* Scalar by scalar, so that padding and fields that nobody reads cost nothing. */
+#define JF_EXCHANGE(type, id, path) acc.path = (type)__shfl_xor_sync(ALL_LANES, +acc.path, distance);
+    JF_EACH_LEAF(JF_EXCHANGE)
+#endif
+    return acc;
+}
+
+/* Folds the accumulators of the first `live` lanes. The others never reach the operator. */
+JF_INLINE jf_acc fold_lanes(const jf_params *params, jf_acc acc, int live) {
+    JF_ROLLED
+    for (int distance = 1; distance < live; distance *= 2) {
+        const jf_acc right = exchange(acc, distance);
+        if ((lane() & (2 * distance - 1)) == 0 && lane() + distance < live)
+            acc = jf_combine(params, acc, right);
+    }
+    return acc;
+}
+
+#if JF_UNROLLED
+
+/* Scalar by scalar, since choosing between whole structs would move them to local memory. */
+JF_INLINE jf_acc choose(bool first, jf_acc a, const jf_acc &b) {
+#define JF_CHOOSE(type, id, path) a.path = first ? a.path : b.path;
+    JF_EACH_LEAF(JF_CHOOSE)
+    return a;
+}
+
+/* Takes one step of the fold across lanes for Count rows at once, Count / 2 lanes apart, after
+ * the steps before it. In each step two lanes split a pair of rows between them, so the work
+ * halves where it would otherwise be done twice. In the end lane l holds row First + l % Count,
+ * folded over the aligned Count lanes around l. */
+template <int First, int Count, class GetRow>
+JF_INLINE jf_acc share_rows(const jf_params *params, GetRow get_row) {
+    if constexpr (Count == 1) {
+        return get_row(First);
+    } else {
+        constexpr int HALF = Count / 2;
+        const jf_acc low = share_rows<First, HALF>(params, get_row);
+        const jf_acc high = share_rows<First + HALF, HALF>(params, get_row);
+        const bool is_right = lane() & HALF;
+        const jf_acc received = exchange(choose(is_right, low, high), HALF);
+        return jf_combine(params, choose(is_right, received, low),
+                          choose(is_right, high, received));
+    }
+}
+
+/* Folds Rows rows of 32 accumulators, one from each lane, in Rows + 4 shuffles rather than
+ * 5 * Rows. Lanes off the path to lane 0 join real accumulators in the wrong order, to no effect:
+ * that is cheaper than masking them. */
+template <int Rows, class GetRow>
+JF_INLINE jf_acc fold_rows(const jf_params *params, GetRow get_row) {
+    jf_acc acc = share_rows<0, Rows>(params, get_row);
+    JF_UNROLL
+    for (int distance = Rows; distance < JF_WARP_SIZE; distance *= 2)
+        acc = jf_combine(params, acc, exchange(acc, distance));
+    /* Lane r now holds all of row r. */
+    JF_UNROLL
+    for (int distance = 1; distance < Rows; distance *= 2)
+        acc = jf_combine(params, acc, exchange(acc, distance));
+    return acc;
+}
+
+#endif
+
+} // namespace jf_kernel

@@ -1,0 +1,72 @@
+/* The types that every kernel and snippet sees, with one meaning in C and in CUDA C++.
+ * No header is included, so that neither side needs any to be installed. */
+
+/* These two passes turn selects back into branches, and an argmax then does not vectorise. Before
+ * version 12 the pragma could reset other flags, -ffp-contract among them. */
+#if !defined(__cplusplus) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-tree-pre", "no-thread-jumps")
+#endif
+
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef float f32;
+typedef double f64;
+
+#ifdef __cplusplus
+#define JF_INLINE static __forceinline__
+#define JF_ZERO                                                                                    \
+    {}
+#define JF_COPY memcpy
+#define JF_UNROLL _Pragma("unroll")
+#define JF_ROLLED _Pragma("unroll 1")
+#else
+typedef _Bool bool;
+#define true 1
+#define false 0
+#define JF_INLINE static inline __attribute__((always_inline))
+#define JF_ZERO                                                                                    \
+    { 0 }
+#define JF_COPY __builtin_memcpy
+#endif
+
+#define JF_DEFINE_BIT_CAST(name, From, To)                                                         \
+    JF_INLINE To name(From from) {                                                                 \
+        To to;                                                                                     \
+        JF_COPY(&to, &from, sizeof to);                                                            \
+        return to;                                                                                 \
+    }
+JF_DEFINE_BIT_CAST(jf_f32_bits, f32, u32)
+JF_DEFINE_BIT_CAST(jf_f64_bits, f64, u64)
+JF_DEFINE_BIT_CAST(jf_f32_from_bits, u32, f32)
+JF_DEFINE_BIT_CAST(jf_f64_from_bits, u64, f64)
+
+/* Three input types are stored as integers, and widened exactly before a snippet sees them. */
+
+JF_INLINE bool jf_widen_bool(u8 stored) {
+    return stored != 0;
+}
+
+JF_INLINE f32 jf_widen_bf16(u16 stored) {
+    return jf_f32_from_bits((u32)stored << 16);
+}
+
+JF_INLINE f32 jf_widen_f16(u16 stored) {
+#ifdef __CUDA_ARCH__
+    f32 value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(stored));
+    return value;
+#else
+    /* Selects rather than branches, so that it vectorises. */
+    const u32 exponent = stored & 0x7c00u;
+    const u32 rebias = exponent == 0x7c00u ? (255u - 31u) << 23 : (127u - 15u) << 23;
+    const u32 normal = ((stored & 0x7fffu) << 13) + rebias;
+    const u32 subnormal = jf_f32_bits((f32)(stored & 0x3ff) * 0x1p-24f);
+    return jf_f32_from_bits((stored & 0x8000u) << 16 | (exponent != 0 ? normal : subnormal));
+#endif
+}

@@ -1,0 +1,291 @@
+/* How the CUDA back end treats the driver: contexts, streams, launch shapes and failures. */
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/definition.h"
+
+static struct {
+    int (*retain)(void **context, int device);
+    int (*release)(int device);
+    int (*push)(void *context);
+    int (*pop)(void **context);
+    int (*current)(void **context);
+    int (*create_stream)(void **stream, unsigned flags);
+    int (*destroy_stream)(void *stream);
+} driver;
+
+static sim_controls usual_controls;
+
+static void bind(void *slot, const char *name) {
+    void *address = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
+    memcpy(slot, &address, sizeof address);
+}
+
+static int set_up(void **state) {
+    (void)state;
+    bind(&driver.retain, "cuDevicePrimaryCtxRetain");
+    bind(&driver.release, "cuDevicePrimaryCtxRelease_v2");
+    bind(&driver.push, "cuCtxPushCurrent_v2");
+    bind(&driver.pop, "cuCtxPopCurrent_v2");
+    bind(&driver.current, "cuCtxGetCurrent");
+    bind(&driver.create_stream, "cuStreamCreate");
+    bind(&driver.destroy_stream, "cuStreamDestroy_v2");
+    if (stand_in != NULL)
+        usual_controls = *stand_in;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    if (stand_in != NULL) {
+        usual_controls.live_objects = stand_in->live_objects;
+        *stand_in = usual_controls;
+    }
+    return release_everything(state);
+}
+
+#define DRIVER_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define NEEDS_STAND_IN()                                                                           \
+    if (stand_in == NULL)                                                                          \
+    SKIP_BECAUSE("only the stand-in can be steered")
+
+/* It does not wait for the default stream. */
+static void *stream_on(int device) {
+    void *primary = NULL;
+    void *stream = NULL;
+    assert_int_equal(driver.retain(&primary, device) | driver.push(primary), 0);
+    assert_int_equal(driver.create_stream(&stream, 1), 0);
+    assert_int_equal(driver.pop(&primary) | driver.release(device), 0);
+    return stream;
+}
+
+static jf_reducer *subtraction_in(jf_context *own) {
+    return reducer_in(own, SPEC(.inputs = "f32 x", .combine = "a - b"));
+}
+
+static void check_subtraction(jf_reducer *reducer, jf_job job, int64_t count) {
+    const float *values = random_floats(1, count);
+    float wanted = 0;
+    float got = 0;
+    defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
+    assert_ok(fold(reducer, job, values, count, &got));
+    assert_memory_equal(&got, &wanted, sizeof got);
+}
+
+TEST(the_current_context_is_left_as_it_was) {
+    void *current = &current;
+    check_subtraction(subtraction_in(context_with(NULL)), JOB(), 1000);
+    assert_int_equal(driver.current(&current), 0);
+    assert_null(current);
+}
+
+/* There are more streams than scratch blocks that go without an event. */
+TEST(streams_in_flight_never_share_scratch) {
+    enum {
+        STREAMS = 20
+    };
+    const int64_t count = stand_in != NULL ? 20000 : 1 << 22;
+    const size_t rounds = stand_in != NULL ? 3 : 50;
+    jf_reducer *sum = reducer_for(SPEC(.params = "i64 each", .map = "each", .op = "sum"));
+    int64_t *sums = host_memory(rounds * STREAMS * sizeof *sums);
+    int64_t *results = on_device(sums, rounds * STREAMS * sizeof *sums);
+    void *streams[STREAMS];
+    for (size_t k = 0; k < STREAMS; k++)
+        streams[k] = stream_on(0);
+    for (int64_t each = 0; each < (int64_t)rounds * STREAMS; each++)
+        assert_ok(fold(sum,
+                       JOB(.params = &each, .params_size = sizeof each,
+                           .stream = streams[each % STREAMS], .strategy = (jf_strategy)(each % 3)),
+                       NULL, count, results + each));
+    for (size_t k = 0; k < STREAMS; k++) {
+        assert_ok(jf_wait(context, streams[k]));
+        driver.destroy_stream(streams[k]);
+    }
+    assert_ok(jf_copy(context, sums, results, rounds * STREAMS * sizeof *sums));
+    for (int64_t each = 0; each < (int64_t)rounds * STREAMS; each++)
+        assert_int_equal(sums[each], each * count);
+}
+
+/* A launch may start, and prefetch, while the one before is still working on its input. */
+TEST(each_job_sees_what_the_one_before_wrote) {
+    const int64_t count = stand_in != NULL ? 70000 : 1 << 24;
+    const uint32_t rounds = stand_in != NULL ? 4 : 300;
+    uint32_t *values = on_device(host_memory((size_t)count * 4), (size_t)count * 4);
+    jf_reducer *sum = reducer_for(SPEC(.inputs = "u32 x", .combine = "a + b"));
+    const uint32_t one = 1;
+    for (uint32_t round = 0; round < rounds; round++)
+        assert_ok(fold(sum, JOB(.init = &one, .init_size = 4, .strategy = (jf_strategy)(round % 3)),
+                       values, round % 2 ? count : count / 64, values));
+    uint32_t got = 0;
+    assert_ok(jf_copy(context, &got, values, sizeof got));
+    assert_int_equal(got, rounds);
+}
+
+TEST(a_forked_child_is_told_why_it_has_no_gpu) {
+    jf_reducer *reducer = subtraction_in(context);
+    check_subtraction(reducer, JOB(), 10);
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        float got = 0;
+        const jf_status status = fold(reducer, JOB(), &got, 1, &got);
+        _exit(status == JF_ERROR_NO_DEVICE && strstr(jf_last_error(), "fork") != NULL ? 0 : 1);
+    }
+    int status = 1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+TEST(the_launch_follows_the_drivers_occupancy) {
+    NEEDS_STAND_IN();
+    const int64_t count = 100000;
+    jf_plan plan = JF_PLAN_INIT;
+    stand_in->largest_advised_block = 320;
+    jf_reducer *reducer = subtraction_in(context_with(NULL));
+    assert_ok(jf_prepare(reducer, &JOB(.ndim = 1, .shape = &count), &plan));
+    assert_string_equal(plan.kernel, "rows");
+    assert_int_equal(plan.block_size, 256);
+    assert_int_equal(plan.grid_size, (count + plan.piece_length - 1) / plan.piece_length);
+    assert_int_equal(plan.strategy, JF_STRATEGY_TWO_PASS);
+    assert_true(plan.occupancy == 1);
+
+    const long launches = stand_in->launches;
+    check_subtraction(reducer, JOB(), count);
+    assert_int_equal(stand_in->launches - launches, plan.launches);
+    assert_int_equal(stand_in->last_block_size, 256);
+    check_subtraction(reducer, JOB(.block_size = 512), count);
+    assert_int_equal(stand_in->last_block_size, 512);
+}
+
+TEST(a_small_gpu_gets_longer_pieces_and_the_same_bits) {
+    NEEDS_STAND_IN();
+    const int64_t count = 2500007;
+    jf_plan plan = JF_PLAN_INIT;
+    stand_in->multiprocessors = 1;
+    stand_in->most_resident_blocks = 1;
+    jf_reducer *reducer = subtraction_in(context_with(NULL));
+    assert_ok(jf_prepare(reducer, &JOB(.ndim = 1, .shape = &count, .block_size = 32), &plan));
+    assert_int_equal(plan.piece_length, 8 * 512);
+    check_subtraction(reducer, JOB(.block_size = 32), count);
+}
+
+TEST(each_gpu_gets_code_that_it_can_run) {
+    NEEDS_STAND_IN();
+    const char *folder = fresh_path("");
+    const struct {
+        int capability;
+        uint64_t compiles;
+    } gpus[] = {{80, 1}, {75, 1}, {90, 1}, {86, 0}, {990, 1}, {1000, 0}};
+    for (size_t k = 0; k < COUNT_OF(gpus); k++) {
+        stand_in->capability = gpus[k].capability;
+        jf_context *own = context_with(OPTIONS(.cache_dir = folder));
+        check_subtraction(subtraction_in(own), JOB(), 70000);
+        assert_int_equal(stats_of(own).compiles, gpus[k].compiles);
+    }
+    float got = 0;
+    stand_in->refuses_ptx = true;
+    assert_refused(fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &got, 1, &got),
+                   JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.0 on cuda:0, whose driver is CUDA 13.0");
+    stand_in->capability = 70;
+    assert_refused(fold(subtraction_in(context_with(NULL)), JOB(), &got, 1, &got),
+                   JF_ERROR_NO_COMPILER, "NVRTC 13.0 does not know sm_70");
+}
+
+TEST(memory_and_streams_of_another_gpu_are_refused) {
+    NEEDS_STAND_IN();
+    float got = 0;
+    jf_reducer *elsewhere = subtraction_in(context_with(OPTIONS(.device = "cuda:2")));
+    check_subtraction(elsewhere, JOB(), 100);
+    assert_refused(fold(elsewhere, JOB(), on_device(&got, 4), 1, &got), JF_ERROR_ARGUMENT,
+                   "is on cuda:0, but the context is on cuda:2");
+    void *stream = stream_on(1);
+    const jf_status status = fold(elsewhere, JOB(.stream = stream), &got, 1, &got);
+    driver.destroy_stream(stream);
+    assert_refused(status, JF_ERROR_ARGUMENT, "the stream does not belong");
+}
+
+TEST(only_auto_falls_back_to_the_cpu) {
+    NEEDS_STAND_IN();
+    jf_context *made = NULL;
+    jf_device_info info = JF_DEVICE_INFO_INIT;
+    assert_int_equal(jf_device_count(), 4);
+    assert_ok(jf_context_device(context_with(OPTIONS(.device = "auto")), &info));
+    assert_string_equal(info.id, "cuda:0");
+    stand_in->device_count = 0;
+    assert_refused(jf_context_create(OPTIONS(.device = "cuda"), &made), JF_ERROR_NO_DEVICE,
+                   "sees no GPU");
+    assert_ok(jf_context_device(context_with(OPTIONS(.device = "auto")), &info));
+    assert_string_equal(info.id, "cpu");
+}
+
+/* The stand-in ends the process at any call that would spoil a capture. */
+TEST(a_capture_is_never_spoiled) {
+    NEEDS_STAND_IN();
+    const int64_t count = 100000;
+    const size_t size = (size_t)count * sizeof(float);
+    const float *values = random_floats(1, count);
+    const void *data = on_device(values, size);
+    void *result = on_device(values, sizeof(float));
+    const jf_job with_workspace = JOB(.workspace = on_device(values, size), .workspace_size = size);
+    jf_reducer *reducer = subtraction_in(context);
+    float got = 0;
+    stand_in->is_capturing = true;
+    assert_ok(fold(reducer, with_workspace, data, count, result));
+    assert_refused(fold(reducer, JOB(), data, count, result), JF_ERROR_ARGUMENT, "needs a workspace");
+    assert_refused(fold(reducer, with_workspace, data, count, &got), JF_ERROR_ARGUMENT,
+                   "its output in device memory");
+    assert_refused(fold(reducer, with_workspace, values, count, result), JF_ERROR_ARGUMENT,
+                   "an input is in host memory");
+}
+
+/* Returns whether the failure was reached. Either way nothing may be left behind. */
+static bool survive_failure(long call, const float *values, int64_t count, float wanted) {
+    const long objects = stand_in->live_objects;
+    jf_context *own = NULL;
+    jf_reducer *reducer = NULL;
+    float got = 0;
+    stand_in->calls_until_failure = call;
+    if (jf_context_create(NULL, &own) == JF_OK) {
+        assert_ok(jf_reducer_create(own, SPEC(.inputs = "f32 x", .combine = "a - b"), &reducer));
+        const jf_status status = fold(reducer, JOB(), values, count, &got);
+        if (status != JF_OK) {
+            assert_refused(status, JF_ERROR_MEMORY, "out of memory");
+            assert_ok(fold(reducer, JOB(), values, count, &got));
+        }
+        assert_memory_equal(&got, &wanted, sizeof got);
+    }
+    const bool was_reached = stand_in->calls_until_failure == 0;
+    stand_in->calls_until_failure = 0;
+    jf_reducer_destroy(reducer);
+    jf_context_destroy(own);
+    assert_int_equal(stand_in->live_objects, objects);
+    return was_reached;
+}
+
+TEST(each_driver_call_may_fail) {
+    NEEDS_STAND_IN();
+    const int64_t count = 70000;
+    const float *values = random_floats(1, count);
+    float wanted = 0;
+    defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
+    stand_in->injected_status = 2;
+    long call = 1;
+    while (survive_failure(call, values, count, wanted))
+        call++;
+    assert_true(call > 20);
+
+    stand_in->injected_status = 700;
+    stand_in->calls_until_failure = 1;
+    assert_refused(jf_wait(context, NULL), JF_ERROR_DEVICE, "the device is lost");
+}
+
+SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
+      DRIVER_CASE(streams_in_flight_never_share_scratch),
+      DRIVER_CASE(each_job_sees_what_the_one_before_wrote),
+      DRIVER_CASE(a_forked_child_is_told_why_it_has_no_gpu),
+      DRIVER_CASE(the_launch_follows_the_drivers_occupancy),
+      DRIVER_CASE(a_small_gpu_gets_longer_pieces_and_the_same_bits),
+      DRIVER_CASE(each_gpu_gets_code_that_it_can_run),
+      DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),
+      DRIVER_CASE(only_auto_falls_back_to_the_cpu), DRIVER_CASE(a_capture_is_never_spoiled),
+      DRIVER_CASE(each_driver_call_may_fail))

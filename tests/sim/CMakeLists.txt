@@ -1,0 +1,25 @@
+# The two libraries take the real ones' names, in a folder that tests put on LD_LIBRARY_PATH.
+enable_language(CXX)
+
+add_library(sim_cuda SHARED contexts.c fibers.c memory.c modules.c)
+set_target_properties(sim_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_source_files_properties(fibers.c PROPERTIES COMPILE_OPTIONS
+                            "-fno-sanitize=all;-fcf-protection=none")
+target_link_libraries(sim_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+set(kernel_sanitizers -fno-sanitize=all)
+if(JITFOLD_SANITIZE MATCHES "address")
+    set(kernel_sanitizers -fsanitize=${JITFOLD_SANITIZE})
+endif()
+add_library(sim_nvrtc SHARED nvrtc.c)
+set_target_properties(sim_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
+target_compile_definitions(sim_nvrtc PRIVATE
+    SIM_CXX="${CMAKE_CXX_COMPILER}"
+    SIM_LANGUAGE="${CMAKE_CURRENT_SOURCE_DIR}/language.hpp"
+    SIM_DRIVER="$<TARGET_FILE:sim_cuda>"
+    SIM_SANITIZE="${kernel_sanitizers}")
+
+foreach(library sim_cuda sim_nvrtc)
+    target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/src
+                               ${PROJECT_SOURCE_DIR}/include)
+endforeach()

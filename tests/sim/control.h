@@ -1,0 +1,34 @@
+/* A stand-in for libcuda and libnvrtc, so that the real kernels and launch code run with no GPU.
+ *
+ * Its NVRTC builds the generated CUDA source with the host's C++ compiler. Its driver runs each
+ * block's threads as fibers, which meet at shuffles and barriers, and takes blocks and warps in a
+ * shuffled order. It finds wrong trees, bad accesses and missing barriers. It knows nothing of
+ * inline PTX, memory ordering or asynchrony, so it never replaces a run on real hardware.
+ *
+ * Tests steer and watch it through the variable `sim_control`, which they find with dlsym. */
+#ifndef JITFOLD_SIM_CONTROL_H
+#define JITFOLD_SIM_CONTROL_H
+
+#include <stdbool.h>
+
+typedef struct sim_controls {
+    int device_count;
+    int capability; /* such as 90 */
+    int multiprocessors;
+    int most_resident_blocks; /* on each of them */
+    int largest_advised_block;
+    bool refuses_ptx;
+    bool is_capturing;
+
+    /* Counts down with each call that acquires or does something; the call that reaches zero
+     * fails with `injected_status`. */
+    long calls_until_failure;
+    int injected_status;
+
+    long live_objects; /* allocations, events, modules, streams and retained contexts */
+    long modules_offered;
+    long launches;
+    unsigned last_block_size;
+} sim_controls;
+
+#endif

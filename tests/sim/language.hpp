@@ -1,0 +1,108 @@
+// The little of CUDA C++ that the templates use, for a host compiler.
+#pragma once
+
+#include "machine.h"
+
+#define __global__
+#define __shared__ static
+#define __forceinline__ inline
+#define __launch_bounds__(threads)
+
+typedef decltype(sizeof 0) size_t;
+extern "C" void *memcpy(void *, const void *, size_t) noexcept;
+
+#define SIM_DECLARE_MATH(name)                                                                     \
+    template <class... Arguments>                                                                  \
+    inline auto name(Arguments... arguments) {                                                     \
+        return __builtin_##name(arguments...);                                                     \
+    }                                                                                              \
+    template <class... Arguments>                                                                  \
+    inline auto name##f(Arguments... arguments) {                                                  \
+        return __builtin_##name##f(arguments...);                                                  \
+    }
+// clang-format off
+#define SIM_EACH_MATH(X)                                                                           \
+    X(fabs) X(sqrt) X(cbrt) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(sin) X(cos) \
+    X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh) X(erf)       \
+    X(erfc) X(tgamma) X(floor) X(ceil) X(trunc) X(round) X(rint) X(pow) X(atan2) X(hypot) X(fmod)  \
+    X(remainder) X(copysign) X(nextafter) X(fma)
+// clang-format on
+SIM_EACH_MATH(SIM_DECLARE_MATH)
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+template <class Word>
+Word __ldg(const Word *address) {
+    sim_check_load(address, sizeof(Word));
+    return *address;
+}
+
+template <class Word>
+Word __shfl_sync(unsigned mask, Word word, int source) {
+    if (mask != ~0u)
+        sim_abort("a shuffle of less than a whole warp");
+    unsigned long long bits = 0;
+    memcpy(&bits, &word, sizeof word);
+    bits = sim_shuffle(bits, source);
+    memcpy(&word, &bits, sizeof word);
+    return word;
+}
+
+template <class Word>
+Word __shfl_xor_sync(unsigned mask, Word word, int distance) {
+    return __shfl_sync(mask, word, threadIdx.x % 32 ^ distance);
+}
+
+inline void __syncthreads() {
+    sim_barrier();
+}
+
+inline int __clz(int word) {
+    return word == 0 ? 32 : __builtin_clz(word);
+}
+
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return (unsigned __int128)a * b >> 64;
+}
+
+// Only one fiber runs at a time, so plain operations are atomic and always in order.
+inline void __threadfence() {}
+
+template <class Word>
+Word atomicAdd(Word *address, Word value) {
+    const Word old = *address;
+    *address = old + value;
+    return old;
+}
+
+template <class Word>
+Word atomicCAS(Word *address, Word expected, Word value) {
+    const Word old = *address;
+    *address = old == expected ? value : old;
+    return old;
+}
+
+inline unsigned atomicInc(unsigned *address, unsigned last) {
+    const unsigned old = *address;
+    *address = old >= last ? 0 : old + 1;
+    return old;
+}
+
+// Unpacks a launch's argument pointers for a kernel of any signature.
+template <class... Parameters>
+struct SimCall {
+    template <class... Done>
+    static void run(void (*kernel)(Parameters...), const void **next, Done... done) {
+        if constexpr (sizeof...(Done) == sizeof...(Parameters))
+            kernel(*(const Parameters *)done...);
+        else
+            run(kernel, next + 1, done..., *next);
+    }
+};
+
+template <class... Parameters>
+void sim_call(void (*kernel)(Parameters...), const void **arguments) {
+    SimCall<Parameters...>::run(kernel, arguments);
+}

@@ -1,0 +1,152 @@
+#include "support/harness.h"
+
+device_kind device_under_test;
+jf_context *context;
+sim_controls *stand_in;
+
+const char *device_name(void) {
+    return device_under_test == ON_CPU ? "cpu" : "cuda";
+}
+
+void check_contains(const char *text, const char *words, const char *file, int line) {
+    if (strstr(text, words) != NULL)
+        return;
+    print_error("expected \"%s\" in:\n%s\n", words, text);
+    _fail(file, line);
+}
+
+void check_status(jf_status got, jf_status wanted, const char *words, const char *file, int line) {
+    if (got != wanted) {
+        print_error("status %d, not %d: %s\n", got, wanted, got == JF_OK ? words : jf_last_error());
+        _fail(file, line);
+    }
+    check_contains(jf_last_error(), words, file, line);
+}
+
+typedef enum holding_kind {
+    HOST_MEMORY,
+    DEVICE_MEMORY,
+    REDUCER,
+    CONTEXT
+} holding_kind;
+
+typedef struct holding {
+    struct holding *older;
+    holding_kind kind;
+    void *thing;
+} holding;
+
+static holding *holdings;
+
+static void *hold(holding_kind kind, void *thing) {
+    holding *newest = malloc(sizeof *newest);
+    if (newest == NULL || thing == NULL)
+        abort();
+    *newest = (holding){holdings, kind, thing};
+    holdings = newest;
+    return thing;
+}
+
+int release_everything(void **state) {
+    (void)state;
+    while (holdings != NULL) {
+        holding *newest = holdings;
+        holdings = newest->older;
+        if (newest->kind == HOST_MEMORY)
+            free(newest->thing);
+        else if (newest->kind == DEVICE_MEMORY)
+            jf_free(context, newest->thing);
+        else if (newest->kind == REDUCER)
+            jf_reducer_destroy(newest->thing);
+        else
+            jf_context_destroy(newest->thing);
+        free(newest);
+    }
+    return 0;
+}
+
+void *host_memory(size_t size) {
+    return hold(HOST_MEMORY, calloc(size > 0 ? size : 1, 1));
+}
+
+void *on_device(const void *bytes, size_t size) {
+    void *memory = NULL;
+    assert_ok(jf_alloc(context, size > 0 ? size : 1, &memory));
+    hold(DEVICE_MEMORY, memory);
+    assert_ok(jf_copy(context, memory, bytes, size));
+    return memory;
+}
+
+jf_reducer *reducer_in(jf_context *own_context, const jf_spec *spec) {
+    jf_reducer *reducer = NULL;
+    assert_ok(jf_reducer_create(own_context, spec, &reducer));
+    return hold(REDUCER, reducer);
+}
+
+jf_reducer *reducer_for(const jf_spec *spec) {
+    return reducer_in(context, spec);
+}
+
+jf_reducer *reducer_from(const char *path, const char *name, const jf_spec *overrides) {
+    jf_reducer *reducer = NULL;
+    assert_ok(jf_reducer_load(context, path, name, overrides, &reducer));
+    return hold(REDUCER, reducer);
+}
+
+jf_context *context_with(const jf_options *options) {
+    jf_context *made = NULL;
+    assert_ok(jf_context_create(options, &made));
+    return hold(CONTEXT, made);
+}
+
+char *format_text(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return hold(HOST_MEMORY, length >= 0 ? text : NULL);
+}
+
+char *fresh_path(const char *suffix) {
+    static int made;
+    return format_text("%s/%d%s", scratch_folder, made++, suffix);
+}
+
+void write_file(const char *path, const void *bytes, size_t size) {
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+char *read_file(const char *path, size_t *size) {
+    FILE *file = fopen(path, "re");
+    assert_non_null(file);
+    fseek(file, 0, SEEK_END);
+    const size_t length = (size_t)ftell(file);
+    char *bytes = host_memory(length + 1);
+    fseek(file, 0, SEEK_SET);
+    assert_int_equal(fread(bytes, 1, length, file), length);
+    fclose(file);
+    if (size != NULL)
+        *size = length;
+    return bytes;
+}
+
+jf_status fold(jf_reducer *reducer, jf_job job, const void *data, int64_t count, void *result) {
+    const jf_input input = {.data = data};
+    job.ndim = 1;
+    job.shape = &count;
+    job.inputs = &input;
+    job.input_count = jf_reducer_field_count(reducer, JF_ROLE_INPUTS);
+    job.output = result;
+    job.output_size = jf_reducer_size(reducer, JF_ROLE_RESULT);
+    return jf_run(reducer, &job);
+}
+
+jf_stats stats_of(const jf_context *of) {
+    jf_stats stats = JF_STATS_INIT;
+    assert_ok(jf_context_stats(of, &stats));
+    return stats;
+}

@@ -1,0 +1,13 @@
+/* The loops that one would write by hand. They are built with -O3 for this very machine. */
+#ifndef JITFOLD_BENCH_CPU_RIVALS_H
+#define JITFOLD_BENCH_CPU_RIVALS_H
+
+#include <stdint.h>
+
+/* Gives a float. */
+void unordered_simd_sum(const float *values, int64_t count, void *sum);
+
+/* Gives an int64_t. */
+void plain_argmax(const float *values, int64_t count, void *index);
+
+#endif

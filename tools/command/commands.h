@@ -1,0 +1,11 @@
+/* The subcommands. */
+#ifndef JITFOLD_COMMAND_COMMANDS_H
+#define JITFOLD_COMMAND_COMMANDS_H
+
+#include "options.h"
+
+outcome run_reduce(options *parsed);
+outcome run_source(options *parsed);
+outcome run_devices(options *parsed);
+
+#endif

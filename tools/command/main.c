@@ -1,0 +1,99 @@
+/* The jitfold command. It uses only the public header. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+
+static const char HELP[] =
+    "Folds arrays with any associative operator, with the same bits on every GPU and CPU.\n"
+    "\n"
+    "usage: jitfold reduce [OP] [FILE...] [spec flags] [options]\n"
+    "       jitfold source [OP] [spec flags] [--types T,...] [--arch ARCH] [--kernel NAME]\n"
+    "       jitfold devices | --version | --help\n"
+    "\n"
+    "  jitfold reduce sum x.npy\n"
+    "  jitfold reduce x.npy y.npy --map 'x * y' --combine 'a + b'\n"
+    "\n"
+    "OP is a list of operators; leave it out with --combine or --spec. Files are .npy, or '-' for\n"
+    "standard input. They are called x, y and z, and broadcast as in NumPy.\n"
+    "\n"
+    "spec flags:\n"
+    "  --spec FILE[:NAME]  a spec from a .jf file; the other flags replace its fields\n"
+    "  --inputs LIST       names, and types if you wish: 'f32 x, f32 w' or 'u32 m[4]'\n"
+    "  --params LIST       run-time values: 'f32 limit, const f64 *table'\n"
+    "  --where CODE        keeps only some elements: '!isnan(x)'\n"
+    "  --map CODE          element to accumulator: 'x * y' or '{x, i}'\n"
+    "  --op LIST           the same as OP\n"
+    "  --acc TYPE|LIST     the accumulator: 'f64' or 'f32 best, i64 at'\n"
+    "  --combine CODE      joins left a and right b; must be associative\n"
+    "  --empty CODE        the accumulator of no elements\n"
+    "  --finish CODE       the last step, on a and the count n\n"
+    "  --out TYPE|LIST     what --finish gives\n"
+    "  --preamble CODE     helper functions, typedefs and macros\n"
+    "  --order fixed|any   'any' says that the operator commutes, and --empty is its identity\n"
+    "\n"
+    "options:\n"
+    "  --param NAME=VALUE  sets a param; for a pointer, VALUE is a .npy file\n"
+    "  --init VALUES       the result is combine(init, fold)\n"
+    "  --count N           no file: folds over the index i, from 0 to N - 1\n"
+    "  --device NAME       auto (the first GPU, else the CPU), cpu, cuda or cuda:N\n"
+    "  --threads N         the most CPU threads to use\n"
+    "  --block-size N      GPU threads in a block: a power of two from 32 to 1024\n"
+    "  --strategy NAME     auto, single-pass, two-pass, or atomic (needs --order any)\n"
+    "  --cache-dir DIR     where compiled kernels are kept\n"
+    "  -v, --verbose       tells the device, cache hits, launch and speed on standard error\n"
+    "\n"
+    "options where there are no files:\n"
+    "  --types LIST        the element type of each input: 'f32' or 'f32,i64'\n"
+    "  --arch ARCH         cpu, or a GPU such as sm_90\n"
+    "  --kernel NAME       rows or rows-strided; tiles on the CPU\n"
+    "\n"
+    "environment: JITFOLD_DEVICE, JITFOLD_CACHE_DIR, JITFOLD_LOG, JITFOLD_NVRTC, JITFOLD_CC\n"
+    "exit status: 0 on success, 2 for bad usage, 1 for anything else\n";
+
+static outcome run_help(options *parsed) {
+    (void)parsed;
+    fputs(HELP, stdout);
+    return SUCCEEDED;
+}
+
+static outcome run_version(options *parsed) {
+    TRY(refuse_operands(parsed));
+    printf("jitfold %s\n", jf_version());
+    return SUCCEEDED;
+}
+
+static const struct {
+    const char *name;
+    unsigned flags;
+    outcome (*run)(options *parsed);
+} subcommands[] = {
+    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG, run_reduce},
+    {"source", SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | KERNEL_FLAG | BLOCK_SIZE_FLAG, run_source},
+    {"devices", 0, run_devices},
+    {"--version", 0, run_version},
+    {"--help", 0, run_help},
+    {"-h", 0, run_help},
+    {"help", 0, run_help},
+};
+
+static outcome dispatch(int argc, char **argv) {
+    if (argc < 2)
+        return misuse("name a command, such as 'jitfold reduce sum x.npy'; see 'jitfold --help'");
+    for (size_t k = 0; k < sizeof subcommands / sizeof subcommands[0]; k++) {
+        if (strcmp(argv[1], subcommands[k].name) != 0)
+            continue;
+        options parsed;
+        TRY(parse_options(argc - 1, argv + 1, subcommands[k].flags, &parsed));
+        return parsed.wants_help ? run_help(&parsed) : subcommands[k].run(&parsed);
+    }
+    return misuse("unknown command '%s'; see 'jitfold --help'", argv[1]);
+}
+
+int main(int argc, char **argv) {
+    const outcome result = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return (int)fail("can't write to standard output: %s", strerror(errno));
+    return (int)result;
+}

@@ -1,0 +1,55 @@
+/* The command line. */
+#ifndef JITFOLD_COMMAND_OPTIONS_H
+#define JITFOLD_COMMAND_OPTIONS_H
+
+#include <stdbool.h>
+
+#include "report.h"
+
+/* The families of flags that a subcommand can take. */
+enum {
+    SPEC_FLAGS = 1 << 0,    /* the fields of a spec, and --spec */
+    TYPES_FLAG = 1 << 1,    /* --types, where there is no data to take them from */
+    PARAM_FLAG = 1 << 2,    /* --param */
+    RUN_FLAGS = 1 << 3,     /* where and how a job runs */
+    ARCH_FLAG = 1 << 4,     /* --arch */
+    KERNEL_FLAG = 1 << 5,   /* --kernel */
+    BLOCK_SIZE_FLAG = 1 << 6
+};
+
+enum {
+    MOST_PARAMS = 1024
+};
+
+/* Strings point into argv. */
+typedef struct options {
+    jf_spec spec;
+    const char *spec_file, *spec_name;
+    const char *params[MOST_PARAMS]; /* each NAME=VALUE */
+    size_t param_count;
+    const char *init;
+    int64_t count; /* -1 if it is not given */
+
+    jf_options context;
+    jf_build build;
+    jf_strategy strategy;
+    bool is_verbose, wants_help;
+
+    char **operands; /* what is not a flag */
+    size_t operand_count;
+} options;
+
+/* `argv[0]` is the subcommand's name. */
+outcome parse_options(int argc, char **argv, unsigned families, options *parsed);
+
+/* Takes the first operand as `op`, unless a flag has said what to fold with. */
+outcome take_operator(options *parsed);
+
+outcome refuse_operands(const options *parsed);
+
+/* The reducer that the flags describe. */
+outcome create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer);
+
+const char *strategy_name(jf_strategy strategy);
+
+#endif

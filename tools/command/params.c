@@ -1,0 +1,74 @@
+#include "params.h"
+
+#include <string.h>
+
+#include "array.h"
+
+static bool sets(const char *assignment, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(assignment, name, length) == 0 && assignment[length] == '=';
+}
+
+static outcome upload(jf_context *context, const jf_field *field, array *table, record *params) {
+    if (table->type != field->type)
+        return fail("param '%s' points to %s, but %s holds %s", field->name,
+                    jf_type_name(field->type), table->name, jf_type_name(table->type));
+    TRY(array_repack(table));
+    void *memory = NULL;
+    TRY(checked(jf_alloc(context, table->file.size, &memory)));
+    memcpy(params->bytes + field->offset, &memory, sizeof memory);
+    return checked(jf_copy(context, memory, table->data, table->file.size));
+}
+
+static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t index,
+                          const options *parsed, record *params) {
+    const jf_field field = field_at(reducer, JF_ROLE_PARAMS, index);
+    const char *value = NULL;
+    for (size_t k = 0; k < parsed->param_count; k++) {
+        if (sets(parsed->params[k], field.name) && value != NULL)
+            return misuse("--param %s is given twice", field.name);
+        if (sets(parsed->params[k], field.name))
+            value = strchr(parsed->params[k], '=') + 1;
+    }
+    if (value == NULL)
+        return misuse("the spec needs --param %s=%s", field.name,
+                      field.is_pointer ? "FILE.npy" : "VALUE");
+    if (!field.is_pointer) {
+        char flag[96];
+        snprintf(flag, sizeof flag, "--param %s", field.name);
+        return parse_fields(flag, value, reducer, JF_ROLE_PARAMS, index, 1, params);
+    }
+    array table;
+    outcome result = array_open(value, &table);
+    if (result == SUCCEEDED)
+        result = upload(context, &field, &table, params);
+    array_close(&table);
+    return result;
+}
+
+outcome bind_params(jf_context *context, const jf_reducer *reducer, const options *parsed,
+                    record *params) {
+    const size_t count = jf_reducer_field_count(reducer, JF_ROLE_PARAMS);
+    for (size_t k = 0; k < parsed->param_count; k++) {
+        const char *assignment = parsed->params[k];
+        size_t index = 0;
+        while (index < count && !sets(assignment, field_at(reducer, JF_ROLE_PARAMS, index).name))
+            index++;
+        if (index == count)
+            return misuse("the spec has no param '%.*s'; --params declares them",
+                          (int)strcspn(assignment, "="), assignment);
+    }
+    for (size_t index = 0; index < count; index++)
+        TRY(bind_param(context, reducer, index, parsed, params));
+    return SUCCEEDED;
+}
+
+void release_params(jf_context *context, const jf_reducer *reducer, const record *params) {
+    for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_PARAMS); index++) {
+        const jf_field field = field_at(reducer, JF_ROLE_PARAMS, index);
+        void *memory = NULL;
+        if (field.is_pointer)
+            memcpy(&memory, params->bytes + field.offset, sizeof memory);
+        jf_free(context, memory);
+    }
+}

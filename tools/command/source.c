@@ -1,0 +1,27 @@
+/* jitfold source: prints the text that a compiler would be given. */
+#include <stdio.h>
+
+#include "commands.h"
+
+outcome run_source(options *parsed) {
+    TRY(take_operator(parsed));
+    TRY(refuse_operands(parsed));
+    /* With the target named, there is no need to start a GPU. */
+    if (parsed->build.target != NULL)
+        parsed->context.device = "cpu";
+
+    jf_context *context = NULL;
+    jf_reducer *reducer = NULL;
+    char *source = NULL;
+    outcome result = checked(jf_context_create(&parsed->context, &context));
+    if (result == SUCCEEDED)
+        result = create_reducer(context, parsed, &reducer);
+    if (result == SUCCEEDED)
+        result = checked(jf_reducer_source(reducer, &parsed->build, &source));
+    if (result == SUCCEEDED)
+        fputs(source, stdout);
+    jf_source_free(source);
+    jf_reducer_destroy(reducer);
+    jf_context_destroy(context);
+    return result;
+}

@@ -1,0 +1,24 @@
+/* Numbers as text: results on their way out, and params and `init` on their way in. */
+#ifndef JITFOLD_COMMAND_VALUES_H
+#define JITFOLD_COMMAND_VALUES_H
+
+#include <stdio.h>
+
+#include "report.h"
+
+/* Room for any record of a reducer. */
+typedef struct record {
+    _Alignas(8) char bytes[1024];
+} record;
+
+jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);
+
+/* One line: every component of every field, split by spaces. Floats have the fewest digits that
+ * read back exactly. */
+void print_result(FILE *stream, const jf_reducer *reducer, const void *result);
+
+/* Fills `count` fields from values split by commas or spaces. Messages start with `flag`. */
+outcome parse_fields(const char *flag, const char *text, const jf_reducer *reducer, jf_role role,
+                     size_t first, size_t count, record *values);
+
+#endif
