@@ -21,10 +21,10 @@ static void put_record(jf_text *source, const jf_record *record, const char *nam
         jf_text_printf(source, "typedef %s %s;\n", jf_type_name(record->members[0].type), name);
         return;
     }
-    jf_text_put(source, "typedef struct {");
+    jf_text_printf(source, "typedef struct %s {", name);
     for (size_t k = 0; k < record->count; k++)
         put_member(source, &record->members[k]);
-    jf_text_printf(source, "%s } %s;\n", record->count == 0 ? " char jf_unused;" : "", name);
+    jf_text_printf(source, "%s JF_RECORD_METHODS(%s) } %s;\n", record->count == 0 ? " char jf_unused;" : "", name, name);
 }
 
 /* Where `record` is `base` itself, it must be the same type, not one that only looks alike. */
@@ -46,12 +46,12 @@ static void put_accumulator(jf_text *source, const jf_program *program) {
         put_record(source, &op->acc, acc);
         put_record_or_alias(source, op->out, out, &op->acc, acc);
     }
-    jf_text_put(source, "typedef struct {");
+    jf_text_put(source, "typedef struct jf_acc {");
     for (size_t k = 0; k < program->operator_count; k++)
         jf_text_printf(source, " jf_acc%zu part%zu[%zu];", k, k, program->operators[k].copies);
     if (program->kept_type != JF_TYPE_NONE)
         jf_text_printf(source, " %s kept;", jf_type_name(program->kept_type));
-    jf_text_put(source, " } jf_acc;\n");
+    jf_text_put(source, " JF_RECORD_METHODS(jf_acc) } jf_acc;\n");
 }
 
 static void put_types(jf_text *source, const jf_program *program) {

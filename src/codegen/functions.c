@@ -125,7 +125,7 @@ static bool indexes_operand(const jf_snippet *snippet) {
 static void bind_finish(const function *at, const char *operand) {
     const jf_member *only = &at->snippet->scope.operand->members[0];
     if (indexes_operand(at->snippet) && !jf_is_hidden(at->program, at->snippet, "a"))
-        jf_text_printf(at->source, "    %s *a = jf_a.%s;\n", jf_type_name(only->type), only->name);
+        jf_text_printf(at->source, "    const %s *a = jf_a.%s;\n", jf_type_name(only->type), only->name);
     else
         bind_predefined(at, operand, "a", "jf_a");
     bind_predefined(at, "i64", "n", "jf_n");
@@ -202,7 +202,7 @@ static void put_statements(const function *at, const char *type) {
     jf_put_marked_text(at->source, at->program, at->code, done, snippet->tokens.end->start);
     jf_put_mark(at->source, at->program,
                 (jf_mark){at->code, JF_MARK_CLOSE, snippet->assignment_count});
-    jf_text_put(at->source, ";}\n    jf_r = r;");
+    jf_text_put(at->source, ";}");
 }
 
 static void put_signature(jf_text *source, jf_stage stage, const char *name, const char *type,
@@ -211,9 +211,9 @@ static void put_signature(jf_text *source, jf_stage stage, const char *name, con
     if (stage == JF_STAGE_MAP)
         jf_text_put(source, ", jf_element jf_e, jf_value jf_v, jf_indices jf_at");
     else if (stage == JF_STAGE_COMBINE)
-        jf_text_printf(source, ", %s jf_a, %s jf_b", operand, operand);
+        jf_text_printf(source, ", JF_IN(%s) jf_a, JF_IN(%s) jf_b", operand, operand);
     else if (stage == JF_STAGE_FINISH)
-        jf_text_printf(source, ", %s jf_a, i64 jf_n, i64 jf_g", operand);
+        jf_text_printf(source, ", JF_IN(%s) jf_a, i64 jf_n, i64 jf_g", operand);
     jf_text_put(source, ") {\n");
 }
 
@@ -222,8 +222,9 @@ static void put_function(function at, jf_stage stage, const char *name, const ch
                          const char *operand) {
     put_signature(at.source, stage, name, type, operand);
     const bool is_given = jf_snippet_is_given(at.snippet);
-    jf_text_printf(at.source, "    %s jf_r = %s;\n", type,
-                   !is_given && stage == JF_STAGE_FINISH ? "jf_a" : "JF_ZERO");
+    if (!at.snippet->is_statements)
+        jf_text_printf(at.source, "    %s jf_r = %s;\n", type,
+                       !is_given && stage == JF_STAGE_FINISH ? "jf_a" : "JF_ZERO");
     if (is_given) {
         at.code = number_of(at.program, &at.snippet->tokens);
         bind_names(&at, operand);
@@ -233,7 +234,7 @@ static void put_function(function at, jf_stage stage, const char *name, const ch
             put_assignment(&at, k);
         jf_put_unmarked(at.source);
     }
-    jf_text_put(at.source, "    return jf_r;\n}\n");
+    jf_text_printf(at.source, "    return %s;\n}\n", at.snippet->is_statements ? "r" : "jf_r");
 }
 
 static void put_operator(jf_text *source, const jf_program *program, size_t index) {

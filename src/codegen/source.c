@@ -45,7 +45,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "STRIDED", variant.kind == JF_KERNEL_ROWS_STRIDED);
     put_setting(source, "VECTOR", tuning->vector);
     put_setting(source, "ROWS", tuning->rows);
-    put_setting(source, "LANE_DEPTH", JF_MAX(jf_log2((uint64_t)tuning->vector * (uint64_t)tuning->rows), 1));
+    put_setting(source, "LANE_DEPTH", tuning->is_unrolled ? JF_MAX(jf_log2((uint64_t)tuning->vector * (uint64_t)tuning->rows), 1) : tuning->span_depth);
     put_setting(source, "SPAN_DEPTH", tuning->span_depth);
     put_setting(source, "ALLOWS_ATOMIC", jf_allows_atomic(program));
     put_setting(source, "PLAIN_SUM", is_plain_sum(program));

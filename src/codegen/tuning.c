@@ -10,22 +10,24 @@ enum {
     MOST_LOADED_BYTES = 128,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
+    /* A narrow accumulator lives in registers, each scalar in its own. */
     WIDEST_NARROW = 64,
+    MOST_NARROW_LEAVES = 16,
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512
 };
 
 /* The first row that fits the accumulator serves. Measured on an H100; docs/performance.md.
- * Memory is fastest when many small blocks read it in address order, hence so many waves. Wide
- * accumulators have few, or their partials would rival the input in size. */
+ * Memory is fastest when many small blocks read it in address order, hence so many waves. The last
+ * row, for all that is not unrolled, has few, or its partials would rival the input in size. */
 static const struct {
     size_t largest_acc;
     int rows, block_size, waves, span_depth;
 } table[] = {
     {8, 4, 512, 1024, 20},
     {WIDEST_NARROW, 8, 512, 256, 12},
-    {SIZE_MAX, 8, 128, 4, 5},
+    {SIZE_MAX, 1, 128, 2, 6},
 };
 
 jf_tuning jf_tune(const jf_program *program) {
@@ -35,12 +37,16 @@ jf_tuning jf_tune(const jf_program *program) {
         widest = JF_MAX(widest, jf_member_size(&program->inputs.members[k]));
         element_size += jf_member_size(&program->inputs.members[k]);
     }
+    jf_leaf leaf;
+    const bool is_wide = program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
+    const bool is_unrolled = !is_wide && element_size <= MOST_LOADED_BYTES;
     size_t row = 0;
-    while (program->acc_size > table[row].largest_acc)
+    while ((is_unrolled ? program->acc_size : SIZE_MAX) > table[row].largest_acc)
         row++;
 
     jf_tuning tuning = {
-        .is_wide = program->acc_size > WIDEST_NARROW,
+        .is_wide = is_wide,
+.is_unrolled = is_unrolled,
         .vector = 1,
         .rows = table[row].rows,
         .span_depth = table[row].span_depth,
@@ -49,8 +55,7 @@ jf_tuning jf_tune(const jf_program *program) {
         .cpu_tile_length = (int)JF_MAX(
             jf_power_of_two_at_most((int64_t)(CPU_TILE_BYTES / JF_MAX(element_size, 2))),
             SHORTEST_CPU_TILE)};
-    tuning.is_unrolled = !tuning.is_wide && element_size <= MOST_LOADED_BYTES;
-    if (!tuning.is_unrolled)
+    if (!is_unrolled)
         return tuning;
 
     tuning.vector = (int)jf_power_of_two_at_most((int64_t)(VECTOR_BYTES / JF_MAX(widest, 1)));

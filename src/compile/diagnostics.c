@@ -166,7 +166,7 @@ static bool explain_unknown_field(const finding *found, const jf_token *name) {
 }
 
 static bool explain_name(const finding *found) {
-    static const char *const unknown_names[] = {"'%' undeclared",
+    static const char *const unknown_names[] = {"'%' undeclared", "'%' was not declared",
                                                 "implicit declaration of function '%'",
                                                 "undeclared function '%'",
                                                 "undeclared identifier '%'",

@@ -44,7 +44,10 @@ static jf_acc jf_fold_one_by_one(const jf_params *params, jf_element start, i64 
 
 #if JF_UNROLLED
 
-#define JF_COLUMN(type, id, path) _Alignas(64) type leaf##id[JF_TILE_LENGTH / JF_STEPS];
+/* Room for a tile's runs, and for a batch's quarters. */
+#define JF_COLUMN(type, id, path)                                                                  \
+    _Alignas(64) type leaf##id[JF_TILE_LENGTH > 4 * JF_BATCH_LENGTH ? JF_TILE_LENGTH / JF_STEPS    \
+                                                                    : 4 * JF_LANES];
 typedef struct {
     JF_EACH_LEAF(JF_COLUMN)
 } jf_level;
@@ -145,7 +148,7 @@ JF_EXPORT void jf_cpu_identity(const jf_params *params, jf_acc *acc) {
     *acc = jf_identity(params);
 }
 
-JF_EXPORT void jf_cpu_conclude(const jf_params *params, const jf_acc *acc, const jf_init *init,
+JF_EXPORT void jf_cpu_conclude(const jf_params *params, jf_acc *acc, const jf_init *init,
                                i64 length, jf_result *result) {
-    jf_conclude(params, *acc, init, length, 0, result);
+    jf_conclude(params, acc, init, length, 0, result);
 }

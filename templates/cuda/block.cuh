@@ -14,16 +14,17 @@ JF_INLINE int warp_count() {
 
 /* Folds what lane 0 of each of the first `live` warps holds. Every thread must call, and thread 0
  * gets the answer. A barrier must lie between two calls. */
-JF_INLINE jf_acc fold_warps(const jf_params *params, jf_acc acc, int own_warp, int live) {
+JF_INLINE void fold_warps(const jf_params *params, jf_acc &acc, int own_warp, int live) {
     __shared__ jf_acc of_warp[JF_BLOCK_SIZE / JF_WARP_SIZE];
     if (live <= 1)
-        return acc;
+        return;
     if (lane() == 0 && own_warp < live)
         of_warp[own_warp] = acc;
     __syncthreads();
     if (own_warp != 0)
-        return acc;
-    return fold_lanes(params, of_warp[lane() < live ? lane() : 0], live);
+        return;
+    acc = of_warp[lane() < live ? lane() : 0];
+    fold_lanes(params, acc, live);
 }
 
 /* True, for all its threads, in the one block that arrives last; that block then sees what every

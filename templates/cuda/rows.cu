@@ -38,8 +38,8 @@ JF_INLINE i64 runs_in(i64 length, int shift) {
     return (length + ((i64)1 << shift) - 1) >> shift;
 }
 
-JF_INLINE jf_acc map(const Pass &pass, jf_element element, i64 position) {
-    return jf_map(pass.params, element, jf_indices{position, position, 0});
+JF_OPERATOR void map_into(const jf_params *params, jf_element element, i64 position, jf_acc &acc) {
+    acc = jf_map(params, element, jf_indices{position, position, 0});
 }
 
 #if JF_UNROLLED
@@ -53,57 +53,58 @@ JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
 
     return fold_rows<JF_ROWS>(pass.params, [&](int row) {
         return fold_unrolled<0, JF_VECTOR>(pass.params, [&](int k) {
-            return map(pass, element_of(vectors[row], k), position + row * ROW_LENGTH + k);
+            const i64 own = position + row * ROW_LENGTH + k;
+            return jf_map(pass.params, element_of(vectors[row], k), jf_indices{own, own, 0});
         });
     });
 }
 #endif
 
 /* Each lane takes as few neighbouring elements as will cover the tile. */
-JF_INLINE jf_acc fold_any_tile(const Pass &pass, i64 start, int length) {
+JF_INLINE void fold_any_tile(const Pass &pass, i64 start, int length, jf_acc &acc) {
     const int shift = 32 - __clz((length - 1) / JF_WARP_SIZE);
     const int live = (int)runs_in(length, shift);
     const int own = lane() << shift;
-    jf_acc acc = {};
     if (lane() < live)
-        acc = fold_rolled<JF_LANE_DEPTH>(pass.params, at_most(length - own, 1 << shift), [&](int k) {
-            const i64 index = start + own + k;
+        fold_rolled<JF_LANE_DEPTH>(pass.params, at_most(length - own, 1 << shift), acc, [&](int k) {
+            const i64 position = pass.arguments.first + start + own + k;
             if (pass.accumulators)
-                return pass.accumulators[index];
-            const i64 position = pass.arguments.first + index;
-            return map(pass, locate(pass.arguments, pass.layout, position), position);
+                acc = pass.accumulators[start + own + k];
+            else
+                map_into(pass.params, locate(pass.arguments, pass.layout, position), position, acc);
         });
-    return fold_lanes(pass.params, acc, live);
+    fold_lanes(pass.params, acc, live);
 }
 
-JF_INLINE jf_acc fold_tile(const Pass &pass, i64 start, int length) {
 #if JF_UNROLLED
-    if (length == TILE_LENGTH && !pass.accumulators && has_vectors(pass.layout))
-        return fold_whole_tile(pass, start);
-#endif
-    return fold_any_tile(pass, start, length);
-}
-
-JF_INLINE jf_acc fold_span(const Pass &pass, i64 start, i64 length) {
+JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
     const int tiles = (int)((u64)(length + TILE_LENGTH - 1) / TILE_LENGTH);
-    return fold_rolled<JF_SPAN_DEPTH>(pass.params, tiles, [&](int tile) {
+    fold_rolled<JF_SPAN_DEPTH>(pass.params, tiles, acc, [&](int tile) {
         const i64 done = (i64)tile * TILE_LENGTH;
-        return fold_tile(pass, start + done, at_most(length - done, TILE_LENGTH));
+        if (length - done >= TILE_LENGTH && !pass.accumulators && has_vectors(pass.layout))
+            acc = fold_whole_tile(pass, start + done);
+        else
+            fold_any_tile(pass, start + done, at_most(length - done, TILE_LENGTH), acc);
     });
 }
+#else
+/* With no unrolled path to feed, a span is one tile, however long. */
+JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
+    fold_any_tile(pass, start, (int)length, acc);
+}
+#endif
 
 /* Folds one piece of a source of `length` elements, in spans of 2^shift. */
-JF_INLINE jf_acc fold_piece(const Pass &pass, unsigned piece, i64 length, int shift) {
+JF_INLINE void fold_piece(const Pass &pass, unsigned piece, i64 length, int shift, jf_acc &acc) {
     const i64 first_span = (i64)piece * warp_count();
     const int live = at_most(runs_in(length, shift) - first_span, warp_count());
     const int own_warp = warp();
-    jf_acc acc = {};
     if (own_warp < live) {
         const i64 start = (first_span + own_warp) << shift;
         const i64 span = (i64)1 << shift;
-        acc = fold_span(pass, start, length - start < span ? length - start : span);
+        fold_span(pass, start, length - start < span ? length - start : span, acc);
     }
-    return fold_warps(pass.params, acc, own_warp, live);
+    fold_warps(pass.params, acc, own_warp, live);
 }
 
 JF_INLINE void prefetch_first_tile(const Pass &pass) {
@@ -127,13 +128,15 @@ JF_INLINE void hand_over(const Pass &pass, const jf_acc &acc) {
     ((jf_acc *)pass.arguments.partials)[blockIdx.x] = acc;
 }
 
-JF_INLINE void write_sink(const Pass &pass, const jf_acc &acc, const jf_init &init) {
+JF_INLINE void write_sink(const Pass &pass, jf_acc &acc, const jf_init &init) {
     const jf_rows_arguments &arguments = pass.arguments;
     if (arguments.finishes)
-        jf_conclude(pass.params, acc, arguments.has_init ? &init : nullptr, arguments.group_length,
+        jf_conclude(pass.params, &acc, arguments.has_init ? &init : nullptr, arguments.group_length,
                     0, (jf_result *)arguments.sink);
+    else if (JF_ALLOWS_ATOMIC && arguments.length == 0)
+        *(jf_acc *)arguments.sink = jf_identity(pass.params); /* the seed for the atomics */
     else
-        *(jf_acc *)arguments.sink = arguments.length > 0 ? acc : jf_identity(pass.params);
+        *(jf_acc *)arguments.sink = acc;
 }
 
 /* Lets a kernel point at its arguments without each thread copying them first. */
@@ -157,7 +160,8 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     i64 length = arguments.length;
     int shift = arguments.span_shift;
     for (bool is_alone = arguments.handover == JF_HANDOVER_NONE;; is_alone = true) {
-        const jf_acc acc = fold_piece(pass, piece, length, shift);
+        jf_acc acc = {};
+        fold_piece(pass, piece, length, shift, acc);
         if (arguments.handover != JF_HANDOVER_LEAVE)
             admit_next_launch();
         if (is_alone) {

@@ -1,6 +1,12 @@
 /* Folds by one thread. Both follow the fixed order, and neither needs an identity. */
 namespace jf_kernel {
 
+/* `both` may be either operand. Rolled code works in place, since every temporary of a wide
+ * accumulator is memory that the driver reserves for each thread that the GPU can hold. */
+JF_OPERATOR void join(const jf_params *params, const jf_acc &left, const jf_acc &right, jf_acc &both) {
+    both = jf_combine(params, left, right);
+}
+
 /* Folds get(First) ... get(First + Count - 1), fully unrolled. Count is a power of two. Going depth
  * first keeps only log2(Count) accumulators alive. */
 template <int First, int Count, class Get>
@@ -13,22 +19,22 @@ JF_INLINE jf_acc fold_unrolled(const jf_params *params, Get get) {
     }
 }
 
-/* Folds get(0) ... get(count - 1), for 1 <= count <= 2^Depth, with one copy of `get` and of the
- * operator. The stack is a binary counter of finished subtrees: item k closes one for each
+/* Folds 1 to 2^Depth items into `acc`, with one copy of the operator and of `get`, which leaves item
+ * k in `acc`. The stack is a binary counter of finished subtrees: item k closes one for each
  * trailing 1 in k, and the last item closes all that are open, right to left. */
 template <int Depth, class Get>
-JF_INLINE jf_acc fold_rolled(const jf_params *params, int count, Get get) {
+JF_INLINE void fold_rolled(const jf_params *params, int count, jf_acc &acc, Get get) {
     jf_acc open[Depth];
     int height = 0;
     JF_ROLLED
     for (int k = 0;; k++) {
-        jf_acc acc = get(k);
+        get(k);
         const bool is_last = k + 1 == count;
         JF_ROLLED
         for (int carries = is_last ? (1 << height) - 1 : k; carries & 1; carries >>= 1)
-            acc = jf_combine(params, open[--height], acc);
+            join(params, open[--height], acc, acc);
         if (is_last)
-            return acc;
+            return;
         open[height++] = acc;
     }
 }

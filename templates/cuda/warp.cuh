@@ -11,12 +11,14 @@ JF_INLINE int lane() {
 /* The accumulator of lane ^ distance. */
 JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
 #if JF_WIDE
-    u32 words[(sizeof acc + 3) / 4] = {};
-    memcpy(words, &acc, sizeof acc);
     JF_ROLLED
-    for (u32 &word : words)
+    for (int at = 0; at < (int)sizeof acc; at += 4) {
+        const int size = sizeof acc % 4 == 0 || at + 4 <= sizeof acc ? 4 : sizeof acc % 4;
+        u32 word = 0;
+        memcpy(&word, (char *)&acc + at, size);
         word = __shfl_xor_sync(ALL_LANES, word, distance);
-    memcpy(&acc, words, sizeof acc);
+        memcpy((char *)&acc + at, &word, size);
+    }
 #else
     /* Scalar by scalar, so that padding and fields that nobody reads cost nothing. */
 #define JF_EXCHANGE(type, id, path) acc.path = (type)__shfl_xor_sync(ALL_LANES, +acc.path, distance);
@@ -25,15 +27,14 @@ JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
     return acc;
 }
 
-/* Folds the accumulators of the first `live` lanes. The others never reach the operator. */
-JF_INLINE jf_acc fold_lanes(const jf_params *params, jf_acc acc, int live) {
+/* Folds the accumulators of the first `live` lanes, in place. The others never reach the operator. */
+JF_INLINE void fold_lanes(const jf_params *params, jf_acc &acc, int live) {
     JF_ROLLED
     for (int distance = 1; distance < live; distance *= 2) {
         const jf_acc right = exchange(acc, distance);
         if ((lane() & (2 * distance - 1)) == 0 && lane() + distance < live)
-            acc = jf_combine(params, acc, right);
+            join(params, acc, right, acc);
     }
-    return acc;
 }
 
 #if JF_UNROLLED

@@ -44,12 +44,12 @@ namespace jf_user {
 JF_INLINE bool jf_user_where(const jf_params *, jf_element, jf_value, jf_indices);
 JF_INLINE jf_values jf_user_map(const jf_params *, jf_element, jf_value, jf_indices);
 JF_INLINE jf_folded jf_user_empty(const jf_params *);
-JF_INLINE jf_result jf_user_finish(const jf_params *, jf_folded, i64, i64);
+JF_INLINE jf_result jf_user_finish(const jf_params *, JF_IN(jf_folded), i64, i64);
 #define JF_DECLARE(op, copies)                                                                     \
     JF_INLINE jf_acc##op jf_map##op(const jf_params *, jf_element, jf_value, jf_indices);          \
-    JF_INLINE jf_acc##op jf_combine##op(const jf_params *, jf_acc##op, jf_acc##op);                \
+    JF_INLINE jf_acc##op jf_combine##op(const jf_params *, JF_IN(jf_acc##op), JF_IN(jf_acc##op));              \
     JF_INLINE jf_acc##op jf_empty##op(const jf_params *);                                          \
-    JF_INLINE jf_out##op jf_finish##op(const jf_params *, jf_acc##op, i64, i64);
+    JF_INLINE jf_out##op jf_finish##op(const jf_params *, JF_IN(jf_acc##op), i64, i64);
 JF_EACH_OPERATOR(JF_DECLARE)
 #ifdef __cplusplus
 }
@@ -72,23 +72,26 @@ JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indice
 }
 
 /* An element that `where` refused is a hole: its neighbour passes through. */
-JF_OPERATOR jf_acc jf_combine(const jf_params *params, jf_acc left, jf_acc right) {
+JF_OPERATOR jf_acc jf_combine(const jf_params *params, JF_IN(jf_acc) left, JF_IN(jf_acc) right) {
 #if JF_HAS_WHERE
     if (left.kept == 0)
         return right;
     if (right.kept == 0)
         return left;
-    left.kept = JF_COUNTS_KEPT ? left.kept + right.kept : 1;
+#endif
+    jf_acc both;
+#if JF_HAS_WHERE
+    both.kept = JF_COUNTS_KEPT ? left.kept + right.kept : 1;
 #endif
 #define JF_COMBINE(op, copies)                                                                     \
     JF_FOR(k, copies)                                                                              \
-    left.part##op[k] = jf_combine##op(params, left.part##op[k], right.part##op[k]);
+    both.part##op[k] = jf_combine##op(params, left.part##op[k], right.part##op[k]);
     JF_EACH_OPERATOR(JF_COMBINE)
-    return left;
+    return both;
 }
 
 /* The accumulator of no elements; zeroes for an operator that has none. */
-JF_INLINE jf_acc jf_identity(const jf_params *params) {
+JF_OPERATOR jf_acc jf_identity(const jf_params *params) {
     jf_acc acc = JF_ZERO;
 #define JF_EMPTY(op, copies) JF_FOR(k, copies) acc.part##op[k] = jf_empty##op(params);
     JF_EACH_OPERATOR(JF_EMPTY)
@@ -96,7 +99,7 @@ JF_INLINE jf_acc jf_identity(const jf_params *params) {
 }
 
 #if JF_TAKES_INIT
-JF_INLINE jf_acc jf_from_init(const jf_init *init) {
+JF_OPERATOR void jf_apply_init(const jf_params *params, const jf_init *init, i64 n, jf_acc *fold) {
     jf_acc acc = JF_ZERO;
 #if JF_HAS_WHERE
     acc.kept = 1;
@@ -106,11 +109,14 @@ JF_INLINE jf_acc jf_from_init(const jf_init *init) {
     JF_FOR(c, components)                                                                          \
     ((type *)&acc.part##op[k] own)[c] = ((const type *)&(*init)folded)[k * components + c];
     JF_EACH_OUTPUT(JF_SPREAD)
-    return acc;
+    if (n > 0)
+        *fold = jf_combine(params, acc, *fold);
+    else
+        *fold = acc;
 }
 #endif
 
-JF_INLINE jf_folded jf_finish_operators(const jf_params *params, const jf_acc *acc, i64 n, i64 g) {
+JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc *acc, i64 n, i64 g) {
     jf_folded results = JF_ZERO;
 #define JF_COLLECT(op, copies, type, components, own, folded)                                      \
     JF_FOR(k, copies) {                                                                            \
@@ -122,24 +128,8 @@ JF_INLINE jf_folded jf_finish_operators(const jf_params *params, const jf_acc *a
     return results;
 }
 
-/* Turns the fold of a whole group of `length` elements into its result. `acc` is ignored if there
- * are none, and `init` may be null. */
-JF_INLINE void jf_conclude(const jf_params *params, jf_acc acc, const jf_init *init, i64 length,
-                           i64 g, jf_result *result) {
-#if JF_HAS_WHERE
-    const i64 n = length > 0 ? acc.kept : 0;
-#else
-    const i64 n = length;
-#endif
-    if (n == 0)
-        acc = jf_identity(params);
-#if JF_TAKES_INIT
-    if (init)
-        acc = n > 0 ? jf_combine(params, jf_from_init(init), acc) : jf_from_init(init);
-#endif
-    const bool is_replaced = JF_HAS_OWN_EMPTY && n == 0 && !init;
-    const jf_folded folded =
-        is_replaced ? jf_user_empty(params) : jf_finish_operators(params, &acc, n, g);
+JF_OPERATOR void jf_finish(const jf_params *params, JF_IN(jf_folded) folded, i64 n, i64 g,
+                           jf_result *result) {
     *result = jf_user_finish(params, folded, n, g);
 
     /* So that results can be compared and stored as bytes. */
@@ -147,4 +137,24 @@ JF_INLINE void jf_conclude(const jf_params *params, jf_acc acc, const jf_init *i
     for (int k = 0; k < size; k++)                                                                 \
         ((u8 *)result)[offset + k] = 0;
     JF_EACH_GAP(JF_CLEAR)
+}
+
+/* Turns the fold of a whole group of `length` elements into its result, and may overwrite `acc`.
+ * If there are no elements, `acc` is not read. `init` may be null. */
+JF_OPERATOR void jf_conclude(const jf_params *params, jf_acc *acc, const jf_init *init, i64 length,
+                           i64 g, jf_result *result) {
+#if JF_HAS_WHERE
+    const i64 n = length > 0 ? acc->kept : 0;
+#else
+    const i64 n = length;
+#endif
+    if (n == 0)
+        *acc = jf_identity(params);
+#if JF_TAKES_INIT
+    if (init)
+        jf_apply_init(params, init, n, acc);
+#endif
+    const bool is_replaced = JF_HAS_OWN_EMPTY && n == 0 && !init;
+    jf_finish(params, is_replaced ? jf_user_empty(params) : jf_finish_operators(params, acc, n, g),
+              n, g, result);
 }

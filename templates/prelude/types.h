@@ -23,6 +23,7 @@ typedef double f64;
 #define JF_ZERO                                                                                    \
     {}
 #define JF_COPY memcpy
+#define JF_IN(Type) const Type &
 #define JF_UNROLL _Pragma("unroll")
 #define JF_ROLLED _Pragma("unroll 1")
 #else
@@ -33,6 +34,38 @@ typedef _Bool bool;
 #define JF_ZERO                                                                                    \
     { 0 }
 #define JF_COPY __builtin_memcpy
+#define JF_IN(Type) const Type
+#endif
+
+/* NVRTC spells out every copy of a struct word by word, which for 1 KiB takes it many seconds in
+ * all. Wide structs are therefore copied by one small loop. */
+#if defined(__cplusplus) && JF_WIDE
+template <class Word>
+static __attribute__((noinline)) void jf_copy_words(void *to, const void *from, int size) {
+    JF_ROLLED
+    for (int k = 0; k < size / (int)sizeof(Word); k++)
+        ((Word *)to)[k] = ((const Word *)from)[k];
+}
+template <class Record>
+JF_INLINE void jf_copy_record(Record *to, const void *from) {
+    if constexpr (alignof(Record) == 8)
+        jf_copy_words<u64>(to, from, sizeof *to);
+    else if constexpr (alignof(Record) == 4)
+        jf_copy_words<u32>(to, from, sizeof *to);
+    else
+        jf_copy_words<u8>(to, from, sizeof *to);
+}
+#define JF_RECORD_METHODS(Record)                                                                  \
+    Record() = default;                                                                            \
+    Record(const Record &other) {                                                                  \
+        jf_copy_record(this, &other);                                                              \
+    }                                                                                              \
+    Record &operator=(const Record &other) {                                                       \
+        jf_copy_record(this, &other);                                                              \
+        return *this;                                                                              \
+    }
+#else
+#define JF_RECORD_METHODS(Record)
 #endif
 
 #define JF_DEFINE_BIT_CAST(name, From, To)                                                         \

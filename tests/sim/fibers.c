@@ -19,6 +19,13 @@ enum {
     GUARD_SIZE = 64 << 10
 };
 
+/* Other fibers run inside these functions, so callers must assume nothing about what they touch. */
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline, optnone))
+#else
+#define OPAQUE __attribute__((noipa))
+#endif
+
 typedef enum fiber_state {
     RUNNABLE,
     AT_SHUFFLE,
@@ -50,11 +57,11 @@ void sim_abort(const char *reason) {
 }
 
 /* The builtins may not share a function. */
-static __attribute__((noinline, noreturn)) void jump(jump_point to) {
+static OPAQUE __attribute__((noreturn)) void jump(jump_point to) {
     __builtin_longjmp(to, 1);
 }
 
-static __attribute__((noinline)) void yield(fiber_state state) {
+static OPAQUE void yield(fiber_state state) {
     fiber *self = &fibers[threadIdx.x];
     self->state = state;
     if (__builtin_setjmp(self->resume) == 0)
@@ -81,7 +88,7 @@ static void serve_threads(void) {
     }
 }
 
-static __attribute__((noinline)) void start_fiber(fiber *fresh) {
+static OPAQUE void start_fiber(fiber *fresh) {
     char *memory = mmap(NULL, GUARD_SIZE + STACK_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     ucontext_t context;
@@ -95,7 +102,7 @@ static __attribute__((noinline)) void start_fiber(fiber *fresh) {
     setcontext(&context);
 }
 
-static __attribute__((noinline)) void run_fiber(unsigned thread) {
+static OPAQUE void run_fiber(unsigned thread) {
     threadIdx.x = thread;
     if (__builtin_setjmp(scheduler) != 0)
         return;

@@ -17,7 +17,7 @@ void check_contains(const char *text, const char *words, const char *file, int l
 
 void check_status(jf_status got, jf_status wanted, const char *words, const char *file, int line) {
     if (got != wanted) {
-        print_error("status %d, not %d: %s\n", got, wanted, got == JF_OK ? words : jf_last_error());
+        print_error("status %d, not %d: %s\n", got, wanted, jf_last_error());
         _fail(file, line);
     }
     check_contains(jf_last_error(), words, file, line);

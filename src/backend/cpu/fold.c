@@ -96,7 +96,7 @@ static void fold_accumulators(const work *all, const char *accs, size_t stride, 
     }
 }
 
-static void write_sink(const work *all, const jf_program *program, const void *acc) {
+static void write_sink(const work *all, const jf_program *program, void *acc) {
     const jf_pass *pass = all->pass;
     if (!pass->finishes) {
         memcpy(pass->sink, acc, program->acc_size);
