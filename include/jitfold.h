@@ -58,8 +58,7 @@ inline Struct jf_sized_struct() {
 #define JF_SIZED_STRUCT(type) jf_sized_struct<type>()
 extern "C" {
 #else
-#define JF_SIZED_STRUCT(type)                                                                      \
-    { .struct_size = sizeof(type) }
+#define JF_SIZED_STRUCT(type) {.struct_size = sizeof(type)}
 #endif
 
 /* ---- Errors and version ---------------------------------------------------------------------- */
@@ -76,7 +75,8 @@ typedef enum jf_status {
     JF_ERROR_NO_COMPILER = 6, /* a kernel is not cached, and NVRTC or `cc` can't be had */
     JF_ERROR_MEMORY = 7,      /* out of host or device memory */
     JF_ERROR_DEVICE = 8,      /* the driver or the loader reported a fault */
-    JF_ERROR_FILE = 9         /* a file can't be read or written */
+    JF_ERROR_FILE = 9,        /* a file can't be read or written */
+    JF_ERROR_LAW = 10         /* jf_reducer_check found a counter-example */
 } jf_status;
 
 /* The cause of this thread's latest failure, or "". Valid until this thread's next jitfold call. */
@@ -139,6 +139,9 @@ typedef struct jf_spec {
     /* The element types of the data, one for each input: "f32" or "f32, i64". They give a type
      * to inputs declared as `T x` or `x`, and stand for x, y and z where `inputs` is left out. */
     const char *types;
+    /* With no `types`: the one type of all such inputs, where `inputs` is left out as many of x, y
+     * and z as the snippets use. This makes a generic spec concrete when there is no data. */
+    const char *default_type;
 } jf_spec;
 #define JF_SPEC_INIT JF_SIZED_STRUCT(jf_spec)
 
@@ -152,6 +155,11 @@ JF_API jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_
  * holds one spec. The fields of `overrides`, which may be NULL, replace those of the file. */
 JF_API jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
                                  const jf_spec *overrides, jf_reducer **reducer);
+
+/* Calls `visit` for each spec in a .jf file or, if `path` is NULL, for each built-in operator.
+ * `summary` is the first comment line above it, or "". Both strings last only for that call. */
+typedef void (*jf_spec_visitor)(void *user, const char *name, const char *summary);
+JF_API jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user);
 
 /* Accepts NULL. Work that is already enqueued is not disturbed. */
 JF_API void jf_reducer_destroy(jf_reducer *reducer);
@@ -327,13 +335,19 @@ JF_API void jf_source_free(char *source);
 /* Tells whether that text compiles. Touches neither the cache nor a GPU. */
 JF_API jf_status jf_reducer_compile(const jf_reducer *reducer, const jf_build *build);
 
+/* Tries the operator on seeded random elements: for associativity, allowing for rounding, and with
+ * `order = any` for commutativity and for `empty` being its identity. JF_ERROR_LAW comes with a
+ * counter-example as its message; JF_OK is evidence, not proof. The reducer's context must be on
+ * the CPU, and its snippets must be safe for any input. `params` are as in jf_job. */
+JF_API jf_status jf_reducer_check(jf_reducer *reducer, const void *params, size_t params_size);
+
 typedef struct jf_device_info {
     size_t struct_size;
-    char id[16];        /* for jf_options: "cuda:0" or "cpu" */
-    char name[128];     /* the maker's name for it */
-    char target[32];    /* what its kernels are compiled for: "sm_90" or "linux-x86_64-avx2" */
-    uint64_t memory;    /* bytes */
-    size_t processors;  /* multiprocessors, or cores */
+    char id[16];       /* for jf_options: "cuda:0" or "cpu" */
+    char name[128];    /* the maker's name for it */
+    char target[32];   /* what its kernels are compiled for: "sm_90" or "linux-x86_64-avx2" */
+    uint64_t memory;   /* bytes */
+    size_t processors; /* multiprocessors, or cores */
 } jf_device_info;
 #define JF_DEVICE_INFO_INIT JF_SIZED_STRUCT(jf_device_info)
 

@@ -29,8 +29,17 @@ function(add_suite suite)
     endif()
 endfunction()
 
-foreach(suite order layouts types errors cache command)
+foreach(suite order layouts types errors cache command specs builtins gallery property)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)
 add_suite(nvrtc cpu)
+add_suite(messages cpu)
+add_suite(check cpu)
+
+if(JITFOLD_BUILD_EXTRAS)
+    add_test(NAME example COMMAND max_run)
+    add_test(NAME bench COMMAND jitfold-bench --shrink 1024 cpu-sum cpu-argmax)
+    set_tests_properties(example bench PROPERTIES ENVIRONMENT
+                         "JITFOLD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endif()

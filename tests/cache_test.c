@@ -15,9 +15,9 @@ static jf_context *context_at(const char *folder) {
 /* Checks a sum of `x * scale`, which is another kernel for each scale. */
 static jf_stats fold_in(jf_context *own, int scale) {
     int64_t got = 0;
-    assert_ok(fold(reducer_in(own, SPEC(.inputs = "i32 x", .map = format_text("x * %d", scale),
-                                        .op = "sum")),
-                   JOB(), VALUES, 4, &got));
+    assert_ok(fold(
+        reducer_in(own, SPEC(.inputs = "i32 x", .map = format_text("x * %d", scale), .op = "sum")),
+        JOB(), VALUES, 4, &got));
     assert_int_equal(got, 10 * scale);
     return stats_of(own);
 }
@@ -126,7 +126,8 @@ TEST(a_folder_that_anyone_can_write_to_is_not_trusted) {
     char *log = format_text("%s", "");
     fold_in(context_at(folder), 2);
     assert_int_equal(chmod(folder, 0777), 0);
-    jf_context *wary = context_with(OPTIONS(.cache_dir = folder, .log = keep_log, .log_user = &log));
+    jf_context *wary =
+        context_with(OPTIONS(.cache_dir = folder, .log = keep_log, .log_user = &log));
     assert_int_equal(fold_in(wary, 2).disk_hits, 0);
     assert_int_equal(fold_in(wary, 3).compiles, 2);
     assert_int_equal(list_folder(folder, NULL), 1);

@@ -33,12 +33,13 @@ TEST(a_custom_dot_product_and_a_sum) {
     assert_prints(JITFOLD("reduce", "sum", x_file, "--device", "cpu", "--threads", "3"), ended.out);
     assert_prints(JITFOLD("reduce", "--strategy=two-pass", "sum", "--block-size", "64", x_file),
                   ended.out);
-    assert_prints(run_command(x_file, (const char *const[]){"reduce", "sum", "-", NULL}), ended.out);
+    assert_prints(run_command(x_file, (const char *const[]){"reduce", "sum", "-", NULL}),
+                  ended.out);
 }
 
 TEST(numbers_print_with_the_fewest_digits_that_read_back) {
-    const double doubles[] = {0.1,  -0.0, 5000, 1e15, 1e16, 1e-4, 1.5e-5, 123.456, DBL_MAX,
-                              5e-324, 0x1p-44, NAN, -INFINITY, 1.0 / 3};
+    const double doubles[] = {0.1,     -0.0,    5000,   1e15,    1e16, 1e-4,      1.5e-5,
+                              123.456, DBL_MAX, 5e-324, 0x1p-44, NAN,  -INFINITY, 1.0 / 3};
     assert_prints(JITFOLD("reduce", npy_file("<f8", "14,", doubles, sizeof doubles), "--inputs",
                           "v[14]", "--combine", "a"),
                   "0.1 -0 5000 1000000000000000 1e+16 0.0001 1.5e-05 123.456 "
@@ -61,8 +62,9 @@ TEST(npy_files_of_every_version_and_order) {
     assert_prints(JITFOLD("reduce", npy_file(">i2", "2,", "\0\7\0\3", 4), DIGITS), "73 100\n");
     assert_prints(JITFOLD("reduce", "sum", npy_file("<i2", "", SIX, 2)), "1\n");
     assert_prints(JITFOLD("reduce", "sum", npy_file("<i2", "5, 0", SIX, 0)), "0\n");
-    assert_prints(JITFOLD("reduce", "sum", "--inputs", "p[3]", npy_with_header(1, fortran, SIX, 12)),
-                  "3 7 11\n");
+    assert_prints(
+        JITFOLD("reduce", "sum", "--inputs", "p[3]", npy_with_header(1, fortran, SIX, 12)),
+        "3 7 11\n");
 }
 
 TEST(files_broadcast_as_in_numpy) {
@@ -129,8 +131,9 @@ TEST(bad_usage_exits_with_2_and_other_failures_with_1) {
     assert_fails(JITFOLD("reduce", "sum", file, "--arch", "sm_90"), 2, "takes no --arch");
     assert_fails(JITFOLD("devices", "extra"), 2, "unexpected 'extra'");
 
-    assert_fails(JITFOLD("reduce", file, "--combine", "a + c"), 1,
-                 "combine:1:5: 'c' is not declared; this snippet sees a, b\n    a + c\n        ^\n");
+    assert_fails(
+        JITFOLD("reduce", file, "--combine", "a + c"), 1,
+        "combine:1:5: 'c' is not declared; this snippet sees a, b\n    a + c\n        ^\n");
     assert_fails(JITFOLD("reduce", "sum", file, "--acc", "f65"), 1, "unknown type 'f65'");
     assert_fails(JITFOLD("reduce", "sum", file, "--inputs", "f32 x"), 1, "its data is i16");
     assert_fails(JITFOLD("reduce", "sum", file, "--inputs", "m[4]"), 1, "must end in 4");
@@ -151,7 +154,8 @@ TEST(verbose_tells_the_device_the_cache_and_the_speed) {
 }
 
 TEST(devices_source_help_and_version) {
-    assert_contains(JITFOLD("devices").out, device_under_test == ON_CPU ? "cpu\tlinux-" : "cuda:0\tsm_");
+    assert_contains(JITFOLD("devices").out,
+                    device_under_test == ON_CPU ? "cpu\tlinux-" : "cuda:0\tsm_");
     const ending cuda = JITFOLD("source", "--types", "f32", "--combine", "a + b /* mine */",
                                 "--arch", "sm_90", "--block-size", "128");
     assert_contains(cuda.out, "--fmad=false");

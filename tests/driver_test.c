@@ -184,8 +184,9 @@ TEST(each_gpu_gets_code_that_it_can_run) {
     }
     float got = 0;
     stand_in->refuses_ptx = true;
-    assert_refused(fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &got, 1, &got),
-                   JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.0 on cuda:0, whose driver is CUDA 13.0");
+    assert_refused(
+        fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &got, 1, &got),
+        JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.0 on cuda:0, whose driver is CUDA 13.0");
     stand_in->capability = 70;
     assert_refused(fold(subtraction_in(context_with(NULL)), JOB(), &got, 1, &got),
                    JF_ERROR_NO_COMPILER, "NVRTC 13.0 does not know sm_70");
@@ -231,7 +232,8 @@ TEST(a_capture_is_never_spoiled) {
     float got = 0;
     stand_in->is_capturing = true;
     assert_ok(fold(reducer, with_workspace, data, count, result));
-    assert_refused(fold(reducer, JOB(), data, count, result), JF_ERROR_ARGUMENT, "needs a workspace");
+    assert_refused(fold(reducer, JOB(), data, count, result), JF_ERROR_ARGUMENT,
+                   "needs a workspace");
     assert_refused(fold(reducer, with_workspace, data, count, &got), JF_ERROR_ARGUMENT,
                    "its output in device memory");
     assert_refused(fold(reducer, with_workspace, values, count, result), JF_ERROR_ARGUMENT,

@@ -44,7 +44,8 @@ TEST(bad_jobs) {
 #define GOOD_SHAPE .ndim = 1, .shape = &four
 #define GOOD_INPUTS .inputs = &good, .input_count = 1
 #define GOOD_OUTPUT .output = &got, .output_size = sizeof got
-#define WITH_INPUT(...) JOB(GOOD_SHAPE, .inputs = &(jf_input){__VA_ARGS__}, .input_count = 1, GOOD_OUTPUT)
+#define WITH_INPUT(...)                                                                            \
+    JOB(GOOD_SHAPE, .inputs = &(jf_input){__VA_ARGS__}, .input_count = 1, GOOD_OUTPUT)
 #define WITH(...) JOB(GOOD_SHAPE, GOOD_INPUTS, GOOD_OUTPUT, __VA_ARGS__)
     const struct {
         jf_job job;
@@ -57,8 +58,10 @@ TEST(bad_jobs) {
         {JOB(GOOD_SHAPE, .input_count = 1, GOOD_OUTPUT), "inputs are NULL"},
         {JOB(.ndim = 9, .shape = &four, GOOD_INPUTS, GOOD_OUTPUT), "past the limit of 8"},
         {JOB(.ndim = 1, GOOD_INPUTS, GOOD_OUTPUT), "shape is NULL"},
-        {JOB(.ndim = 2, .shape = (int64_t[]){2, -2}, GOOD_INPUTS, GOOD_OUTPUT), "axis 1 has the length -2"},
-        {JOB(.ndim = 2, .shape = (int64_t[]){INT64_MAX, 3}, GOOD_INPUTS, GOOD_OUTPUT), "2^62 elements"},
+        {JOB(.ndim = 2, .shape = (int64_t[]){2, -2}, GOOD_INPUTS, GOOD_OUTPUT),
+         "axis 1 has the length -2"},
+        {JOB(.ndim = 2, .shape = (int64_t[]){INT64_MAX, 3}, GOOD_INPUTS, GOOD_OUTPUT),
+         "2^62 elements"},
         {WITH_INPUT(NULL, NULL, 0), "input 'x' is NULL"},
         {WITH_INPUT(VALUES, NULL, JF_TYPE_I32), "'x' is f32 in the spec, but i32 in the job"},
         {WITH_INPUT(VALUES, NULL, (jf_type)99), "unknown type"},
@@ -103,8 +106,9 @@ TEST(device_memory_that_is_too_short_or_misplaced) {
     assert_refused(fold(reducer, JOB(), shorter, 4, longer + 2), JF_ERROR_ARGUMENT, "not aligned");
     assert_refused(fold(reducer, JOB(.workspace = &got, .workspace_size = 4), longer, count, &got),
                    JF_ERROR_ARGUMENT, "must be device memory");
-    assert_refused(fold(reducer, JOB(.workspace = longer, .workspace_size = 8), longer, count, &got),
-                   JF_ERROR_ARGUMENT, "the workspace has 8 bytes, but this job needs");
+    assert_refused(
+        fold(reducer, JOB(.workspace = longer, .workspace_size = 8), longer, count, &got),
+        JF_ERROR_ARGUMENT, "the workspace has 8 bytes, but this job needs");
     assert_refused(fold(reducer, JOB(.init = longer, .init_size = 4), longer, count, &got),
                    JF_ERROR_ARGUMENT, "init must be in host memory");
     assert_still_works(reducer);
@@ -159,8 +163,8 @@ TEST(structs_from_older_and_newer_headers) {
     assert_refused(jf_reducer_create(context, &longer.spec, &reducer), JF_ERROR_ARGUMENT,
                    "needs a newer jitfold");
 
-    const jf_spec shorter = {.struct_size = offsetof(jf_spec, acc), .inputs = "f32 x", .op = "sum",
-                             .acc = "never read"};
+    const jf_spec shorter = {
+        .struct_size = offsetof(jf_spec, acc), .inputs = "f32 x", .op = "sum", .acc = "never read"};
     assert_still_works(reducer_for(&shorter));
     jf_stats stats = {.struct_size = offsetof(jf_stats, compiles), .compiles = 12345};
     assert_ok(jf_context_stats(context, &stats));
@@ -209,4 +213,5 @@ SUITE(errors, CASE(a_snippet_that_does_not_compile), CASE(a_bad_spec_leaves_no_r
       CASE(bad_jobs), CASE(device_memory_that_is_too_short_or_misplaced), CASE(null_arguments),
       CASE(devices_that_are_not_there), CASE(more_memory_than_there_is),
       CASE(structs_from_older_and_newer_headers), CASE(a_reducer_may_outlive_its_context),
-      CASE(missing_and_broken_compilers), CASE(a_program_that_ignores_its_children_can_still_compile))
+      CASE(missing_and_broken_compilers),
+      CASE(a_program_that_ignores_its_children_can_still_compile))

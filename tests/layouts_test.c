@@ -19,8 +19,9 @@ TEST(every_alignment_of_each_input) {
         for (int64_t k = 0; k < count; k++)
             products[k] = x[k + offsets / 4] * y[k + offsets % 4];
         defined_fold(products, sizeof wanted, count, subtract_f32, &wanted);
-        assert_ok(jf_reduce(reducer, (const void *[]){device_x + offsets / 4, device_y + offsets % 4},
-                            count, &got, sizeof got));
+        assert_ok(jf_reduce(reducer,
+                            (const void *[]){device_x + offsets / 4, device_y + offsets % 4}, count,
+                            &got, sizeof got));
         assert_memory_equal(&got, &wanted, sizeof got);
     }
 }
@@ -74,9 +75,9 @@ static void check_shape(jf_reducer *reducer, uint64_t *seed, size_t ndim, const 
     float wanted = 0;
     float got = 0;
     defined_fold(products, sizeof wanted, count, subtract_f32, &wanted);
-    assert_ok(jf_run(reducer, &JOB(.ndim = ndim, .shape = shape,
-                                   .inputs = (jf_input[]){x.input, y.input}, .input_count = 2,
-                                   .output = &got, .output_size = sizeof got)));
+    assert_ok(
+        jf_run(reducer, &JOB(.ndim = ndim, .shape = shape, .inputs = (jf_input[]){x.input, y.input},
+                             .input_count = 2, .output = &got, .output_size = sizeof got)));
     assert_memory_equal(&got, &wanted, sizeof got);
 }
 

@@ -4,7 +4,10 @@
 
 #include "support/harness.h"
 
-#define EACH_SUITE(X) X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command)
+#define EACH_SUITE(X)                                                                              \
+    X(order)                                                                                       \
+    X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs) X(builtins)      \
+        X(messages) X(gallery) X(property) X(check)
 
 #define DECLARE(name) int name##_suite(void);
 EACH_SUITE(DECLARE)
@@ -16,7 +19,8 @@ static const struct {
 #define LIST(name) {#name, name##_suite},
     EACH_SUITE(LIST)};
 
-static const char *const DEVICES[] = {[ON_CPU] = "cpu", [ON_STAND_IN] = "stand-in", [ON_GPU] = "gpu"};
+static const char *const DEVICES[] = {
+    [ON_CPU] = "cpu", [ON_STAND_IN] = "stand-in", [ON_GPU] = "gpu"};
 
 enum {
     SKIPPED = 77 /* as ctest is told to read it */

@@ -51,10 +51,10 @@ TEST(every_kernel_compiles_for_three_generations) {
     for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
         for (size_t target = 0; target < COUNT_OF(targets); target++)
             for (size_t kernel = 0; kernel < COUNT_OF(kernels); kernel++)
-                assert_ok(jf_reducer_compile(
-                    reducer_for(specs[spec]),
-                    BUILD(.target = targets[target], .kernel = kernels[kernel],
-                          .block_size = kernel == 0 ? 0 : 1024)));
+                assert_ok(
+                    jf_reducer_compile(reducer_for(specs[spec]),
+                                       BUILD(.target = targets[target], .kernel = kernels[kernel],
+                                             .block_size = kernel == 0 ? 0 : 1024)));
 }
 
 TEST(an_unknown_architecture_is_named) {

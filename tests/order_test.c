@@ -33,7 +33,8 @@ static void check_size(const subject *fold_of, int64_t count, size_t block_size)
     defined_fold(fold_of->host, fold_of->size, count, fold_of->combine, wanted);
     for (size_t k = 0; k < (device_under_test == ON_CPU ? 1 : COUNT_OF(FIXED_STRATEGIES)); k++) {
         uint64_t got[128];
-        assert_ok(fold(fold_of->reducer, JOB(.block_size = block_size, .strategy = FIXED_STRATEGIES[k]),
+        assert_ok(fold(fold_of->reducer,
+                       JOB(.block_size = block_size, .strategy = FIXED_STRATEGIES[k]),
                        fold_of->device, count, got));
         if (memcmp(got, wanted, fold_of->size) != 0)
             fail_msg("other bits for %lld elements, block size %zu, strategy %d", (long long)count,
@@ -182,7 +183,8 @@ TEST(the_atomic_strategy) {
     const void *data = on_device(values, (size_t)most * sizeof *values);
     jf_reducer *sums[] = {
         reducer_for(SPEC(.inputs = "i32 x", .op = "sum", .order = "any", .out = "f64")),
-        reducer_for(SPEC(.inputs = "i32 x", .op = "sum", .acc = "f32", .order = "any", .out = "f64")),
+        reducer_for(
+            SPEC(.inputs = "i32 x", .op = "sum", .acc = "f32", .order = "any", .out = "f64")),
         reducer_for(SPEC(.inputs = "i32 x", .map = "x * 0x1p-149f", .op = "sum", .acc = "f32",
                          .order = "any", .finish = "a * 0x1p149", .out = "f64"))};
     jf_reducer *range =

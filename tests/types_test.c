@@ -75,7 +75,7 @@ TEST(every_half_precision_value_widens_exactly) {
 }
 
 TEST(eight_inputs_of_mixed_sizes) {
-    static const jf_type types[] = {JF_TYPE_U8,  JF_TYPE_F64, JF_TYPE_I16, JF_TYPE_F16,
+    static const jf_type types[] = {JF_TYPE_U8,   JF_TYPE_F64, JF_TYPE_I16, JF_TYPE_F16,
                                     JF_TYPE_BOOL, JF_TYPE_F32, JF_TYPE_I8,  JF_TYPE_U16};
     const int64_t count = 10007;
     const void *inputs[JF_MAX_INPUTS];
@@ -90,10 +90,11 @@ TEST(eight_inputs_of_mixed_sizes) {
     double got = 0;
     defined_fold(accs, sizeof wanted, count, add_f64, &wanted);
     assert_ok(jf_reduce(
-        reducer_for(SPEC(.inputs = "uint8_t p, double q, short s, half t, bool u, float32 v, "
-                                   "signed char w, unsigned short z",
-                         .map = "3 * (3 * (3 * (3 * (3 * (3 * (3.0 * p + q) + s) + t) + u) + v) + w) + z",
-                         .op = "sum")),
+        reducer_for(
+            SPEC(.inputs = "uint8_t p, double q, short s, half t, bool u, float32 v, "
+                           "signed char w, unsigned short z",
+                 .map = "3 * (3 * (3 * (3 * (3 * (3 * (3.0 * p + q) + s) + t) + u) + v) + w) + z",
+                 .op = "sum")),
         inputs, count, &got, sizeof got));
     assert_memory_equal(&got, &wanted, sizeof got);
 }
@@ -134,12 +135,12 @@ TEST(a_field_list_is_laid_out_as_a_c_struct_with_zeroed_padding) {
 
 TEST(no_elements_give_empty_or_an_error) {
     uint32_t got = 0xabababab;
-    assert_refused(jf_reduce(reducer_for(SPEC(.inputs = "u32 x", .combine = "a * b")), NULL, 0, &got,
-                             sizeof got),
+    assert_refused(jf_reduce(reducer_for(SPEC(.inputs = "u32 x", .combine = "a * b")), NULL, 0,
+                             &got, sizeof got),
                    JF_ERROR_EMPTY, "no elements");
     assert_int_equal(got, 0xabababab);
-    assert_ok(jf_reduce(reducer_for(SPEC(.inputs = "u32 x", .combine = "a * b", .empty = "1")), NULL,
-                        0, &got, sizeof got));
+    assert_ok(jf_reduce(reducer_for(SPEC(.inputs = "u32 x", .combine = "a * b", .empty = "1")),
+                        NULL, 0, &got, sizeof got));
     assert_int_equal(got, 1);
     assert_ok(jf_run(reducer_for(SPEC(.inputs = "f32 x", .op = "sum")),
                      &JOB(.ndim = 3, .shape = (int64_t[]){INT64_MAX, 0, INT64_MAX},

@@ -4,5 +4,7 @@ target_link_libraries(jitfold_command PRIVATE jitfold_static m)
 set_target_properties(jitfold_command PROPERTIES OUTPUT_NAME jitfold)
 
 if(JITFOLD_BUILD_EXTRAS)
+    add_executable(max_run examples/max_run.c)
+    target_link_libraries(max_run PRIVATE jitfold)
     add_subdirectory(bench)
 endif()

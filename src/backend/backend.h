@@ -35,8 +35,8 @@ typedef struct jf_pass {
 
 /* What a device knows of an address. */
 typedef struct jf_region {
-    bool is_on_device;  /* the CPU's own memory counts, for the CPU */
-    bool is_reachable;  /* by a kernel, through that very address */
+    bool is_on_device;    /* the CPU's own memory counts, for the CPU */
+    bool is_reachable;    /* by a kernel, through that very address */
     uintptr_t begin, end; /* of the allocation around it; both 0 if unknown */
 } jf_region;
 

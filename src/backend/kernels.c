@@ -117,8 +117,12 @@ static jf_status fetch(const request *wanted, void **kernel) {
 
 static jf_status get_by_source(const jf_kernel_set *kernels, jf_variant variant,
                                const jf_text *source, void **kernel) {
-    request wanted = {kernels->store, kernels->program, variant, source->data,
-                      jf_hash_bytes(source->data, source->length), ""};
+    request wanted = {kernels->store,
+                      kernels->program,
+                      variant,
+                      source->data,
+                      jf_hash_bytes(source->data, source->length),
+                      ""};
     snprintf(wanted.name, sizeof wanted.name, variant.block_size > 0 ? "%s/%d" : "%s",
              jf_kernel_names[variant.kind], variant.block_size);
     stored_kernel *stored = find_or_add(kernels->store, &wanted.hash);

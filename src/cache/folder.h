@@ -1,4 +1,5 @@
-/* The cache on disk: one file for each key. Any fault here is only a miss, and a line in the log. */
+/* The cache on disk: one file for each key. Any fault here is only a miss, and a line in the log.
+ */
 #ifndef JF_CACHE_FOLDER_H
 #define JF_CACHE_FOLDER_H
 

@@ -24,7 +24,8 @@ static void put_record(jf_text *source, const jf_record *record, const char *nam
     jf_text_printf(source, "typedef struct %s {", name);
     for (size_t k = 0; k < record->count; k++)
         put_member(source, &record->members[k]);
-    jf_text_printf(source, "%s JF_RECORD_METHODS(%s) } %s;\n", record->count == 0 ? " char jf_unused;" : "", name, name);
+    jf_text_printf(source, "%s JF_RECORD_METHODS(%s) } %s;\n",
+                   record->count == 0 ? " char jf_unused;" : "", name, name);
 }
 
 /* Where `record` is `base` itself, it must be the same type, not one that only looks alike. */

@@ -26,7 +26,8 @@ static size_t number_of(const jf_program *program, const jf_tokens *tokens) {
 
 static bool is_in_builtin(const jf_program *program, const jf_snippet *snippet) {
     for (size_t k = 0; k < program->operator_count; k++)
-        if (program->operators[k].is_builtin && snippet->scope.params == &program->operators[k].params)
+        if (program->operators[k].is_builtin &&
+            snippet->scope.params == &program->operators[k].params)
             return true;
     return false;
 }
@@ -125,7 +126,8 @@ static bool indexes_operand(const jf_snippet *snippet) {
 static void bind_finish(const function *at, const char *operand) {
     const jf_member *only = &at->snippet->scope.operand->members[0];
     if (indexes_operand(at->snippet) && !jf_is_hidden(at->program, at->snippet, "a"))
-        jf_text_printf(at->source, "    const %s *a = jf_a.%s;\n", jf_type_name(only->type), only->name);
+        jf_text_printf(at->source, "    const %s *a = jf_a.%s;\n", jf_type_name(only->type),
+                       only->name);
     else
         bind_predefined(at, operand, "a", "jf_a");
     bind_predefined(at, "i64", "n", "jf_n");

@@ -5,8 +5,9 @@
 #include "codegen/declarations.h"
 #include "codegen/functions.h"
 
-static const char *const CUDA_TEMPLATES[] = {"cuda/arguments.h", "cuda/thread.cuh", "cuda/warp.cuh",
-                                             "cuda/block.cuh",   "cuda/load.cuh", "cuda/overlap.cuh", "cuda/rows.cu"};
+static const char *const CUDA_TEMPLATES[] = {
+    "cuda/arguments.h", "cuda/thread.cuh",  "cuda/warp.cuh", "cuda/block.cuh",
+    "cuda/load.cuh",    "cuda/overlap.cuh", "cuda/rows.cu"};
 
 static const char *const CPU_TEMPLATES[] = {"cpu/transpose.h", "cpu/tiles.c"};
 
@@ -45,7 +46,10 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "STRIDED", variant.kind == JF_KERNEL_ROWS_STRIDED);
     put_setting(source, "VECTOR", tuning->vector);
     put_setting(source, "ROWS", tuning->rows);
-    put_setting(source, "LANE_DEPTH", tuning->is_unrolled ? JF_MAX(jf_log2((uint64_t)tuning->vector * (uint64_t)tuning->rows), 1) : tuning->span_depth);
+    put_setting(source, "LANE_DEPTH",
+                tuning->is_unrolled
+                    ? JF_MAX(jf_log2((uint64_t)tuning->vector * (uint64_t)tuning->rows), 1)
+                    : tuning->span_depth);
     put_setting(source, "SPAN_DEPTH", tuning->span_depth);
     put_setting(source, "ALLOWS_ATOMIC", jf_allows_atomic(program));
     put_setting(source, "PLAIN_SUM", is_plain_sum(program));
@@ -66,7 +70,8 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
                              jf_text *source) {
     const jf_tuning tuning = jf_tune(program);
     const bool is_cuda = variant.kind != JF_KERNEL_TILES;
-    jf_text_printf(source, "/* jitfold's %s kernel, in %s.\n * Flags, besides the target's: %s */\n",
+    jf_text_printf(source,
+                   "/* jitfold's %s kernel, in %s.\n * Flags, besides the target's: %s */\n",
                    jf_kernel_names[variant.kind], is_cuda ? "CUDA C++" : "C", flags);
     put_operator_settings(source, program, &tuning);
     if (is_cuda)

@@ -38,7 +38,8 @@ jf_tuning jf_tune(const jf_program *program) {
         element_size += jf_member_size(&program->inputs.members[k]);
     }
     jf_leaf leaf;
-    const bool is_wide = program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
+    const bool is_wide =
+        program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
     const bool is_unrolled = !is_wide && element_size <= MOST_LOADED_BYTES;
     size_t row = 0;
     while ((is_unrolled ? program->acc_size : SIZE_MAX) > table[row].largest_acc)
@@ -46,7 +47,7 @@ jf_tuning jf_tune(const jf_program *program) {
 
     jf_tuning tuning = {
         .is_wide = is_wide,
-.is_unrolled = is_unrolled,
+        .is_unrolled = is_unrolled,
         .vector = 1,
         .rows = table[row].rows,
         .span_depth = table[row].span_depth,

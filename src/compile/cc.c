@@ -99,7 +99,8 @@ static int start(const char **arguments, const char *log_path, pid_t *child) {
     posix_spawn_file_actions_t actions;
     int error = environment != NULL ? posix_spawn_file_actions_init(&actions) : ENOMEM;
     if (error == 0) {
-        if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) != 0 ||
+        if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) !=
+                0 ||
             posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log_path, O_WRONLY | O_CREAT,
                                              S_IRUSR | S_IWUSR) != 0 ||
             posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) != 0)

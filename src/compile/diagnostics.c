@@ -166,7 +166,8 @@ static bool explain_unknown_field(const finding *found, const jf_token *name) {
 }
 
 static bool explain_name(const finding *found) {
-    static const char *const unknown_names[] = {"'%' undeclared", "'%' was not declared",
+    static const char *const unknown_names[] = {"'%' undeclared",
+                                                "'%' was not declared",
                                                 "implicit declaration of function '%'",
                                                 "undeclared function '%'",
                                                 "undeclared identifier '%'",
@@ -203,9 +204,8 @@ static void explain_assignment(const finding *found, const jf_assignment *assign
                         jf_type_name(assignment->member->type));
     else if (assignment->member == NULL)
         jf_set_error_at(passage, begin, "this is one value, where several fields are needed: %s",
-                        found->snippet->scope.stage == JF_STAGE_FINISH
-                            ? "declare its type in 'out'"
-                            : "write a brace list");
+                        found->snippet->scope.stage == JF_STAGE_FINISH ? "declare its type in 'out'"
+                                                                       : "write a brace list");
     else
         jf_set_error_at(passage, begin, "this is not a number, so it can't become %s",
                         jf_type_name(assignment->member->type));

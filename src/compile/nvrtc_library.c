@@ -17,7 +17,8 @@ enum {
  * Having opened that file already, by full path, makes the name resolve. */
 static void open_builtins_beside(void *library, const jf_nvrtc *nvrtc) {
     Dl_info where;
-    if (dladdr(dlsym(library, "nvrtcVersion"), &where) == 0 || strrchr(where.dli_fname, '/') == NULL)
+    if (dladdr(dlsym(library, "nvrtcVersion"), &where) == 0 ||
+        strrchr(where.dli_fname, '/') == NULL)
         return;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d",
@@ -84,11 +85,12 @@ static jf_status open_best(const jf_target *target, jf_nvrtc *best) {
         }
     }
     if (best_arch < 0)
-        return jf_fail(JF_ERROR_NO_COMPILER,
-                       "compiling for %s needs NVRTC, but neither libnvrtc.so.13 nor libnvrtc.so.12 "
-                       "was found: install it, or set JITFOLD_NVRTC to its path, or use the device "
-                       "'cpu'",
-                       target->name);
+        return jf_fail(
+            JF_ERROR_NO_COMPILER,
+            "compiling for %s needs NVRTC, but neither libnvrtc.so.13 nor libnvrtc.so.12 "
+            "was found: install it, or set JITFOLD_NVRTC to its path, or use the device "
+            "'cpu'",
+            target->name);
     return JF_OK;
 }
 

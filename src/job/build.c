@@ -23,7 +23,8 @@ static jf_status choose_kind(const char *name, const jf_target *target, jf_kerne
         }
     }
     if (!is_found)
-        jf_set_error("%s has no kernel '%s'; it has %s", target->name, name, jf_text_string(&names));
+        jf_set_error("%s has no kernel '%s'; it has %s", target->name, name,
+                     jf_text_string(&names));
     jf_text_free(&names);
     return is_found ? JF_OK : JF_ERROR_ARGUMENT;
 }

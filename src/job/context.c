@@ -8,7 +8,8 @@
 #include "base/system.h"
 
 #define STRING_OF(number) #number
-#define VERSION_STRING(major, minor, patch) STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)
+#define VERSION_STRING(major, minor, patch)                                                        \
+    STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)
 
 const char *jf_version(void) {
     return VERSION_STRING(JF_VERSION_MAJOR, JF_VERSION_MINOR, JF_VERSION_PATCH);
@@ -43,8 +44,8 @@ static jf_status open_device(const jf_options *options, const jf_logger *logger,
         return jf_cpu_open(options->threads, device);
     if (read_ordinal(name, &ordinal))
         return jf_cuda_open(ordinal, device);
-    return jf_fail(JF_ERROR_ARGUMENT, "unknown device '%s'%s: it is auto, cpu, cuda or cuda:N", name,
-                   is_given ? "" : " in JITFOLD_DEVICE");
+    return jf_fail(JF_ERROR_ARGUMENT, "unknown device '%s'%s: it is auto, cpu, cuda or cuda:N",
+                   name, is_given ? "" : " in JITFOLD_DEVICE");
 }
 
 jf_status jf_context_create(const jf_options *options, jf_context **context) {

@@ -54,6 +54,19 @@ jf_status jf_reducer_load(jf_context *context, const char *path, const char *nam
     return create(context, path, name, overrides, reducer);
 }
 
+jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user) {
+    JF_REQUIRE(visit);
+    jf_arena arena = {0};
+    jf_book own = {0};
+    const jf_book *book = &own;
+    const jf_status status =
+        path != NULL ? jf_book_read(&arena, path, &own) : jf_builtin_book(&book);
+    for (size_t k = 0; status == JF_OK && k < book->count; k++)
+        visit(user, book->drafts[k].name, book->drafts[k].summary);
+    jf_arena_free(&arena);
+    return status;
+}
+
 void jf_reducer_destroy(jf_reducer *reducer) {
     if (reducer == NULL)
         return;

@@ -147,11 +147,11 @@ static jf_status locate(jf_device *device, span bytes, jf_region *region) {
     const uintptr_t address = (uintptr_t)bytes.address;
     if (region->end > region->begin && ((uintptr_t)bytes.below > address - region->begin ||
                                         (uintptr_t)bytes.above > region->end - address))
-        return refuse("%s%s%s%s would reach bytes %" PRId64 " to %" PRId64
-                      " of a device allocation of %" PRIuPTR,
-                      bytes.what, quote, bytes.name, quote,
-                      (int64_t)(address - region->begin) - bytes.below,
-                      (int64_t)(address - region->begin) + bytes.above, region->end - region->begin);
+        return refuse(
+            "%s%s%s%s would reach bytes %" PRId64 " to %" PRId64
+            " of a device allocation of %" PRIuPTR,
+            bytes.what, quote, bytes.name, quote, (int64_t)(address - region->begin) - bytes.below,
+            (int64_t)(address - region->begin) + bytes.above, region->end - region->begin);
     return JF_OK;
 }
 
@@ -201,13 +201,14 @@ static jf_status copy_record(jf_device *device, const char *what, const void *by
     return JF_OK;
 }
 
-static jf_status read_params(const jf_reducer *reducer, jf_request *request) {
+jf_status jf_request_read_params(const jf_reducer *reducer, jf_request *request) {
     const jf_record *params = &reducer->program.params;
     jf_device *device = reducer->context->device;
     request->params[0] = (max_align_t){0};
     JF_TRY(copy_record(device, "params", request->job.params, request->job.params_size, params,
                        request->params));
-    for (const jf_member *param = params->members; param != NULL && param < params->members + params->count; param++) {
+    for (size_t k = 0; k < params->count; k++) {
+        const jf_member *param = &params->members[k];
         const void *address = NULL;
         if (param->is_pointer)
             memcpy(&address, (const char *)request->params + param->offset, sizeof address);
@@ -282,7 +283,7 @@ static jf_status read_workspace(jf_device *device, jf_request *request) {
 
 jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(read_inputs(reducer, request));
-    JF_TRY(read_params(reducer, request));
+    JF_TRY(jf_request_read_params(reducer, request));
     JF_TRY(read_output(reducer, request));
     JF_TRY(read_init(reducer, request));
     return read_workspace(reducer->context->device, request);

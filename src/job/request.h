@@ -21,6 +21,9 @@ jf_status jf_request_read_shape(const jf_reducer *reducer, const jf_job *job, jf
 /* Then the data, params, init, output and workspace. The device must be entered. */
 jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request);
 
+/* That step for the params alone. */
+jf_status jf_request_read_params(const jf_reducer *reducer, jf_request *request);
+
 /* Zero is the default. */
 jf_status jf_check_block_size(size_t block_size);
 

@@ -82,7 +82,8 @@ static jf_status fold_piece(const stage *plan, jf_pass pass, int64_t piece) {
     jf_layout_simplify(&staged);
 
     if (plan->piece_count > 1) {
-        pass.sink = plan->memory + plan->accs_offset + (size_t)piece * plan->reducer->program.acc_size;
+        pass.sink =
+            plan->memory + plan->accs_offset + (size_t)piece * plan->reducer->program.acc_size;
         pass.sink_is_on_host = false;
         pass.finishes = false;
     }

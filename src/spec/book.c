@@ -78,7 +78,7 @@ static jf_status read_section(reader *state) {
 static jf_status find_key(const reader *state, size_t length, size_t *key) {
     const jf_token word = {.start = state->line, .length = length};
     jf_suggestion nearest = jf_suggestion_for(state->line, length);
-    for (*key = 0; *key < JF_KEY_COUNT; ++*key) {
+    for (*key = 0; *key < JF_KEY_TYPES; ++*key) {
         if (jf_token_is(&word, jf_key_names[*key]))
             return JF_OK;
         jf_suggestion_offer(&nearest, jf_key_names[*key]);

@@ -8,7 +8,8 @@ static const char SHARED_KEYWORDS[] =
 
 static const char ONE_SIDED_KEYWORDS[] =
     " alignas alignof and and_eq asm auto bitand bitor catch char16_t char32_t class compl "
-    "const_cast constexpr decltype delete dynamic_cast explicit export friend mutable namespace new "
+    "const_cast constexpr decltype delete dynamic_cast explicit export friend mutable namespace "
+    "new "
     "noexcept not not_eq nullptr operator or or_eq private protected public register "
     "reinterpret_cast restrict static_assert static_cast template this thread_local throw try "
     "typeid typename typeof using virtual wchar_t xor xor_eq _Alignas _Alignof _Atomic _Bool "

@@ -5,15 +5,16 @@
 #include "base/sized.h"
 
 const char *const jf_key_names[JF_KEY_COUNT] = {
-    "inputs", "params", "where", "map",      "op",    "acc",  "combine",
-    "empty",  "finish", "out",   "preamble", "order", "types"};
+    "inputs", "params", "where", "map",      "op",    "acc",   "combine",
+    "empty",  "finish", "out",   "preamble", "order", "types", "default_type"};
 
 jf_status jf_draft_override(jf_arena *arena, const jf_spec *spec, jf_draft *draft) {
     jf_spec given;
     JF_TRY(jf_sized_read(&given, sizeof given, spec, "jf_spec"));
     const char *const texts[JF_KEY_COUNT] = {
-        given.inputs, given.params, given.where, given.map,      given.op,    given.acc,  given.combine,
-        given.empty,  given.finish, given.out,   given.preamble, given.order, given.types};
+        given.inputs,   given.params,  given.where, given.map,         given.op,
+        given.acc,      given.combine, given.empty, given.finish,      given.out,
+        given.preamble, given.order,   given.types, given.default_type};
 
     for (size_t key = 0; key < JF_KEY_COUNT; key++) {
         const char *text = texts[key];

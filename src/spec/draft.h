@@ -19,7 +19,8 @@ typedef enum jf_key {
     JF_KEY_OUT,
     JF_KEY_PREAMBLE,
     JF_KEY_ORDER,
-    JF_KEY_TYPES,
+    JF_KEY_TYPES, /* this and the next describe the data, so a file has no such keys */
+    JF_KEY_DEFAULT_TYPE,
     JF_KEY_COUNT
 } jf_key;
 

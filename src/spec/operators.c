@@ -18,7 +18,8 @@ static jf_status resolve_acc(jf_program *program, const jf_draft *draft, jf_oper
     if (acc->text != NULL)
         return jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables,
                                &op->acc);
-    jf_member first = op->inputs.count > 0 ? op->inputs.members[0] : (jf_member){.type = JF_TYPE_I64};
+    jf_member first =
+        op->inputs.count > 0 ? op->inputs.members[0] : (jf_member){.type = JF_TYPE_I64};
     first.type = jf_type_seen(first.type);
     return first.length > 0 ? jf_record_add(&program->arena, &op->acc, first)
                             : jf_record_scalar(&program->arena, first.type, &op->acc);
@@ -33,8 +34,8 @@ static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_ope
     const jf_scope combining = {JF_STAGE_COMBINE, &op->params, NULL, &op->acc, &op->acc, false};
     const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, NULL, NULL, &op->acc, false};
     JF_TRY(jf_snippet_parse(&program->arena, &map, mapping, &op->map));
-    JF_TRY(jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining,
-                            &op->combine));
+    JF_TRY(
+        jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining, &op->combine));
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], emptying, &op->empty);
 }
 
@@ -103,8 +104,8 @@ static jf_status settle_t(jf_program *program, const jf_draft *draft, const jf_t
     jf_type t = JF_TYPE_I64;
     if (acc->text != NULL) {
         jf_record chosen;
-        JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables,
-                               &chosen));
+        JF_TRY(
+            jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &chosen));
         if (!chosen.is_scalar)
             return jf_refuse(acc, 0,
                              "with 'op', 'acc' is just the type to fold in, such as 'f64'; fields "
@@ -236,8 +237,8 @@ static jf_status resolve_named(jf_program *program, const mention *named, bool h
     const jf_passage *fields = named->draft->fields;
     op->name = named->draft->name;
     if (fields[JF_KEY_COMBINE].text == NULL || fields[JF_KEY_WHERE].text != NULL)
-        return refuse_mention(named, "'%s' can't be an operator: one has a 'combine' and no 'where'",
-                              op->name);
+        return refuse_mention(
+            named, "'%s' can't be an operator: one has a 'combine' and no 'where'", op->name);
     JF_TRY(resolve_inputs(program, named, has_map, op));
     JF_TRY(resolve_params(program, named, op));
     JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &op->preamble));
@@ -317,8 +318,8 @@ jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope
     jf_passage text = draft->fields[JF_KEY_FINISH];
     *out = scope.operand;
     if (declaration->text != NULL) {
-        JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE,
-                               &program->variables, declared_out));
+        JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE, &program->variables,
+                               declared_out));
         *out = declared_out;
     }
     if (declaration->text != NULL && text.text == NULL) {

@@ -12,6 +12,8 @@ enum {
     LONGEST_SUMMARY = 200
 };
 
+static const char *const UNNAMED_INPUTS[] = {"x", "y", "z"};
+
 static jf_status check_length(size_t length) {
     if (length > MOST_TEXT)
         return jf_fail(JF_ERROR_SPEC, "the spec holds %zu bytes of text, past the limit of 256 KiB",
@@ -37,19 +39,19 @@ static jf_status check_fields(const jf_draft *draft) {
 
 static jf_status name_inputs_after_types(jf_program *program, const jf_passage *passage,
                                          const jf_record *types) {
-    static const char *const names[] = {"x", "y", "z"};
-    if (types->count > JF_COUNT_OF(names))
+    if (types->count > JF_COUNT_OF(UNNAMED_INPUTS))
         return jf_refuse(passage, 0, "only x, y and z come unnamed: name these %zu with 'inputs'",
                          types->count);
     for (size_t k = 0; k < types->count; k++)
-        JF_TRY(jf_record_add(&program->arena, &program->inputs,
-                             (jf_member){.name = names[k], .type = types->members[k].type}));
+        JF_TRY(
+            jf_record_add(&program->arena, &program->inputs,
+                          (jf_member){.name = UNNAMED_INPUTS[k], .type = types->members[k].type}));
     return JF_OK;
 }
 
 /* Gives each input the type of its data. T is the type of the first that has none of its own. */
-static jf_status bind_inputs(jf_program *program, const jf_passage *passage,
-                             const jf_record *types, jf_type *t) {
+static jf_status bind_inputs(jf_program *program, const jf_passage *passage, const jf_record *types,
+                             jf_type *t) {
     const jf_record declared = program->inputs;
     if (types->count > 0 && types->count != declared.count)
         return jf_refuse(passage, 0, "the spec has %zu input%s, but the data has %zu",
@@ -75,6 +77,38 @@ static jf_status bind_inputs(jf_program *program, const jf_passage *passage,
     return JF_OK;
 }
 
+/* How many of x, y and z a spec with no `inputs` uses. With no `map` it folds x. */
+static jf_status count_unnamed_inputs(jf_program *program, const jf_draft *draft, size_t *count) {
+    *count = draft->fields[JF_KEY_MAP].text == NULL;
+    for (size_t key = JF_KEY_WHERE; key <= JF_KEY_MAP; key++) {
+        jf_tokens tokens;
+        JF_TRY(jf_lex(&program->arena, &draft->fields[key], &tokens));
+        for (size_t k = 0; k < JF_COUNT_OF(UNNAMED_INPUTS); k++)
+            if (jf_tokens_name(&tokens, UNNAMED_INPUTS[k]))
+                *count = JF_MAX(*count, k + 1);
+    }
+    return JF_OK;
+}
+
+/* Stands in for `types`, once `inputs` has been read. */
+static jf_status spread_default_type(jf_program *program, const jf_draft *draft, jf_record *types) {
+    const jf_passage *passage = &draft->fields[JF_KEY_DEFAULT_TYPE];
+    const jf_record *inputs = &program->inputs;
+    jf_record given;
+    size_t count = inputs->count;
+    JF_TRY(jf_record_parse(&program->arena, passage, JF_DECLARES_TYPES, NULL, &given));
+    if (given.count > 1)
+        return jf_refuse(passage, 0, "this is one type, not a list");
+    if (count == 0)
+        JF_TRY(count_unnamed_inputs(program, draft, &count));
+    for (size_t k = 0; k < count; k++) {
+        const bool has_own = k < inputs->count && inputs->members[k].type != JF_TYPE_NONE;
+        JF_TRY(
+            jf_record_add(&program->arena, types, has_own ? inputs->members[k] : given.members[0]));
+    }
+    return JF_OK;
+}
+
 static jf_status resolve_inputs(jf_program *program, const jf_draft *draft) {
     const jf_passage *inputs = &draft->fields[JF_KEY_INPUTS];
     const jf_passage *types_given = &draft->fields[JF_KEY_TYPES];
@@ -82,6 +116,8 @@ static jf_status resolve_inputs(jf_program *program, const jf_draft *draft) {
     jf_type t = JF_TYPE_NONE;
     JF_TRY(jf_record_parse(&program->arena, types_given, JF_DECLARES_TYPES, NULL, &types));
     JF_TRY(jf_record_parse(&program->arena, inputs, JF_DECLARES_INPUTS, NULL, &program->inputs));
+    if (types.count == 0 && draft->fields[JF_KEY_DEFAULT_TYPE].text != NULL)
+        JF_TRY(spread_default_type(program, draft, &types));
     JF_TRY(inputs->text != NULL ? bind_inputs(program, inputs, &types, &t)
                                 : name_inputs_after_types(program, types_given, &types));
     if (t == JF_TYPE_NONE)
@@ -252,9 +288,8 @@ const jf_tokens *jf_program_code(const jf_program *program, size_t number,
 
 static jf_leaf leaf_of_operator(const jf_operator *op, size_t number) {
     const size_t per_copy = jf_record_components(&op->acc);
-    jf_leaf leaf = {.copy = number / per_copy,
-                    .component = number % per_copy,
-                    .member = op->acc.members};
+    jf_leaf leaf = {
+        .copy = number / per_copy, .component = number % per_copy, .member = op->acc.members};
     for (; leaf.component >= jf_member_components(leaf.member); leaf.member++)
         leaf.component -= jf_member_components(leaf.member);
     leaf.type = leaf.member->type;

@@ -224,7 +224,8 @@ static jf_status check_limits(const parser *state, const jf_token *at) {
     if (is_data && record->count > JF_MAX_INPUTS)
         return jf_refuse_token(&state->tokens, at, "this is past the limit of %d inputs",
                                JF_MAX_INPUTS);
-    const size_t size = is_data ? jf_member_size(&record->members[record->count - 1]) : record->size;
+    const size_t size =
+        is_data ? jf_member_size(&record->members[record->count - 1]) : record->size;
     if (size > JF_MAX_RECORD_SIZE)
         return jf_refuse_token(&state->tokens, at, "this is past the limit of 1 KiB for %s",
                                is_data                            ? "an element"

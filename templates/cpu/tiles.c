@@ -46,8 +46,8 @@ static jf_acc jf_fold_one_by_one(const jf_params *params, jf_element start, i64 
 
 /* Room for a tile's runs, and for a batch's quarters. */
 #define JF_COLUMN(type, id, path)                                                                  \
-    _Alignas(64) type leaf##id[JF_TILE_LENGTH > 4 * JF_BATCH_LENGTH ? JF_TILE_LENGTH / JF_STEPS    \
-                                                                    : 4 * JF_LANES];
+    _Alignas(64) type                                                                              \
+        leaf##id[JF_TILE_LENGTH > 4 * JF_BATCH_LENGTH ? JF_TILE_LENGTH / JF_STEPS : 4 * JF_LANES];
 typedef struct {
     JF_EACH_LEAF(JF_COLUMN)
 } jf_level;
@@ -76,7 +76,8 @@ JF_INLINE void jf_prefetch_quarter(jf_element start) {
 #define JF_FOLD_FOUR(Get)                                                                          \
     jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
 
-/* Leaves the fold of each run in `level`, from `slot` on. Two rounds of four keep the code small. */
+/* Leaves the fold of each run in `level`, from `slot` on. Two rounds of four keep the code small.
+ */
 JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start, i64 first,
                              jf_level *restrict level, i64 slot) {
     jf_element rows = JF_ZERO;
@@ -95,7 +96,7 @@ JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start,
         for (i64 lane = 0; lane < JF_LANES; lane++)
             jf_put(&quarters, quarter * JF_LANES + lane, JF_FOLD_FOUR(JF_ELEMENT));
     }
-#define JF_QUARTER(k) jf_get(&quarters, k * JF_LANES + lane)
+#define JF_QUARTER(k) jf_get(&quarters, k *JF_LANES + lane)
     for (i64 lane = 0; lane < JF_LANES; lane++)
         jf_put(level, slot + lane, JF_FOLD_FOUR(JF_QUARTER));
 }

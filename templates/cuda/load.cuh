@@ -43,7 +43,8 @@ struct Vector {
 
 JF_INLINE jf_element element_of(const Vector &vector, int k) {
     jf_element element = {};
-#define JF_POINT(index, type, components) element.jf_input[index] = &vector.input##index[k * components];
+#define JF_POINT(index, type, components)                                                          \
+    element.jf_input[index] = &vector.input##index[k * components];
     JF_EACH_INPUT(JF_POINT)
     return element;
 }

@@ -115,7 +115,7 @@ JF_INLINE void prefetch_first_tile(const Pass &pass) {
         return;
     const jf_element first = locate(arguments, pass.layout, arguments.first + start);
 #define JF_PREFETCH(index, type, components)                                                       \
-    prefetch_into_l2(first.jf_input[index], TILE_LENGTH * components * sizeof(type));
+    prefetch_into_l2(first.jf_input[index], TILE_LENGTH *components * sizeof(type));
     JF_EACH_INPUT(JF_PREFETCH)
 #endif
 }

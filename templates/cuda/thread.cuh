@@ -3,7 +3,8 @@ namespace jf_kernel {
 
 /* `both` may be either operand. Rolled code works in place, since every temporary of a wide
  * accumulator is memory that the driver reserves for each thread that the GPU can hold. */
-JF_OPERATOR void join(const jf_params *params, const jf_acc &left, const jf_acc &right, jf_acc &both) {
+JF_OPERATOR void join(const jf_params *params, const jf_acc &left, const jf_acc &right,
+                      jf_acc &both) {
     both = jf_combine(params, left, right);
 }
 
@@ -19,8 +20,8 @@ JF_INLINE jf_acc fold_unrolled(const jf_params *params, Get get) {
     }
 }
 
-/* Folds 1 to 2^Depth items into `acc`, with one copy of the operator and of `get`, which leaves item
- * k in `acc`. The stack is a binary counter of finished subtrees: item k closes one for each
+/* Folds 1 to 2^Depth items into `acc`, with one copy of the operator and of `get`, which leaves
+ * item k in `acc`. The stack is a binary counter of finished subtrees: item k closes one for each
  * trailing 1 in k, and the last item closes all that are open, right to left. */
 template <int Depth, class Get>
 JF_INLINE void fold_rolled(const jf_params *params, int count, jf_acc &acc, Get get) {

@@ -21,13 +21,15 @@ JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
     }
 #else
     /* Scalar by scalar, so that padding and fields that nobody reads cost nothing. */
-#define JF_EXCHANGE(type, id, path) acc.path = (type)__shfl_xor_sync(ALL_LANES, +acc.path, distance);
+#define JF_EXCHANGE(type, id, path)                                                                \
+    acc.path = (type)__shfl_xor_sync(ALL_LANES, +acc.path, distance);
     JF_EACH_LEAF(JF_EXCHANGE)
 #endif
     return acc;
 }
 
-/* Folds the accumulators of the first `live` lanes, in place. The others never reach the operator. */
+/* Folds the accumulators of the first `live` lanes, in place. The others never reach the operator.
+ */
 JF_INLINE void fold_lanes(const jf_params *params, jf_acc &acc, int live) {
     JF_ROLLED
     for (int distance = 1; distance < live; distance *= 2) {

@@ -33,9 +33,13 @@ typedef struct {
 #ifndef __cplusplus
 #define JF_FOR(k, count) for (int k = 0, jf_more = 1; jf_more; jf_more = ++k < count)
 #elif JF_WIDE
-#define JF_FOR(k, count) JF_ROLLED for (int k = 0; k < count; k++)
+#define JF_FOR(k, count)                                                                           \
+    JF_ROLLED                                                                                      \
+    for (int k = 0; k < count; k++)
 #else
-#define JF_FOR(k, count) JF_UNROLL for (int k = 0; k < count; k++)
+#define JF_FOR(k, count)                                                                           \
+    JF_UNROLL                                                                                      \
+    for (int k = 0; k < count; k++)
 #endif
 
 #ifdef __cplusplus
@@ -47,7 +51,7 @@ JF_INLINE jf_folded jf_user_empty(const jf_params *);
 JF_INLINE jf_result jf_user_finish(const jf_params *, JF_IN(jf_folded), i64, i64);
 #define JF_DECLARE(op, copies)                                                                     \
     JF_INLINE jf_acc##op jf_map##op(const jf_params *, jf_element, jf_value, jf_indices);          \
-    JF_INLINE jf_acc##op jf_combine##op(const jf_params *, JF_IN(jf_acc##op), JF_IN(jf_acc##op));              \
+    JF_INLINE jf_acc##op jf_combine##op(const jf_params *, JF_IN(jf_acc##op), JF_IN(jf_acc##op));  \
     JF_INLINE jf_acc##op jf_empty##op(const jf_params *);                                          \
     JF_INLINE jf_out##op jf_finish##op(const jf_params *, JF_IN(jf_acc##op), i64, i64);
 JF_EACH_OPERATOR(JF_DECLARE)
@@ -116,7 +120,8 @@ JF_OPERATOR void jf_apply_init(const jf_params *params, const jf_init *init, i64
 }
 #endif
 
-JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc *acc, i64 n, i64 g) {
+JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc *acc, i64 n,
+                                          i64 g) {
     jf_folded results = JF_ZERO;
 #define JF_COLLECT(op, copies, type, components, own, folded)                                      \
     JF_FOR(k, copies) {                                                                            \
@@ -142,7 +147,7 @@ JF_OPERATOR void jf_finish(const jf_params *params, JF_IN(jf_folded) folded, i64
 /* Turns the fold of a whole group of `length` elements into its result, and may overwrite `acc`.
  * If there are no elements, `acc` is not read. `init` may be null. */
 JF_OPERATOR void jf_conclude(const jf_params *params, jf_acc *acc, const jf_init *init, i64 length,
-                           i64 g, jf_result *result) {
+                             i64 g, jf_result *result) {
 #if JF_HAS_WHERE
     const i64 n = length > 0 ? acc->kept : 0;
 #else

@@ -31,8 +31,7 @@ typedef _Bool bool;
 #define true 1
 #define false 0
 #define JF_INLINE static inline __attribute__((always_inline))
-#define JF_ZERO                                                                                    \
-    { 0 }
+#define JF_ZERO {0}
 #define JF_COPY __builtin_memcpy
 #define JF_IN(Type) const Type
 #endif

@@ -181,7 +181,8 @@ int cuStreamGetId(void *stream, unsigned long long *id) {
 
 int cuStreamGetCtx(void *stream, void **context) {
     ADMIT_CALL();
-    *context = stream != NULL ? ((stream_state *)stream)->context : context_stack[context_depth - 1];
+    *context =
+        stream != NULL ? ((stream_state *)stream)->context : context_stack[context_depth - 1];
     return 0;
 }
 

@@ -79,11 +79,23 @@ int nvrtcDestroyProgram(jf_nvrtc_program *program) {
 }
 
 static bool run_host_compiler(jf_nvrtc_program program) {
-    const char *const arguments[] = {
-        SIM_CXX,    "-std=c++17", "-shared",           "-fPIC",         "-w",
-        "-include", SIM_LANGUAGE, "-ffp-contract=off", program->source, SIM_DRIVER,
-        "-o",       program->output, "-Werror=return-type", "-fno-strict-aliasing",
-        SIM_SANITIZE, "-fno-sanitize-recover=all", NULL};
+    const char *const arguments[] = {SIM_CXX,
+                                     "-std=c++17",
+                                     "-shared",
+                                     "-fPIC",
+                                     "-w",
+                                     "-include",
+                                     SIM_LANGUAGE,
+                                     "-ffp-contract=off",
+                                     program->source,
+                                     SIM_DRIVER,
+                                     "-o",
+                                     program->output,
+                                     "-Werror=return-type",
+                                     "-fno-strict-aliasing",
+                                     SIM_SANITIZE,
+                                     "-fno-sanitize-recover=all",
+                                     NULL};
     char *writable[sizeof arguments / sizeof arguments[0]];
     memcpy(writable, arguments, sizeof arguments);
     static char locale[] = "LC_ALL=C";

@@ -20,8 +20,9 @@ void subtract_f32(void *left, const void *right) {
     *(float *)left -= *(const float *)right;
 }
 
-const char MATRIX_PRODUCT[] = "{a.m[0] * b.m[0] + a.m[1] * b.m[2], a.m[0] * b.m[1] + a.m[1] * b.m[3],"
-                              " a.m[2] * b.m[0] + a.m[3] * b.m[2], a.m[2] * b.m[1] + a.m[3] * b.m[3]}";
+const char MATRIX_PRODUCT[] =
+    "{a.m[0] * b.m[0] + a.m[1] * b.m[2], a.m[0] * b.m[1] + a.m[1] * b.m[3],"
+    " a.m[2] * b.m[0] + a.m[3] * b.m[2], a.m[2] * b.m[1] + a.m[3] * b.m[3]}";
 
 void multiply_matrices(void *left, const void *right) {
     const uint32_t *a = left;

@@ -42,9 +42,9 @@ ending run_command(const char *input, const char *const *arguments) {
 void check_ending(ending ended, int status, const char *text, const char *file, int line) {
     const bool is_one_message =
         strncmp(ended.err, "jitfold: ", 9) == 0 && strstr(ended.err, "\njitfold: ") == NULL;
-    const bool is_right = status == 0 ? strcmp(ended.out, text) == 0 && ended.err[0] == '\0'
-                                      : ended.out[0] == '\0' && is_one_message &&
-                                            strstr(ended.err, text) != NULL;
+    const bool is_right =
+        status == 0 ? strcmp(ended.out, text) == 0 && ended.err[0] == '\0'
+                    : ended.out[0] == '\0' && is_one_message && strstr(ended.err, text) != NULL;
     if (ended.status == status && is_right)
         return;
     print_error("expected status %d and \"%s\", but got %d\nout: %s\nerr: %s\n", status, text,

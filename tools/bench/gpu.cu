@@ -57,7 +57,8 @@ Call cub_fold(const Element *values, Acc *acc, int count, Map map, Combine combi
     });
 }
 
-// Times a job against the fastest way to call its rival, and then checks the result that the timed calls left.
+// Times a job against the fastest way to call its rival, and then checks the result that the timed
+// calls left.
 template <class Result>
 timing race(const jf_spec &spec, int count, const void *x, const void *y, const Result &defined,
             std::vector<Call> rivals, int calls = 5) {
@@ -131,10 +132,10 @@ timing sum_reproducible() {
     const int count = elements_in<float>();
     const RandomArray<float> values(count);
     const DeviceArray<float> sum(1);
-    return race(spec_of("f32 x", "sum"), count, values.data(), nullptr,
-                defined_sum<float>(values, 0, count),
-                {cub_sum_with(cuda::execution::determinism::gpu_to_gpu, values.data(), sum.data(),
-                              count)});
+    return race(
+        spec_of("f32 x", "sum"), count, values.data(), nullptr,
+        defined_sum<float>(values, 0, count),
+        {cub_sum_with(cuda::execution::determinism::gpu_to_gpu, values.data(), sum.data(), count)});
 #else
     std::fputs("sum-reproducible skipped: its rival needs CUB 3.2\n", stderr);
     return {NAN, NAN};
@@ -179,7 +180,8 @@ timing argmax() {
     const DeviceArray<float> value(1);
     const DeviceArray<int64_t> index(1);
     const Call rival = with_scratch([&](void *scratch, size_t &size) {
-        return cub::DeviceReduce::ArgMax(scratch, size, values.data(), value.data(), index.data(), count);
+        return cub::DeviceReduce::ArgMax(scratch, size, values.data(), value.data(), index.data(),
+                                         count);
     });
     return race(spec_of("f32 x", "argmax, max"), count, values.data(), nullptr, defined, {rival});
 }
@@ -211,7 +213,8 @@ timing variance() {
         defined_fold(0, count, [&](int64_t k) { return StartMoments()(copy[k]); }, JoinMoments());
     const DeviceArray<Moments> moments(1);
     return race(
-        spec_of("f32 x", "var"), count, values.data(), nullptr, float(double(defined.squares) / count),
+        spec_of("f32 x", "var"), count, values.data(), nullptr,
+        float(double(defined.squares) / count),
         {cub_fold(values.data(), moments.data(), count, StartMoments(), JoinMoments(), Moments{})});
 }
 
@@ -234,7 +237,8 @@ timing matrix_chain() {
                    " a.m[2] * b.m[0] + a.m[3] * b.m[2], a.m[2] * b.m[1] + a.m[3] * b.m[3]}";
     const DeviceArray<Matrix> product(1);
     const Call rival = with_scratch([&](void *scratch, size_t &size) {
-        return cub::DeviceReduce::Reduce(scratch, size, values.data(), product.data(), count, Multiply(), Matrix{{1, 0, 0, 1}});
+        return cub::DeviceReduce::Reduce(scratch, size, values.data(), product.data(), count,
+                                         Multiply(), Matrix{{1, 0, 0, 1}});
     });
     return race(spec, count, values.data(), nullptr, defined, {rival});
 }

@@ -6,6 +6,7 @@
 
 outcome run_reduce(options *parsed);
 outcome run_source(options *parsed);
+outcome run_check(options *parsed);
 outcome run_devices(options *parsed);
 
 #endif

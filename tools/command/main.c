@@ -1,7 +1,9 @@
 /* The jitfold command. It uses only the public header. */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "commands.h"
 
@@ -9,14 +11,17 @@ static const char HELP[] =
     "Folds arrays with any associative operator, with the same bits on every GPU and CPU.\n"
     "\n"
     "usage: jitfold reduce [OP] [FILE...] [spec flags] [options]\n"
-    "       jitfold source [OP] [spec flags] [--types T,...] [--arch ARCH] [--kernel NAME]\n"
-    "       jitfold devices | --version | --help\n"
+    "       jitfold check  [OP] [spec flags] [--types T,...] [--arch ARCH] [--param NAME=VALUE]\n"
+    "       jitfold source [OP] [spec flags] [--types T] [--arch ARCH] [--kernel NAME]\n"
+    "       jitfold ops | devices | --version | --help\n"
     "\n"
     "  jitfold reduce sum x.npy\n"
     "  jitfold reduce x.npy y.npy --map 'x * y' --combine 'a + b'\n"
     "\n"
-    "OP is a list of operators; leave it out with --combine or --spec. Files are .npy, or '-' for\n"
-    "standard input. They are called x, y and z, and broadcast as in NumPy.\n"
+    "OP is a list of operators, such as min,max, or a .jf file; leave it out with --combine or\n"
+    "--spec. Files are .npy, or '-' for standard input. They are called x, y and z, and broadcast\n"
+    "as in NumPy. 'check' compiles a spec and tests that it is associative, 'source' prints its\n"
+    "kernel, and 'ops' lists the built-in operators.\n"
     "\n"
     "spec flags:\n"
     "  --spec FILE[:NAME]  a spec from a .jf file; the other flags replace its fields\n"
@@ -44,8 +49,8 @@ static const char HELP[] =
     "  --cache-dir DIR     where compiled kernels are kept\n"
     "  -v, --verbose       tells the device, cache hits, launch and speed on standard error\n"
     "\n"
-    "options where there are no files:\n"
-    "  --types LIST        the element type of each input: 'f32' or 'f32,i64'\n"
+    "options of check and source:\n"
+    "  --types LIST        types to try for inputs that have none; the default is f32\n"
     "  --arch ARCH         cpu, or a GPU such as sm_90\n"
     "  --kernel NAME       rows or rows-strided; tiles on the CPU\n"
     "\n"
@@ -64,6 +69,16 @@ static outcome run_version(options *parsed) {
     return SUCCEEDED;
 }
 
+static void print_operator(void *user, const char *name, const char *summary) {
+    (void)user;
+    printf("%-16s %s\n", name, summary);
+}
+
+static outcome run_ops(options *parsed) {
+    TRY(refuse_operands(parsed));
+    return checked(jf_list_specs(NULL, print_operator, NULL));
+}
+
 static const struct {
     const char *name;
     unsigned flags;
@@ -71,6 +86,8 @@ static const struct {
 } subcommands[] = {
     {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG, run_reduce},
     {"source", SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | KERNEL_FLAG | BLOCK_SIZE_FLAG, run_source},
+    {"check", SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | PARAM_FLAG, run_check},
+    {"ops", 0, run_ops},
     {"devices", 0, run_devices},
     {"--version", 0, run_version},
     {"--help", 0, run_help},
@@ -91,7 +108,21 @@ static outcome dispatch(int argc, char **argv) {
     return misuse("unknown command '%s'; see 'jitfold --help'", argv[1]);
 }
 
+/* On the CPU a snippet runs in this process, so its faults are ours. */
+static void explain_crash(int number) {
+    static const char division[] = "jitfold: crashed: a snippet divided an integer by zero\n";
+    static const char access[] =
+        "jitfold: crashed on a bad address: does a snippet index outside an array?\n";
+    const bool is_division = number == SIGFPE;
+    const ssize_t written = write(STDERR_FILENO, is_division ? division : access,
+                                  (is_division ? sizeof division : sizeof access) - 1);
+    (void)written;
+    _exit(FAILED);
+}
+
 int main(int argc, char **argv) {
+    signal(SIGFPE, explain_crash);
+    signal(SIGSEGV, explain_crash);
     const outcome result = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         return (int)fail("can't write to standard output: %s", strerror(errno));

@@ -38,7 +38,7 @@ static const struct flag {
     {"preamble", SPEC_FLAGS, TEXT, AT(spec.preamble), 0},
     {"order", SPEC_FLAGS, TEXT, AT(spec.order), 0},
     {"spec", SPEC_FLAGS, SPEC_FILE, AT(spec_file), 0},
-    {"types", TYPES_FLAG, TEXT, AT(spec.types), 0},
+    {"types", TYPES_FLAG, TEXT, AT(types), 0},
     {"param", PARAM_FLAG, PARAM, AT(params), 0},
     {"init", RUN_FLAGS, TEXT, AT(init), 0},
     {"count", RUN_FLAGS, COUNT, AT(count), 0},
@@ -77,7 +77,8 @@ static outcome read_number(const struct flag *flag, const char *text, int64_t *n
     errno = 0;
     *number = strtoll(text, &end, 10);
     if (end == text || *end != '\0' || errno != 0 || *number < least)
-        return misuse("--%s takes a whole number from %d up, not '%s'", flag->name, (int)least, text);
+        return misuse("--%s takes a whole number from %d up, not '%s'", flag->name, (int)least,
+                      text);
     return SUCCEEDED;
 }
 
@@ -128,7 +129,8 @@ static const struct flag *flag_for(int code) {
     return NULL;
 }
 
-/* getopt takes any unique prefix, but a prefix that is unique today may not be in a later release. */
+/* getopt takes any unique prefix, but a prefix that is unique today may not be in a later release.
+ */
 static bool is_spelled_out(const struct flag *flag, const char *argument) {
     const size_t length = strlen(flag->name);
     return strncmp(argument + 2, flag->name, length) == 0 &&
@@ -153,8 +155,11 @@ static outcome take_flag(int code, char **argv, unsigned families, bool *seen, o
 }
 
 outcome parse_options(int argc, char **argv, unsigned families, options *parsed) {
-    *parsed = (options){
-        .spec = JF_SPEC_INIT, .count = -1, .context = JF_OPTIONS_INIT, .build = JF_BUILD_INIT};
+    *parsed = (options){.spec = JF_SPEC_INIT,
+                        .count = -1,
+                        .types = "f32",
+                        .context = JF_OPTIONS_INIT,
+                        .build = JF_BUILD_INIT};
     struct option known[FLAG_COUNT + 1] = {{0}};
     for (int k = 0; k < FLAG_COUNT; k++)
         known[k] = (struct option){flags[k].name,
@@ -172,13 +177,23 @@ static bool looks_like_file(const char *operand) {
     return strpbrk(operand, "./") != NULL || strcmp(operand, "-") == 0;
 }
 
+static bool names_spec_file(const char *operand) {
+    const char *dot = strrchr(operand, '.');
+    return dot != NULL && (strcmp(dot, ".jf") == 0 || strncmp(dot, ".jf:", strlen(".jf:")) == 0);
+}
+
 outcome take_operator(options *parsed) {
     if (parsed->spec.op != NULL || parsed->spec.combine != NULL || parsed->spec_file != NULL)
         return SUCCEEDED;
-    if (parsed->operand_count == 0 || looks_like_file(parsed->operands[0]))
+    char *first = parsed->operand_count > 0 ? parsed->operands[0] : NULL;
+    if (first != NULL && names_spec_file(first))
+        read_spec_file(first, parsed);
+    else if (first != NULL && !looks_like_file(first))
+        parsed->spec.op = first;
+    else
         return misuse("say what to fold with: an operator such as 'sum', --combine 'a + b', or "
                       "--spec FILE");
-    parsed->spec.op = *parsed->operands++;
+    parsed->operands++;
     parsed->operand_count--;
     return SUCCEEDED;
 }

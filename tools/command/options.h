@@ -8,12 +8,12 @@
 
 /* The families of flags that a subcommand can take. */
 enum {
-    SPEC_FLAGS = 1 << 0,    /* the fields of a spec, and --spec */
-    TYPES_FLAG = 1 << 1,    /* --types, where there is no data to take them from */
-    PARAM_FLAG = 1 << 2,    /* --param */
-    RUN_FLAGS = 1 << 3,     /* where and how a job runs */
-    ARCH_FLAG = 1 << 4,     /* --arch */
-    KERNEL_FLAG = 1 << 5,   /* --kernel */
+    SPEC_FLAGS = 1 << 0,  /* the fields of a spec, and --spec */
+    TYPES_FLAG = 1 << 1,  /* --types, where there is no data to take them from */
+    PARAM_FLAG = 1 << 2,  /* --param */
+    RUN_FLAGS = 1 << 3,   /* where and how a job runs */
+    ARCH_FLAG = 1 << 4,   /* --arch */
+    KERNEL_FLAG = 1 << 5, /* --kernel */
     BLOCK_SIZE_FLAG = 1 << 6
 };
 
@@ -27,6 +27,7 @@ typedef struct options {
     const char *spec_file, *spec_name;
     const char *params[MOST_PARAMS]; /* each NAME=VALUE */
     size_t param_count;
+    const char *types; /* to try a generic spec with */
     const char *init;
     int64_t count; /* -1 if it is not given */
 
@@ -42,7 +43,8 @@ typedef struct options {
 /* `argv[0]` is the subcommand's name. */
 outcome parse_options(int argc, char **argv, unsigned families, options *parsed);
 
-/* Takes the first operand as `op`, unless a flag has said what to fold with. */
+/* Takes the first operand as `op`, or as --spec if it is a .jf file, unless a flag has said what to
+ * fold with. */
 outcome take_operator(options *parsed);
 
 outcome refuse_operands(const options *parsed);

@@ -21,7 +21,7 @@ static outcome upload(jf_context *context, const jf_field *field, array *table, 
 }
 
 static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t index,
-                          const options *parsed, record *params) {
+                          const options *parsed, const char *fallback, record *params) {
     const jf_field field = field_at(reducer, JF_ROLE_PARAMS, index);
     const char *value = NULL;
     for (size_t k = 0; k < parsed->param_count; k++) {
@@ -30,6 +30,8 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
         if (sets(parsed->params[k], field.name))
             value = strchr(parsed->params[k], '=') + 1;
     }
+    if (value == NULL && fallback != NULL && !field.is_pointer)
+        return fill_field(fallback, &field, params);
     if (value == NULL)
         return misuse("the spec needs --param %s=%s", field.name,
                       field.is_pointer ? "FILE.npy" : "VALUE");
@@ -47,7 +49,7 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
 }
 
 outcome bind_params(jf_context *context, const jf_reducer *reducer, const options *parsed,
-                    record *params) {
+                    const char *fallback, record *params) {
     const size_t count = jf_reducer_field_count(reducer, JF_ROLE_PARAMS);
     for (size_t k = 0; k < parsed->param_count; k++) {
         const char *assignment = parsed->params[k];
@@ -59,7 +61,7 @@ outcome bind_params(jf_context *context, const jf_reducer *reducer, const option
                           (int)strcspn(assignment, "="), assignment);
     }
     for (size_t index = 0; index < count; index++)
-        TRY(bind_param(context, reducer, index, parsed, params));
+        TRY(bind_param(context, reducer, index, parsed, fallback, params));
     return SUCCEEDED;
 }
 

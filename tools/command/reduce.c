@@ -71,7 +71,7 @@ static outcome bind_inputs(const options *parsed, reduction *work) {
 
 static outcome bind_values(const options *parsed, reduction *work) {
     jf_job *job = &work->job;
-    TRY(bind_params(work->context, work->reducer, parsed, &work->params));
+    TRY(bind_params(work->context, work->reducer, parsed, NULL, &work->params));
     job->params = &work->params;
     job->params_size = jf_reducer_size(work->reducer, JF_ROLE_PARAMS);
     job->output = &work->result;
@@ -84,8 +84,8 @@ static outcome bind_values(const options *parsed, reduction *work) {
     job->init = &work->init;
     job->init_size = jf_reducer_size(work->reducer, JF_ROLE_INIT);
     return fields == 0 ? SUCCEEDED
-                       : parse_fields("--init", parsed->init, work->reducer, JF_ROLE_INIT, 0, fields,
-                                      &work->init);
+                       : parse_fields("--init", parsed->init, work->reducer, JF_ROLE_INIT, 0,
+                                      fields, &work->init);
 }
 
 static double seconds_now(void) {

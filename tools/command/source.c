@@ -1,11 +1,16 @@
 /* jitfold source: prints the text that a compiler would be given. */
 #include <stdio.h>
+#include <string.h>
 
 #include "commands.h"
 
 outcome run_source(options *parsed) {
     TRY(take_operator(parsed));
     TRY(refuse_operands(parsed));
+    if (strchr(parsed->types, ',') != NULL)
+        return misuse("'jitfold source' prints one kernel, so it takes one type, not '%s'",
+                      parsed->types);
+    parsed->spec.default_type = parsed->types;
     /* With the target named, there is no need to start a GPU. */
     if (parsed->build.target != NULL)
         parsed->context.device = "cpu";

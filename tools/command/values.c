@@ -147,6 +147,14 @@ static outcome parse_value(const char *flag, const char *text, size_t length, jf
     return SUCCEEDED;
 }
 
+outcome fill_field(const char *text, const jf_field *field, record *values) {
+    for (size_t k = 0; k < components_of(field); k++)
+        TRY(parse_value(field->name, field->type == JF_TYPE_BOOL ? "1" : text,
+                        field->type == JF_TYPE_BOOL ? 1 : strlen(text), field->type,
+                        values->bytes + field->offset + k * jf_type_size(field->type)));
+    return SUCCEEDED;
+}
+
 outcome parse_fields(const char *flag, const char *text, const jf_reducer *reducer, jf_role role,
                      size_t first, size_t count, record *values) {
     size_t needed = 0;

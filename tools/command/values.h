@@ -17,6 +17,9 @@ jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);
  * read back exactly. */
 void print_result(FILE *stream, const jf_reducer *reducer, const void *result);
 
+/* Gives every component of a field the one value. */
+outcome fill_field(const char *text, const jf_field *field, record *values);
+
 /* Fills `count` fields from values split by commas or spaces. Messages start with `flag`. */
 outcome parse_fields(const char *flag, const char *text, const jf_reducer *reducer, jf_role role,
                      size_t first, size_t count, record *values);

@@ -124,7 +124,8 @@ static jf_status divide_work(const jf_device *device, jf_kernel_set *kernels, co
                   .threads = (size_t)threads};
     const int64_t share = jf_divide_up(pass->length, threads > 1 ? threads * PIECES_PER_THREAD : 1);
     all->piece_length = JF_MAX(jf_power_of_two_at_least(share), all->tile_length);
-    all->piece_count = pass->accumulators != NULL ? 0 : jf_divide_up(pass->length, all->piece_length);
+    all->piece_count =
+        pass->accumulators != NULL ? 0 : jf_divide_up(pass->length, all->piece_length);
     return JF_OK;
 }
 

@@ -37,8 +37,8 @@ static jf_status open_library(const jf_image *image, void **library) {
 
     jf_status status = jf_text_status(&path);
     if (error != 0)
-        status = jf_fail(JF_ERROR_DEVICE, "can't hold a kernel in memory: %s",
-                         jf_describe_errno(error));
+        status =
+            jf_fail(JF_ERROR_DEVICE, "can't hold a kernel in memory: %s", jf_describe_errno(error));
     if (status == JF_OK && (*library = dlopen(path.data, RTLD_NOW | RTLD_LOCAL)) == NULL)
         status = jf_fail(JF_ERROR_DEVICE, "can't load the kernel that %s built: %s",
                          image->compiler, dlerror());
@@ -53,10 +53,11 @@ jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
     if (loaded == NULL)
         return jf_out_of_memory();
     jf_status status = open_library(image, &loaded->library);
-    if (status == JF_OK && !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
-                             jf_bind_symbol(loaded->library, "jf_cpu_join", &loaded->join) &&
-                             jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
-                             jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))
+    if (status == JF_OK &&
+        !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
+          jf_bind_symbol(loaded->library, "jf_cpu_join", &loaded->join) &&
+          jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
+          jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))
         status = jf_fail(JF_ERROR_DEVICE, "what %s built is not a kernel", image->compiler);
     if (status == JF_OK)
         *module = loaded;

@@ -11,8 +11,7 @@ typedef struct jf_cpu_module {
                  void *acc);
     void (*join)(const void *params, void *left, const void *right);
     void (*identity)(const void *params, void *acc);
-    void (*conclude)(const void *params, void *acc, const void *init, int64_t length,
-                     void *result);
+    void (*conclude)(const void *params, void *acc, const void *init, int64_t length, void *result);
 } jf_cpu_module;
 
 jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module);

@@ -61,7 +61,8 @@ static jf_status check_waitable(const jf_device *device, void *stream) {
     bool is_capturing = false;
     JF_TRY(jf_cuda_inspect_stream((const jf_cuda_device *)device, stream, &is_capturing));
     if (is_capturing)
-        return jf_fail(JF_ERROR_ARGUMENT, "a stream can't be waited for while it is being captured");
+        return jf_fail(JF_ERROR_ARGUMENT,
+                       "a stream can't be waited for while it is being captured");
     return JF_OK;
 }
 

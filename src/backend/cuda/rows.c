@@ -48,9 +48,9 @@ static jf_status set_up(const jf_device *device, jf_kernel_set *kernels, const j
 
     const jf_problem problem = {pass->length, pass->accumulators != NULL,
                                 kernels->program->acc_size, pass->strategy};
-    call->capacity = (jf_capacity){call->occupancy.block_size,
-                                  call->occupancy.blocks_per_multiprocessor *
-                                      (int64_t)device->info.processors};
+    call->capacity =
+        (jf_capacity){call->occupancy.block_size,
+                      call->occupancy.blocks_per_multiprocessor * (int64_t)device->info.processors};
     return jf_make_schedule(problem, &kernels->tuning, call->capacity, &call->schedule);
 }
 
@@ -91,7 +91,8 @@ static void set_divisor(jf_kernel_axis *axis, int64_t extent) {
     __extension__ typedef unsigned __int128 wide;
     axis->extent = extent;
     axis->shift = jf_log2((uint64_t)jf_power_of_two_at_least(extent));
-    axis->multiplier = (uint64_t)(((wide)1 << (62 + axis->shift)) / (uint64_t)JF_MAX(extent, 1)) + 1;
+    axis->multiplier =
+        (uint64_t)(((wide)1 << (62 + axis->shift)) / (uint64_t)JF_MAX(extent, 1)) + 1;
 }
 
 static void describe_layout(const jf_layout *layout, jf_kernel_layout *described) {
@@ -119,7 +120,8 @@ static jf_status launch(const rows_call *call, int64_t grid, const jf_rows_argum
                                     pass->stream, values, NULL),
                              "launching a kernel");
     static const jf_cuda_launch_attribute early = {JF_CUDA_LAUNCH_MAY_START_EARLY, {1}};
-    const jf_cuda_launch shape = {{(unsigned)grid, 1, 1}, {block, 1, 1}, 0, pass->stream, &early, 1};
+    const jf_cuda_launch shape = {{(unsigned)grid, 1, 1}, {block, 1, 1}, 0,
+                                  pass->stream,           &early,        1};
     return jf_cuda_check(launch_with(&shape, call->kernel->function, values, NULL),
                          "launching a kernel");
 }
@@ -133,14 +135,15 @@ static jf_status enqueue(const rows_call *call, char *workspace, void *sink) {
         JF_TRY(launch(call, 1, &seed));
     }
 
-    jf_rows_arguments arguments = {.accumulators = pass->accumulators,
-                                   .first = pass->first,
-                                   .prefetching_blocks = call->may_start_early ? (unsigned)call->capacity.resident_blocks : 0,
-                                   .ticket = (unsigned *)(void *)workspace,
-                                   .finishes = pass->finishes,
-                                   .has_init = pass->init != NULL,
-                                   .sink = sink,
-                                   .group_length = pass->group_length};
+    jf_rows_arguments arguments = {
+        .accumulators = pass->accumulators,
+        .first = pass->first,
+        .prefetching_blocks = call->may_start_early ? (unsigned)call->capacity.resident_blocks : 0,
+        .ticket = (unsigned *)(void *)workspace,
+        .finishes = pass->finishes,
+        .has_init = pass->init != NULL,
+        .sink = sink,
+        .group_length = pass->group_length};
     for (size_t input = 0; input < pass->layout->input_count; input++)
         arguments.inputs[input] = (const char *)pass->layout->inputs[input].origin;
     for (size_t k = 0; k < schedule->launch_count; k++) {
@@ -203,7 +206,8 @@ jf_status jf_cuda_run_rows(jf_device *device, jf_kernel_set *kernels, const jf_p
     JF_TRY(jf_scratch_acquire(&gpu->scratch, pass->stream, size, &scratch));
     const jf_status status =
         pass->sink_is_on_host
-            ? run_to_host(&call, scratch, pass->finishes ? program->result->size : program->acc_size)
+            ? run_to_host(&call, scratch,
+                          pass->finishes ? program->result->size : program->acc_size)
             : enqueue_in(&call, scratch, pass->sink);
     jf_scratch_release(&gpu->scratch, scratch, pass->stream,
                        status == JF_OK && pass->sink_is_on_host);

@@ -67,7 +67,8 @@ static jf_handover choose_handover(const jf_launch *launch, jf_strategy strategy
 
 jf_status jf_make_schedule(jf_problem problem, const jf_tuning *tuning, jf_capacity capacity,
                            jf_schedule *schedule) {
-    const int tile_shift = jf_log2((uint64_t)JF_WARP_SIZE * (uint64_t)(tuning->rows * tuning->vector));
+    const int tile_shift =
+        jf_log2((uint64_t)JF_WARP_SIZE * (uint64_t)(tuning->rows * tuning->vector));
     const limits block = {capacity.block_size / JF_WARP_SIZE, tile_shift,
                           tile_shift + tuning->span_depth};
     schedule->strategy = choose_strategy(problem, capacity, &block);
@@ -78,10 +79,9 @@ jf_status jf_make_schedule(jf_problem problem, const jf_tuning *tuning, jf_capac
     for (schedule->launch_count = 1;; schedule->launch_count++) {
         jf_launch *launch = &schedule->launches[schedule->launch_count - 1];
         launch->length = problem.length;
-        launch->span_shift =
-            problem.is_of_accumulators
-                ? span_for_accumulators(problem.length, capacity, &block)
-                : span_for_inputs(problem, tuning, capacity, &block);
+        launch->span_shift = problem.is_of_accumulators
+                                 ? span_for_accumulators(problem.length, capacity, &block)
+                                 : span_for_inputs(problem, tuning, capacity, &block);
         launch->grid = grid_for(problem.length, launch->span_shift, &block);
         if (launch->grid > LARGEST_GRID)
             return jf_fail(JF_ERROR_ARGUMENT, "%lld elements are more than one launch can fold",

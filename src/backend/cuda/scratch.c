@@ -54,8 +54,7 @@ static jf_scratch *hold_safe_block(jf_scratch_pool *pool, unsigned long long str
         if (!block->is_held && block->size >= size && block->stream_id == stream_id)
             found = block;
     for (jf_scratch *block = pool->blocks; found == NULL && block != NULL; block = block->next)
-        if (!block->is_held && block->size >= size &&
-            is_idle(block))
+        if (!block->is_held && block->size >= size && is_idle(block))
             found = block;
     if (found != NULL) {
         found->is_held = true;
@@ -68,8 +67,8 @@ static jf_scratch *hold_safe_block(jf_scratch_pool *pool, unsigned long long str
 static jf_status fill_block(jf_scratch *block, bool has_event, void *stream) {
     JF_TRY(jf_cuda_check(alloc(&block->memory, block->size), "allocating scratch memory"));
     if (has_event)
-    JF_TRY(jf_cuda_check(create_event(&block->last_use, JF_CUDA_EVENT_WITHOUT_TIMING),
-                         "creating an event"));
+        JF_TRY(jf_cuda_check(create_event(&block->last_use, JF_CUDA_EVENT_WITHOUT_TIMING),
+                             "creating an event"));
     return jf_cuda_check(set_words(block->memory, 0, 1, stream), "clearing scratch memory");
 }
 
