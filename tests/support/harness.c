@@ -20,7 +20,8 @@ void check_status(jf_status got, jf_status wanted, const char *words, const char
         print_error("status %d, not %d: %s\n", got, wanted, jf_last_error());
         _fail(file, line);
     }
-    check_contains(jf_last_error(), words, file, line);
+    if (wanted != JF_OK)
+        check_contains(jf_last_error(), words, file, line);
 }
 
 typedef enum holding_kind {
