@@ -79,7 +79,8 @@ typedef enum jf_status {
     JF_ERROR_LAW = 10         /* jf_reducer_check found a counter-example */
 } jf_status;
 
-/* The cause of this thread's latest failure, or "". Valid until this thread's next jitfold call. */
+/* Why this thread's latest jitfold call failed; after one that succeeded it means nothing. Valid
+ * until this thread's next jitfold call. */
 JF_API const char *jf_last_error(void);
 
 /* The library's version, such as "0.1.0". */
@@ -152,7 +153,8 @@ typedef struct jf_reducer jf_reducer;
 JF_API jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_reducer **reducer);
 
 /* The same, from the spec called `name` in the .jf file at `path`. `name` may be NULL if the file
- * holds one spec. The fields of `overrides`, which may be NULL, replace those of the file. */
+ * holds one spec. The fields of `overrides`, which may be NULL, replace those of the file;
+ * none can be taken away. */
 JF_API jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
                                  const jf_spec *overrides, jf_reducer **reducer);
 
@@ -244,7 +246,8 @@ typedef struct jf_job {
     const jf_input *inputs;
     size_t input_count;
     /* Host memory, laid out as a C struct of the spec's params would be, and copied by the call.
-     * What a pointer param points to is not copied, so the device must be able to reach it. */
+     * What a pointer param points to is not copied, so the device must be able to reach it,
+     * and any bools there must be 0 or 1. */
     const void *params;
     size_t params_size;
     /* Optional, in host memory and copied by the call: the output is combine(init, fold). */
@@ -281,7 +284,7 @@ typedef struct jf_plan {
     size_t launches;       /* this and the next three are 0 on the CPU */
     size_t registers;      /* for each thread */
     double occupancy;      /* resident threads over the most that a multiprocessor holds */
-    size_t workspace_size; /* enough for this shape, whatever the strides and alignment */
+    size_t workspace_size; /* enough for this job, whatever its strides and alignment */
     jf_strategy strategy;  /* what JF_STRATEGY_AUTO comes to; unchanged on the CPU */
     uint32_t reserved;
 } jf_plan;

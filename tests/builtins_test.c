@@ -85,6 +85,10 @@ TEST(a_large_mean_does_not_cancel) {
     assert_ok(
         fold(reducer_for(SPEC(.inputs = "f64 x", .op = "sample_var")), JOB(), values, 3, &got));
     assert_true(got == 1);
+    const float one_step_apart[] = {1e8F, 1e8F + 8, 1e8F + 8, 1e8F + 8};
+    const int64_t nanoseconds[] = {1700000000000000003, 1700000000000000001, 1700000000000000002};
+    assert_folds(SPEC(.inputs = "f32 x", .op = "var"), one_step_apart, "12");
+    assert_folds(SPEC(.inputs = "i64 x", .op = "sample_var"), nanoseconds, "1");
 }
 
 /* The exponents step across every threshold at which norm2 rescales. */

@@ -7,6 +7,7 @@ static jf_status check(const jf_spec *spec) {
 }
 
 TEST(lawful_operators_pass_despite_rounding) {
+    assert_ok(check(SPEC(.inputs = "u64 x", .combine = "a * b % 1000003")));
     assert_ok(check(SPEC(.inputs = "u32 m[4]", .combine = MATRIX_PRODUCT)));
     assert_ok(
         check(SPEC(.inputs = "f16 x", .map = "x / 7", .op = "sum, prod, min", .order = "any")));
@@ -70,6 +71,8 @@ TEST(a_snippet_that_crashes_is_explained) {
     SKIP_BECAUSE("only x86 traps an integer division by zero");
 #endif
     assert_fails(JITFOLD("check", "sum", "--types", "i32", "--map", "100 / x"), 1,
+                 "divided an integer by zero");
+    assert_fails(JITFOLD("reduce", "sum", "--count", "3", "--map", "i / 0"), 1,
                  "divided an integer by zero");
 }
 

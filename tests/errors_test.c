@@ -84,7 +84,7 @@ TEST(bad_jobs) {
                    "the count is -1");
     assert_refused(jf_run(reducer_for(SPEC(.inputs = "f32 x", .op = "var", .order = "any")),
                           &WITH(.strategy = JF_STRATEGY_ATOMIC)),
-                   JF_ERROR_ARGUMENT, "at most 8 bytes, but this one has 12");
+                   JF_ERROR_ARGUMENT, "at most 8 bytes, but this one has 16");
     assert_true(got == 7);
     assert_still_works(reducer);
 }

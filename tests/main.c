@@ -7,8 +7,10 @@
 #define EACH_SUITE(X)                                                                              \
     X(order)                                                                                       \
     X(layouts)                                                                                     \
-    X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs) X(builtins) X(messages)     \
-        X(gallery) X(property) X(check)
+    X(types)                                                                                       \
+    X(errors)                                                                                      \
+    X(cache) X(driver) X(nvrtc) X(command) X(specs) X(builtins) X(messages) X(gallery) X(property) \
+        X(check)
 
 #define DECLARE(name) int name##_suite(void);
 EACH_SUITE(DECLARE)

@@ -47,6 +47,12 @@ TEST(mistakes_that_need_no_compiler) {
         {SPEC(.inputs = "f32 new", .op = "sum"), "'new' can't be used"},
         {SPEC(.inputs = "T x", .op = "sum"), "'x' has no type yet"},
         {SPEC(.inputs = "u64 x, i8 y", .map = "x + y", .op = "sum"), "no type holds both"},
+        {SPEC(.inputs = "u64 x", .map = "x > 5 ? -1 : 1", .op = "sum"), "no type holds both"},
+        {SPEC(.types = "f32, f32", .op = "sum"), "nothing reads 'y'"},
+        {F32(.params = "f32 b", .combine = "a + b"), "combine:1:5: a param hides the operand 'b'"},
+        {F32(.op = "sum", .where = "x = 3"), "where:1:3: '=' assigns"},
+        {F32(.op = "sum", .map = "__builtin_fabsf(x)"), "'__builtin_fabsf' can't be used"},
+        {F32(.op = "sum", .map = "x ?: 1"), "a value is missing"},
         {F32(.combine = "(a + b"), "combine:1:1: this '(' is never closed"},
         {F32(.combine = "a + b]"), "combine:1:6: this ']' has no '[' to close"},
         {F32(.combine = "a + b /* open"), "comment is never closed"},
@@ -111,6 +117,13 @@ TEST(mistakes_that_a_compiler_finds) {
         {PAIR(.map = "{x,\n    sqrt(x)}", .combine = "a"), "map:2:5: this is not an integer"},
         {PAIR(.map = "r.best = x; if (x > 0) r.at += x;", .combine = "a"),
          "map:1:32: this is not an integer"},
+        {SPEC(.inputs = "i32 x", .op = "sum", .map = "min(x, 9) * 1000000000LL"),
+         "map:1:1: this has 64 bits, so it would be cut to fit i32"},
+        {SPEC(.inputs = "i32 x", .op = "max", .map = "r = big(x);",
+              .preamble = "i64 big(i32 v) { return v; }"),
+         "map:1:5: this has 64 bits"},
+        {SPEC(.inputs = "i32 x", .combine = "a + b * 0.5"), "cut to fit i32: set 'acc'"},
+        {SPEC(.inputs = "i32 x", .op = "sum", .finish = "a / (f64)n"), "cut to fit i64: set 'out'"},
         {F32(.op = "sum", .out = "i32"), "set 'out' to a floating type"},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++)
@@ -145,6 +158,11 @@ TEST(mistakes_in_a_file_name_its_line_and_column) {
         {"[a]\nop = a\n", "'a' can't be an operator"},
     };
     jf_reducer *reducer = NULL;
+    const char narrow[] = "[own]\ninputs = u8 x\ncombine = a + b\n[a]\nop = own\n";
+    const char *book = fresh_path(".jf");
+    write_file(book, narrow, strlen(narrow));
+    assert_refused(jf_reducer_load(context, book, "a", SPEC(.types = "i32"), &reducer),
+                   JF_ERROR_SPEC, "'own' takes u8 x, but would be given i32");
     for (size_t k = 0; k < COUNT_OF(cases); k++)
         assert_refused(load(cases[k][0], strlen(cases[k][0]), &reducer), JF_ERROR_SPEC,
                        cases[k][1]);

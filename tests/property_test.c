@@ -121,7 +121,8 @@ static jf_spec print_spec(void) {
             "%s%s", combine,
             spell((is_float_type(of.type) ? FLOAT_COMBINES : INTEGER_COMBINES)[of.combine], k));
     }
-    return *SPEC(.types = format_text("%s, %s", jf_type_name(drawn.inputs[0]),
+    return *SPEC(.inputs = "x, y",
+                 .types = format_text("%s, %s", jf_type_name(drawn.inputs[0]),
                                       jf_type_name(drawn.inputs[1])),
                  .where = drawn.has_where ? "y > 0 && i / 700 % 3 != 1" : NULL, .acc = acc,
                  .map = format_text("{%s}", map), .combine = format_text("{%s}", combine),

@@ -35,12 +35,23 @@ TEST(params_of_every_kind_change_without_a_compile) {
                    JF_ERROR_ARGUMENT, "jf_run");
 }
 
+TEST(any_byte_but_zero_is_a_true_param) {
+    const uint8_t flag = 2;
+    jf_reducer *reducer =
+        reducer_for(SPEC(.inputs = "i32 x", .params = "bool on", .map = "on + !on", .op = "sum"));
+    assert_string_equal(fold_every_way(reducer, WITH_PARAMS(flag), FIVE, 5), "5");
+}
+
 TEST(indices_and_counts_with_no_inputs) {
     jf_reducer *reducer =
         reducer_for(SPEC(.map = "{i, j, g}", .op = "sum", .finish = "{a[0], a[1], a[2], n, g}",
                          .out = "i64 v[5]"));
     assert_string_equal(fold_every_way(reducer, JOB(), NULL, 10000), "49995000 49995000 0 10000 0");
     assert_string_equal(fold_every_way(reducer_for(SPEC(.op = "max")), JOB(), NULL, 77), "76");
+    int64_t got = 0;
+    assert_refused(
+        jf_reduce(reducer_for(SPEC(.op = "max")), (const void *[]){FIVE}, 5, &got, sizeof got),
+        JF_ERROR_ARGUMENT, "declares no inputs");
 }
 
 TEST(the_three_forms_of_a_snippet) {
@@ -69,6 +80,9 @@ TEST(a_preamble_gives_helpers_types_constants_and_macros) {
                  "T squeeze(T v) { range to = {limits[0], limits[1]}; return clamp(v, to); }",
              .map = "TWICE(squeeze(x))"),
         FIVE, "32");
+    assert_folds(SPEC(.inputs = "i32 x", .op = "sum", .acc = "f32", .map = "x * TURN + \"\t\"[0]",
+                      .preamble = "const f32 HALF = 1.5f;\nstatic const f32 TURN = 2 * HALF;"),
+                 FIVE, "114");
 }
 
 TEST(the_users_names_hide_predefined_ones_and_disturb_no_builtin) {
@@ -118,6 +132,10 @@ TEST(the_type_that_is_folded_in) {
         {"u8 x, u8 y", NULL, "x - y", "min", NULL, JF_TYPE_I32},
         {"u32 x, i8 y", NULL, "x + y", "min", NULL, JF_TYPE_I64},
         {"i32 x", NULL, "(i64)x * x", "max", NULL, JF_TYPE_I64},
+        {"u32 x", NULL, "x > 5 ? -1 : 1", "min", NULL, JF_TYPE_I64},
+        {"u32 x", NULL, "(i32)x - 10", "min", NULL, JF_TYPE_I64},
+        {"u32 x", NULL, "x - 10", "min", NULL, JF_TYPE_U32},
+        {"f32 x", NULL, "(f64)x + 1e9", "min", NULL, JF_TYPE_F64},
         {"f32 x, i16 y", NULL, "x * y", "sum", NULL, JF_TYPE_F32},
         {"f32 x, i32 y", NULL, "x * y", "sum", NULL, JF_TYPE_F64},
         {"f32 x, f64 unused", NULL, "x", "sum", NULL, JF_TYPE_F32},
@@ -271,8 +289,8 @@ TEST(params_init_and_count_as_flags) {
 }
 
 SUITE(specs, CASE(params_of_every_kind_change_without_a_compile),
-      CASE(indices_and_counts_with_no_inputs), CASE(the_three_forms_of_a_snippet),
-      CASE(a_preamble_gives_helpers_types_constants_and_macros),
+      CASE(any_byte_but_zero_is_a_true_param), CASE(indices_and_counts_with_no_inputs),
+      CASE(the_three_forms_of_a_snippet), CASE(a_preamble_gives_helpers_types_constants_and_macros),
       CASE(the_users_names_hide_predefined_ones_and_disturb_no_builtin),
       CASE(the_library_means_the_same_everywhere), CASE(the_type_that_is_folded_in),
       CASE(one_generic_spec_serves_every_type), CASE(where_leaves_holes_and_skips_map),

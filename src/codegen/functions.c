@@ -158,6 +158,20 @@ static const char *end_of(const jf_token *token) {
     return token->start + token->length;
 }
 
+/* Adds zero, unless the value is a 64-bit integer: that alone shrinks when an f32 is added to it,
+ * and then the array's length is an error. */
+static void put_width_guard(const function *at, size_t index) {
+    const jf_assignment *assignment = &at->snippet->assignments[index];
+    const char *begin = assignment->begin->start;
+    const int length = (int)(end_of(assignment->end - 1) - begin);
+    if (jf_type_size(assignment->member->type) == sizeof(int64_t))
+        return;
+    jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_WIDTH, index});
+    jf_text_printf(at->source,
+                   "+ 0 * (int)sizeof(char[sizeof(%.*s) > sizeof((%.*s) + 0.0f) ? -1 : 1])", length,
+                   begin, length, begin);
+}
+
 /* `0 | (value)` is the value if that is an integer, and an error to both compilers if not. */
 static void put_value(const function *at, size_t index) {
     const jf_assignment *assignment = &at->snippet->assignments[index];
@@ -172,6 +186,8 @@ static void put_value(const function *at, size_t index) {
     jf_text_put(at->source, ")");
     if (assignment->is_array)
         jf_text_printf(at->source, "[%zu + jf_k]", assignment->array_offset);
+    else if (assignment->must_be_integer && at->snippet->scope.strictness == JF_REFUSES_WIDER)
+        put_width_guard(at, index);
 }
 
 static void put_assignment(const function *at, size_t index) {
@@ -282,7 +298,25 @@ static bool repeats_earlier_preamble(const jf_program *program, size_t number, c
     return false;
 }
 
-static void put_preambles(jf_text *source, const jf_program *program) {
+/* C compilers let one `const f32` be worked out from another. CUDA C++ wants `constexpr` for that.
+ */
+static void put_preamble_text(jf_text *source, const jf_program *program, size_t number,
+                              bool is_cuda) {
+    const jf_tokens *code = jf_program_code(program, number, NULL);
+    const char *done = code->passage.text;
+    for (const jf_token *token = code->first; is_cuda && token + 3 < code->end;
+         token = jf_token_after(token)) {
+        if (token->in_directive || !jf_token_is(token, "const") || !jf_token_is(token + 3, "=") ||
+            token[1].kind != JF_TOKEN_NAME || token[2].kind != JF_TOKEN_NAME)
+            continue;
+        jf_put_marked_text(source, program, number, done, token->start);
+        jf_text_put(source, "constexpr");
+        done = end_of(token);
+    }
+    jf_put_marked_text(source, program, number, done, code->end->start);
+}
+
+static void put_preambles(jf_text *source, const jf_program *program, bool is_cuda) {
     const jf_snippet *snippet = NULL;
     const jf_tokens *code = NULL;
     for (size_t number = 0; (code = jf_program_code(program, number, &snippet)) != NULL; number++) {
@@ -292,7 +326,7 @@ static void put_preambles(jf_text *source, const jf_program *program) {
         /* What it declares hides the library's macro of that name. */
         for (const jf_token *name = NULL; (name = jf_next_declared(code, name)) != NULL;)
             jf_text_printf(source, "#undef %.*s\n", (int)name->length, name->start);
-        jf_put_marked_text(source, program, number, text, code->end->start);
+        put_preamble_text(source, program, number, is_cuda);
         /* Any unfinished declaration goes wrong here, where the error is still the preamble's. */
         jf_put_mark(source, program, (jf_mark){number, JF_MARK_CLOSE, 0});
         jf_text_printf(source, "static const int jf_end_of_preamble%zu = 0;", number);
@@ -310,7 +344,7 @@ void jf_put_functions(jf_text *source, const jf_program *program, bool is_cuda) 
     for (size_t k = 0; k < program->operator_count; k++)
         if (program->operators[k].is_builtin)
             put_operator(source, program, k);
-    put_preambles(source, program);
+    put_preambles(source, program, is_cuda);
     for (size_t k = 0; k < program->operator_count; k++)
         if (!program->operators[k].is_builtin)
             put_operator(source, program, k);

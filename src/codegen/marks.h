@@ -1,7 +1,7 @@
 /* `#line` marks tell the compiler whose text it is reading, so that its errors can be shown in the
  * user's own. The file name in a mark is `<3:combine>` for the text of passage 3, as numbered by
- * jf_program_code. For the code around one of its assignments it is `<3:combine=0>`, with `=`, `!`
- * or `;` for the part. No path is in it, so a spec has one cache key wherever its file lies. */
+ * jf_program_code. For the code around one of its assignments it is `<3:combine=0>`, with `=`, `!`,
+ * `~` or `;` for the part. No path is in it, so a spec has one cache key wherever its file lies. */
 #ifndef JF_CODEGEN_MARKS_H
 #define JF_CODEGEN_MARKS_H
 
@@ -12,6 +12,7 @@ typedef enum jf_mark_kind {
     JF_MARK_TEXT = '>',
     JF_MARK_ASSIGNMENT = '=', /* what comes before the value */
     JF_MARK_GUARD = '!',      /* what makes a floating value an error */
+    JF_MARK_WIDTH = '~',      /* what makes too wide an integer an error */
     JF_MARK_CLOSE = ';'       /* what comes after the value, or after the whole passage */
 } jf_mark_kind;
 

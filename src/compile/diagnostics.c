@@ -200,7 +200,11 @@ static void explain_assignment(const finding *found, const jf_assignment *assign
                         "this is not an integer, so it would be cut to fit %s: set '%s' to a "
                         "floating type such as f64, or cast it with (%s)",
                         jf_type_name(assignment->member->type),
-                        found->snippet->scope.stage == JF_STAGE_MAP ? "acc" : "out",
+                        found->snippet->scope.stage == JF_STAGE_FINISH ? "out" : "acc",
+                        jf_type_name(assignment->member->type));
+    else if (found->mark.kind == JF_MARK_WIDTH)
+        jf_set_error_at(passage, begin,
+                        "this has 64 bits, so it would be cut to fit %s: set 'acc' to i64 or u64",
                         jf_type_name(assignment->member->type));
     else if (assignment->member == NULL)
         jf_set_error_at(passage, begin, "this is one value, where several fields are needed: %s",
@@ -211,10 +215,18 @@ static void explain_assignment(const finding *found, const jf_assignment *assign
                         jf_type_name(assignment->member->type));
 }
 
+static bool calls_at_file_scope(const char *message) {
+    return strstr(message, "braced-group") != NULL ||
+           strstr(message, "statement expression not allowed") != NULL;
+}
+
 static void explain(const finding *found) {
     const jf_passage *passage = &found->code->passage;
     if (found->mark.kind == JF_MARK_TEXT) {
-        if (!explain_name(found))
+        if (found->snippet == NULL && calls_at_file_scope(found->message))
+            jf_set_error_at(passage, jf_passage_offset(passage, found->place),
+                            "a constant can't call a function: make it a macro, with '#define'");
+        else if (!explain_name(found))
             jf_set_error_at(passage, jf_passage_offset(passage, found->place), "%s",
                             found->message);
     } else if (found->snippet != NULL &&

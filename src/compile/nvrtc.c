@@ -45,12 +45,18 @@ static void save_host_state(void) {
     pthread_mutex_unlock(&host.lock);
 }
 
+/* NVRTC keeps a handler but not its flags, and sets the C locale. Any other change is the
+ * program's own, made by another thread meanwhile. */
 static void restore_host_state(void) {
     pthread_mutex_lock(&host.lock);
     if (--host.compiles == 0) {
-        for (size_t k = 0; k < JF_COUNT_OF(DISTURBED_SIGNALS); k++)
-            sigaction(DISTURBED_SIGNALS[k], &host.actions[k], NULL);
-        if (strcmp(host.locale, setlocale(LC_ALL, NULL)) != 0)
+        for (size_t k = 0; k < JF_COUNT_OF(DISTURBED_SIGNALS); k++) {
+            struct sigaction now;
+            sigaction(DISTURBED_SIGNALS[k], NULL, &now);
+            if (now.sa_handler == host.actions[k].sa_handler)
+                sigaction(DISTURBED_SIGNALS[k], &host.actions[k], NULL);
+        }
+        if (strcmp(host.locale, "C") != 0 && strcmp(setlocale(LC_ALL, NULL), "C") == 0)
             setlocale(LC_ALL, host.locale);
     }
     pthread_mutex_unlock(&host.lock);

@@ -2,6 +2,7 @@
  *
  * The accumulators are folds of neighbouring runs of random elements, never random bytes, since an
  * operator need only be lawful on those that can arise. */
+#include <fenv.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -262,7 +263,11 @@ jf_status jf_reducer_check(jf_reducer *reducer, const void *params, size_t param
     if (now == NULL)
         return jf_out_of_memory();
     now->request.job = (jf_job){.params = params, .params_size = params_size};
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     const jf_status status = search(reducer, now);
+    fesetenv(&callers);
     free(now);
     return status;
 }

@@ -185,6 +185,17 @@ static jf_status read_inputs(const jf_reducer *reducer, jf_request *request) {
     return JF_OK;
 }
 
+/* Compiled code takes a bool to be 0 or 1. */
+static void normalise_bools(const jf_record *record, unsigned char *bytes) {
+    for (size_t k = 0; k < record->count; k++) {
+        const jf_member *member = &record->members[k];
+        if (member->type != JF_TYPE_BOOL || member->is_pointer)
+            continue;
+        for (size_t at = member->offset; at < member->offset + jf_member_size(member); at++)
+            bytes[at] = bytes[at] != 0;
+    }
+}
+
 /* A record that the call copies must be in memory that the host can read. */
 static jf_status copy_record(jf_device *device, const char *what, const void *bytes, size_t size,
                              const jf_record *record, void *copy) {
@@ -198,6 +209,7 @@ static jf_status copy_record(jf_device *device, const char *what, const void *by
     if (region.is_on_device && device->target.kind != JF_TARGET_CPU)
         return refuse("%s must be in host memory", what);
     memcpy(copy, bytes, size);
+    normalise_bools(record, copy);
     return JF_OK;
 }
 

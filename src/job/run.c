@@ -41,6 +41,10 @@ jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t coun
         return jf_fail(JF_ERROR_ARGUMENT, "this spec has params, so it must be run by jf_run");
     if (program->inputs.count > 0 && count > 0)
         JF_REQUIRE(inputs);
+    if (program->inputs.count == 0 && inputs != NULL)
+        return jf_fail(JF_ERROR_ARGUMENT,
+                       "the spec declares no inputs, so it would fold the index: "
+                       "set its 'inputs', such as \"f32 x\", or pass NULL");
 
     jf_input views[JF_MAX_INPUTS] = {0};
     for (size_t input = 0; inputs != NULL && input < program->inputs.count; input++)

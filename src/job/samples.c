@@ -1,5 +1,6 @@
 #include "job/samples.h"
 
+#include <math.h>
 #include <string.h>
 
 jf_sampler jf_sampler_for(const jf_program *program) {
@@ -51,7 +52,7 @@ static uint64_t bits_of(double value, jf_type type) {
     case JF_TYPE_BOOL:
         return (uint64_t)(int64_t)value % 2;
     default:
-        return (uint64_t)(int64_t)value;
+        return (uint64_t)(int64_t)(jf_type_is_signed(type) ? value : fabs(value));
     }
 }
 

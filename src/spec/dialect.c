@@ -13,8 +13,8 @@ static const char ONE_SIDED_KEYWORDS[] =
     "noexcept not not_eq nullptr operator or or_eq private protected public register "
     "reinterpret_cast restrict static_assert static_cast template this thread_local throw try "
     "typeid typename typeof using virtual wchar_t xor xor_eq _Alignas _Alignof _Atomic _Bool "
-    "_Complex _Generic _Noreturn _Pragma _Static_assert _Thread_local __asm __asm__ __int128 "
-    "__device__ __global__ __host__ __shared__ threadIdx blockIdx blockDim gridDim ";
+    "_Complex _Generic _Noreturn _Pragma _Static_assert _Thread_local threadIdx blockIdx blockDim "
+    "gridDim ";
 
 static const char DIRECTIVES[] = " define undef if ifdef ifndef elif else endif error ";
 
@@ -23,8 +23,13 @@ static bool is_reserved(const jf_token *token) {
            (strncmp(token->start, "jf_", 3) == 0 || strncmp(token->start, "JF_", 3) == 0);
 }
 
+/* Such as __builtin_clz or __popc. In capitals it is a macro, which `#if` may test. */
+static bool is_compilers_own(const jf_token *token) {
+    return token->length > 2 && strncmp(token->start, "__", 2) == 0 && token->start[2] >= 'a';
+}
+
 static jf_status check_name(const jf_tokens *tokens, const jf_token *token) {
-    if (jf_token_is_one_of(token, ONE_SIDED_KEYWORDS))
+    if (jf_token_is_one_of(token, ONE_SIDED_KEYWORDS) || is_compilers_own(token))
         return jf_refuse_token(tokens, token,
                                "'%.*s' can't be used, since it does not mean the same on the CPU "
                                "(C) and on a GPU (CUDA C++)",
@@ -62,6 +67,8 @@ static jf_status check_token(const jf_tokens *tokens, const jf_token *token) {
                                "a brace list, or set the fields one by one");
     if (jf_token_is(token, "(") && jf_token_is(token + 1, "{"))
         return jf_refuse_token(tokens, token, "a statement expression can't be used");
+    if (jf_token_is(token, "?") && jf_token_is(token + 1, ":"))
+        return jf_refuse_token(tokens, token + 1, "a value is missing here");
     if (jf_token_is_one_of(token, " { , ") && jf_token_is(token + 1, "."))
         return jf_refuse_token(tokens, token + 1,
                                "a designated initialiser can't be used: give the values in order");

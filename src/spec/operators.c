@@ -25,17 +25,31 @@ static jf_status resolve_acc(jf_program *program, const jf_draft *draft, jf_oper
                             : jf_record_scalar(&program->arena, first.type, &op->acc);
 }
 
+static jf_status check_operands_are_seen(const jf_operator *op) {
+    const jf_tokens *code = &op->combine.tokens;
+    for (const jf_token *token = code->first; token < code->end; token++)
+        if ((jf_token_names(token, "a") || jf_token_names(token, "b")) &&
+            jf_record_find_token(&op->params, token) != NULL)
+            return jf_refuse_token(code, token, "a param hides the operand '%.*s': rename it",
+                                   JF_TOKEN_TEXT(token));
+    return JF_OK;
+}
+
 /* What every operator has: an accumulator, and the three snippets that give one. */
 static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
     JF_TRY(resolve_acc(program, draft, op));
     op->out = &op->acc;
     const jf_passage map = map_or_default(draft, &op->inputs);
-    const jf_scope mapping = {JF_STAGE_MAP, &op->params, &op->inputs, NULL, &op->acc, true};
-    const jf_scope combining = {JF_STAGE_COMBINE, &op->params, NULL, &op->acc, &op->acc, false};
-    const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, NULL, NULL, &op->acc, false};
+    const jf_scope mapping = {JF_STAGE_MAP, &op->params, &op->inputs,
+                              NULL,         &op->acc,    JF_REFUSES_FLOATS};
+    const jf_scope combining = {JF_STAGE_COMBINE, &op->params, NULL,
+                                &op->acc,         &op->acc,    JF_REFUSES_FLOATS};
+    const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, NULL,
+                               NULL,           &op->acc,    JF_TAKES_ANY_NUMBER};
     JF_TRY(jf_snippet_parse(&program->arena, &map, mapping, &op->map));
     JF_TRY(
         jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining, &op->combine));
+    JF_TRY(check_operands_are_seen(op));
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], emptying, &op->empty);
 }
 
@@ -74,24 +88,39 @@ static void add_type_named_by(const jf_program *program, const jf_token *token,
         jf_type_union_add(named, JF_TYPE_I64);
 }
 
-/* `(i64)x * x` is how one avoids overflow in C, so its value must not be cut back to 32 bits. */
-static jf_type widen_for_casts(jf_type holder, const jf_tokens *map) {
-    if (holder != JF_TYPE_I32 && holder != JF_TYPE_U32)
-        return holder;
-    for (const jf_token *token = map->first; token < map->end; token++) {
-        if (jf_token_is_one_of(token, " u64 uint64_t "))
-            return JF_TYPE_U64;
+static bool is_negative_number(const jf_token *token) {
+    const jf_token *before = token - 2;
+    return token->kind == JF_TOKEN_NUMBER && jf_token_is(token - 1, "-") &&
+           (before->kind == JF_TOKEN_END ||
+            (before->kind == JF_TOKEN_SYMBOL && !jf_token_is_one_of(before, " ) ] ")));
+}
+
+/* `(i64)x * x` is how one avoids overflow in C, so its value must not be cut back to 32 bits; nor
+ * must `x > 5 ? -1 : 1` of an unsigned x lose its sign. No cast turns integers into floats. */
+static void add_type_meant_by(const jf_token *token, jf_type_union *named) {
+    if (named->float_size > 0) {
+        if (jf_token_is_one_of(token, " f64 double "))
+            jf_type_union_add(named, JF_TYPE_F64);
+    } else if (jf_token_is_one_of(token, " u64 uint64_t ")) {
+        if (named->signed_size < sizeof(int64_t) && named->unsigned_size < sizeof(uint64_t))
+            *named = (jf_type_union){.unsigned_size = sizeof(uint64_t)};
+    } else if (named->unsigned_size < sizeof(uint64_t)) {
         if (jf_token_is_one_of(token, " i64 int64_t long "))
-            return JF_TYPE_I64;
+            jf_type_union_add(named, JF_TYPE_I64);
+        else if (jf_token_is_one_of(token, " i32 int32_t int ") || is_negative_number(token))
+            jf_type_union_add(named, JF_TYPE_I32);
+    } else if (is_negative_number(token)) {
+        jf_type_union_add(named, JF_TYPE_I32);
     }
-    return holder;
 }
 
 static jf_status type_holding_map(const jf_program *program, const jf_tokens *map, jf_type *type) {
     jf_type_union named = {0};
     for (const jf_token *token = map->first; token < map->end; token++)
         add_type_named_by(program, token, &named);
-    *type = widen_for_casts(jf_type_union_holder(&named), map);
+    for (const jf_token *token = map->first; token < map->end; token++)
+        add_type_meant_by(token, &named);
+    *type = jf_type_union_holder(&named);
     if (*type == JF_TYPE_NONE)
         return jf_refuse(&map->passage, 0,
                          "no type holds both the u64 and the signed integers that this names: "
@@ -131,8 +160,11 @@ static jf_status resolve_values(jf_program *program, const jf_draft *draft) {
                               .length = jf_count_components(&tokens, &program->inputs)};
     program->values.is_scalar = values.length == 0;
     JF_TRY(jf_record_add(&program->arena, &program->values, values));
-    const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
-                            NULL,         &program->values, true};
+    const bool is_inferred =
+        draft->fields[JF_KEY_MAP].text != NULL && draft->fields[JF_KEY_ACC].text == NULL;
+    const jf_scope scope = {JF_STAGE_MAP,     &program->params,
+                            &program->inputs, NULL,
+                            &program->values, is_inferred ? JF_REFUSES_WIDER : JF_REFUSES_FLOATS};
     return jf_snippet_parse(&program->arena, &map, scope, &program->map);
 }
 
@@ -169,7 +201,7 @@ static jf_status look_up(const jf_book *book, mention *named, bool *is_builtin) 
 }
 
 static jf_status check_conversion(const mention *named, jf_type given, const jf_member *input) {
-    if (jf_type_is_float(given) && !jf_type_is_float(input->type))
+    if (!jf_type_holds(input->type, given))
         return refuse_mention(named, "'%s' takes %s %s, but would be given %s", named->draft->name,
                               jf_type_name(input->type), input->name, jf_type_name(given));
     return JF_OK;
@@ -244,7 +276,7 @@ static jf_status resolve_named(jf_program *program, const mention *named, bool h
     JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &op->preamble));
     JF_TRY(jf_check_preamble_dialect(&op->preamble));
     JF_TRY(resolve_fold(program, named->draft, op));
-    const jf_scope scope = {JF_STAGE_FINISH, &op->params, NULL, &op->acc, NULL, false};
+    const jf_scope scope = {JF_STAGE_FINISH, &op->params, NULL, &op->acc, NULL, JF_REFUSES_FLOATS};
     return jf_resolve_finish(program, named->draft, scope, &op->declared_out, &op->out,
                              &op->finish);
 }
@@ -308,7 +340,8 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
         JF_TRY(resolve_named(program, &named, draft->fields[JF_KEY_MAP].text != NULL, op));
         JF_TRY(add_results(program, &named, op, count == 1));
     }
-    const jf_scope scope = {JF_STAGE_EMPTY, &program->params, NULL, NULL, &program->folded, false};
+    const jf_scope scope = {JF_STAGE_EMPTY, &program->params, NULL,
+                            NULL,           &program->folded, JF_TAKES_ANY_NUMBER};
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], scope, &program->empty);
 }
 
@@ -321,12 +354,13 @@ jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope
         JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE, &program->variables,
                                declared_out));
         *out = declared_out;
+        scope.strictness = JF_TAKES_ANY_NUMBER;
     }
     if (declaration->text != NULL && text.text == NULL) {
         if (!declared_out->is_scalar || !scope.operand->is_scalar)
             return jf_refuse(declaration, 0, "this needs a 'finish' that fills it");
         text = (jf_passage){.text = "a", .field = "finish"};
-        scope.refuses_narrowing = true;
+        scope.strictness = JF_REFUSES_FLOATS;
     }
     scope.target = *out;
     return jf_snippet_parse(&program->arena, &text, scope, finish);

@@ -154,7 +154,7 @@ static jf_status resolve_order(jf_program *program, const jf_passage *order) {
 static jf_status resolve_where(jf_program *program, const jf_passage *where) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_BOOL, &program->truth));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
-                            NULL,         &program->truth,  false};
+                            NULL,         &program->truth,  JF_TAKES_ANY_NUMBER};
     return jf_snippet_parse(&program->arena, where, scope, &program->where);
 }
 
@@ -221,6 +221,31 @@ static jf_status summarise(jf_program *program, const jf_draft *draft) {
     return failed ? jf_out_of_memory() : JF_OK;
 }
 
+static bool is_read(const jf_program *program, size_t input) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (program->operators[k].reads_inputs && jf_snippet_is_given(&program->map) &&
+            input < program->operators[k].inputs.count)
+            return true;
+    const jf_tokens *code = NULL;
+    for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++)
+        if (jf_tokens_name(code, program->inputs.members[input].name))
+            return true;
+    return false;
+}
+
+/* Whoever gives `sum` a second array expects it to count. */
+static jf_status check_unnamed_are_read(const jf_program *program, const jf_draft *draft) {
+    if (draft->fields[JF_KEY_INPUTS].text != NULL || draft->fields[JF_KEY_TYPES].text == NULL)
+        return JF_OK;
+    for (size_t input = 1; input < program->inputs.count; input++)
+        if (!is_read(program, input))
+            return jf_fail(JF_ERROR_SPEC,
+                           "there are %zu inputs, but nothing reads '%s': name it in 'map' or "
+                           "'where', as in 'x + y'",
+                           program->inputs.count, program->inputs.members[input].name);
+    return JF_OK;
+}
+
 /* Again, now that the operators of a file have brought their own text. */
 static jf_status check_all_code(const jf_program *program) {
     size_t length = 0;
@@ -240,10 +265,12 @@ jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const j
     JF_TRY(fields[JF_KEY_OP].text != NULL ? jf_resolve_named_operators(program, draft, book)
                                           : jf_resolve_own_operator(program, draft));
     JF_TRY(resolve_where(program, &fields[JF_KEY_WHERE]));
-    const jf_scope scope = {JF_STAGE_FINISH, &program->params, NULL, &program->folded, NULL, false};
+    const jf_scope scope = {JF_STAGE_FINISH,  &program->params, NULL, &program->folded, NULL,
+                            JF_REFUSES_FLOATS};
     JF_TRY(jf_resolve_finish(program, draft, scope, &program->declared_out, &program->result,
                              &program->finish));
     JF_TRY(resolve_order(program, &fields[JF_KEY_ORDER]));
+    JF_TRY(check_unnamed_are_read(program, draft));
     JF_TRY(check_all_code(program));
     JF_TRY(lay_out_accumulator(program));
     return summarise(program, draft);

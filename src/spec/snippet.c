@@ -47,7 +47,8 @@ size_t jf_count_components(const jf_tokens *tokens, const jf_record *inputs) {
 }
 
 static void add_assignment(jf_snippet *snippet, jf_assignment assignment) {
-    assignment.must_be_integer = snippet->scope.refuses_narrowing && assignment.member != NULL &&
+    assignment.must_be_integer = snippet->scope.strictness != JF_TAKES_ANY_NUMBER &&
+                                 assignment.member != NULL &&
                                  !jf_type_is_float(assignment.member->type);
     snippet->assignments[snippet->assignment_count++] = assignment;
 }
@@ -133,6 +134,15 @@ static void assign_every_member(jf_snippet *snippet, bool is_array) {
     }
 }
 
+/* `x = 3` for `x == 3` is legal C, and always true. */
+static const jf_token *find_lone_equals(const jf_token *begin, const jf_token *end) {
+    for (const jf_token *token = begin; token < end; token++)
+        if (jf_token_is(token, "=") && !jf_token_is(token + 1, "=") &&
+            !jf_token_is_one_of(token - 1, " = ! < > + - * / % & | ^ "))
+            return token;
+    return NULL;
+}
+
 static jf_status assign_expression(jf_snippet *snippet) {
     const jf_scope *scope = &snippet->scope;
     const jf_record *target = scope->target;
@@ -142,6 +152,9 @@ static jf_status assign_expression(jf_snippet *snippet) {
     if (comma != end)
         return jf_refuse_token(&snippet->tokens, comma,
                                "several values need braces around them, as in '{x, i}'");
+    if (find_lone_equals(begin, end) != NULL)
+        return jf_refuse_token(&snippet->tokens, find_lone_equals(begin, end),
+                               "'=' assigns: write '==' to compare, or statements that set 'r'");
 
     const size_t components = jf_record_components(target);
     const bool fills_from_array = array_length(scope, begin, end) == components;
@@ -206,7 +219,7 @@ static jf_status parse_form(jf_snippet *snippet) {
     const bool r_is_taken = user_declares(&snippet->scope, "r");
     if (jf_tokens_name(tokens, "r") && !r_is_taken && !is_list(tokens->first, tokens->end)) {
         snippet->is_statements = true;
-        if (snippet->scope.refuses_narrowing)
+        if (snippet->scope.strictness != JF_TAKES_ANY_NUMBER)
             find_integer_assignments(snippet);
         return JF_OK;
     }

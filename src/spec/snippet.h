@@ -13,13 +13,20 @@ typedef enum jf_stage {
     JF_STAGE_FINISH   /* a, g and n */
 } jf_stage;
 
+/* What an integer target refuses to be given without a cast. */
+typedef enum jf_strictness {
+    JF_TAKES_ANY_NUMBER,
+    JF_REFUSES_FLOATS,
+    JF_REFUSES_WIDER /* integers too: for a type that the user did not choose */
+} jf_strictness;
+
 typedef struct jf_scope {
     jf_stage stage;
     const jf_record *params;
     const jf_record *inputs;  /* for JF_STAGE_MAP */
     const jf_record *operand; /* what a and b are, where they are seen */
     const jf_record *target;  /* what the snippet gives; may be the very same as `operand` */
-    bool refuses_narrowing;   /* of a floating value into an integer */
+    jf_strictness strictness;
 } jf_scope;
 
 /* The value at [begin, end) goes to `count` components of `member` from `first`, or to the whole

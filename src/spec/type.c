@@ -61,6 +61,16 @@ jf_type jf_type_seen(jf_type type) {
     return type == JF_TYPE_F16 || type == JF_TYPE_BF16 ? JF_TYPE_F32 : type;
 }
 
+bool jf_type_holds(jf_type holder, jf_type given) {
+    const size_t room = jf_type_size(holder);
+    const size_t size = jf_type_size(given);
+    if (holder == given || holder == JF_TYPE_F64 || given == JF_TYPE_BOOL)
+        return true;
+    if (holder == JF_TYPE_BOOL || (jf_type_is_float(given) && !jf_type_is_float(holder)))
+        return false;
+    return room > size && (types[holder].kind != UNSIGNED || types[given].kind == UNSIGNED);
+}
+
 jf_type jf_type_named(const char *name) {
     for (size_t type = 0; type < JF_COUNT_OF(types); type++)
         for (size_t k = 0; k < MOST_SPELLINGS && types[type].spellings[k] != NULL; k++)

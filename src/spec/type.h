@@ -13,6 +13,9 @@ bool jf_type_is_signed(jf_type type);
 /* The type that snippets see: f32 for f16 and bf16, otherwise the type itself. */
 jf_type jf_type_seen(jf_type type);
 
+/* Whether every value of `given` fits `holder`. f64 counts as holding any integer. */
+bool jf_type_holds(jf_type holder, jf_type given);
+
 /* Any spelling: "f32", "float", "float32", "unsigned int". JF_TYPE_NONE if it names no type. */
 jf_type jf_type_named(const char *name);
 

@@ -188,20 +188,20 @@ timing argmax() {
 
 // The operator of the built-in `var`.
 struct Moments {
-    float count, mean, squares;
+    float pivot, count, mean, squares;
 };
 
 struct StartMoments {
     __host__ __device__ Moments operator()(float x) const {
-        return {1, x, x - x};
+        return {x, 1, 0, x - x};
     }
 };
 
 struct JoinMoments {
     __host__ __device__ Moments operator()(Moments a, Moments b) const {
         const float count = a.count + b.count;
-        const float gap = b.mean - a.mean, shift = gap * (b.count / count);
-        return {count, a.mean + shift, fmaf(gap * a.count, shift, a.squares + b.squares)};
+        const float gap = (b.pivot - a.pivot) + (b.mean - a.mean), shift = gap * (b.count / count);
+        return {a.pivot, count, a.mean + shift, fmaf(gap * a.count, shift, a.squares + b.squares)};
     }
 };
 

@@ -113,7 +113,7 @@ static void explain_crash(int number) {
     static const char division[] = "jitfold: crashed: a snippet divided an integer by zero\n";
     static const char access[] =
         "jitfold: crashed on a bad address: does a snippet index outside an array?\n";
-    const bool is_division = number == SIGFPE;
+    const bool is_division = number != SIGSEGV;
     const ssize_t written = write(STDERR_FILENO, is_division ? division : access,
                                   (is_division ? sizeof division : sizeof access) - 1);
     (void)written;
@@ -122,6 +122,7 @@ static void explain_crash(int number) {
 
 int main(int argc, char **argv) {
     signal(SIGFPE, explain_crash);
+    signal(SIGILL, explain_crash); /* what compilers make of a constant divisor of zero */
     signal(SIGSEGV, explain_crash);
     const outcome result = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))

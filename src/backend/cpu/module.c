@@ -12,13 +12,14 @@
 
 /* The loader takes a path that it has seen before to be the library that it loaded then, and
  * descriptor numbers are reused. So the path spells the image's hash, in steps that go nowhere:
- * "/." for a 1 and "/" for a 0. It names the process by number so that a debugger can follow it. */
+ * "/." for a 1 and "/" for a 0. It names this thread, since the main one may have ended, and by
+ * number, so that a debugger can follow it. */
 static void put_unique_path(jf_text *path, const jf_image *image, int descriptor) {
-    char process[32] = "self";
-    const ssize_t length = readlink("/proc/self", process, sizeof process - 1);
+    char thread[64] = "self";
+    const ssize_t length = readlink("/proc/thread-self", thread, sizeof thread - 1);
     if (length > 0)
-        process[length] = '\0';
-    jf_text_printf(path, "/proc/%s/fd", process);
+        thread[length] = '\0';
+    jf_text_printf(path, "/proc/%s/fd", thread);
 
     const jf_hash hash = jf_hash_bytes(image->code.data, image->code.length);
     for (size_t bit = 0; bit < 64; bit++)
