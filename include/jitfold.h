@@ -26,8 +26,8 @@
  *
  * Ownership. No call keeps a pointer to the caller's structs or strings.
  *
- * Threads. Contexts and reducers may be shared between threads and streams. The library never
- * aborts, never prints unasked, and leaves the current CUDA context, the floating-point
+ * Threads. Contexts, reducers and groups may be shared between threads and streams. The library
+ * never aborts, never prints unasked, and leaves the current CUDA context, the floating-point
  * environment, the locale and the signal handlers as they were. */
 #ifndef JITFOLD_H
 #define JITFOLD_H
@@ -115,8 +115,8 @@ typedef struct jf_options {
 /* `options` may be NULL. On failure `*context` is NULL. */
 JF_API jf_status jf_context_create(const jf_options *options, jf_context **context);
 
-/* Accepts NULL. The device stays open until the context's reducers are destroyed too; whichever
- * goes last waits for the work in flight. Memory from jf_alloc is not freed. */
+/* Accepts NULL. The device stays open until the context's reducers and groups are gone too;
+ * whichever goes last waits for the work in flight. Memory from jf_alloc is not freed. */
 JF_API void jf_context_destroy(jf_context *context);
 
 /* ---- Reducers -------------------------------------------------------------------------------- */
@@ -225,12 +225,45 @@ typedef struct jf_input {
     jf_type type;
 } jf_input;
 
-/* Which elements are folded together. */
+/* Which elements are folded together. Each group gives the bits that its elements give as a flat
+ * array, in row-major order. The last three cut axis 0 and keep any further axes, as NumPy's
+ * reduceat does: the shape (n, f) gives outputs of the shape (groups, f). */
 typedef enum jf_grouping {
-    JF_GROUPING_ALL = 0 /* one output, from every element in row-major order */
+    JF_GROUPING_ALL = 0,     /* one output */
+    JF_GROUPING_AXES = 1,    /* one for each position of the axes that are not in `axes` */
+    JF_GROUPING_EVERY = 2,   /* one for each run of `every`; the last run may be short */
+    JF_GROUPING_OFFSETS = 3, /* one for each segment */
+    JF_GROUPING_GROUPS = 4   /* one for each key */
 } jf_grouping;
 
-/* How a GPU joins the results of its blocks. Only JF_STRATEGY_ATOMIC can change a bit. */
+/* The bit for an axis, counted from 0. */
+#define JF_AXIS(axis) ((uint64_t)1 << (axis))
+
+/* Keys that have been sorted, for any number of jobs of any reducer of the same context. */
+typedef struct jf_groups jf_groups;
+
+typedef struct jf_keys {
+    size_t struct_size;
+    const void
+        *data; /* one key for each position of axis 0: contiguous, on the host or the device */
+    int64_t count;
+    int64_t group_count; /* below 2^32. Elements whose key is not from 0 to this - 1 are skipped */
+    void *stream;        /* as in jf_job */
+    jf_type type;        /* any integer type */
+    uint32_t reserved;
+} jf_keys;
+#define JF_KEYS_INIT JF_SIZED_STRUCT(jf_keys)
+
+/* Sorts the keys on the context's device, and waits; they are not needed afterwards. The groups
+ * hold 4 bytes there for each key, or 8 past 2^32 keys, and 8 for each group. While a GPU sorts, it
+ * needs up to 16 more for each key. On failure `*groups` is NULL. */
+JF_API jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups **groups);
+
+/* Accepts NULL. Waits for the work in flight. */
+JF_API void jf_groups_destroy(jf_groups *groups);
+
+/* How a GPU joins its blocks' results where there is one output. Only JF_STRATEGY_ATOMIC can change
+ * a bit, and it is for JF_GROUPING_ALL alone. */
 typedef enum jf_strategy {
     JF_STRATEGY_AUTO = 0,        /* single-pass for small inputs, two-pass for large ones */
     JF_STRATEGY_SINGLE_PASS = 1, /* the last block to finish folds them */
@@ -250,10 +283,11 @@ typedef struct jf_job {
      * and any bools there must be 0 or 1. */
     const void *params;
     size_t params_size;
-    /* Optional, in host memory and copied by the call: the output is combine(init, fold). */
+    /* Optional, in host memory and copied by the call: each output is combine(init, fold). */
     const void *init;
     size_t init_size;
-    /* Host or device memory, of at least the result's size. */
+    /* Host or device memory with room for a result for each output, in row-major order. It must not
+     * overlap anything that the job reads. */
     void *output;
     size_t output_size;
     /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default
@@ -266,33 +300,48 @@ typedef struct jf_job {
     /* Threads in a block: a power of two from 32 to 1024. Default: derived from occupancy. */
     size_t block_size;
     jf_strategy strategy;
+
+    /* The fields of the other groupings must be left zero. Offsets and keys can leave a group
+     * empty, so they need an `empty` in the spec, or an `init`. */
     jf_grouping grouping;
+    uint64_t axes; /* those to reduce, such as JF_AXIS(0) | JF_AXIS(2) */
+    int64_t every;
+    const jf_groups *groups;
+    /* Segment s runs from offsets[s] up to offsets[s + 1], so there is one more offset than there
+     * are segments. They must not decrease, and lie from 0 to the length of axis 0. Bad ones in
+     * host memory are refused. In device memory they cause no bad access, but leave the outputs
+     * meaningless; the call reports them if it waits, and otherwise the next jf_wait on its stream
+     * does. */
+    const void *offsets;
+    int64_t segment_count;
+    jf_type offset_type; /* JF_TYPE_I32 or JF_TYPE_I64 */
+    uint32_t reserved;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 
-/* Runs a job. If its inputs and output are all in GPU memory it only enqueues the work, and they
- * must stay valid until the stream has done it. Otherwise it waits for the result. */
+/* Runs a job. If its inputs, offsets and output are all in GPU memory it only enqueues the work,
+ * and they must stay valid until the stream has done it. Otherwise it waits for the result. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
 /* How a job would run. The figures describe its first launch, which reads the inputs. */
 typedef struct jf_plan {
     size_t struct_size;
-    const char *kernel;    /* static text: "rows" or "rows-strided"; "tiles" on the CPU */
+    const char *kernel;    /* static text, such as "rows" or "ragged-strided" */
     size_t block_size;     /* threads in a block; 1 on the CPU */
     size_t grid_size;      /* blocks; threads on the CPU */
-    int64_t piece_length;  /* elements that a block folds */
+    int64_t piece_length;  /* elements of a column that a block or a team folds */
     size_t launches;       /* this and the next three are 0 on the CPU */
     size_t registers;      /* for each thread */
     double occupancy;      /* resident threads over the most that a multiprocessor holds */
-    size_t workspace_size; /* enough for this job, whatever its strides and alignment */
+    size_t workspace_size; /* enough for this shape and strides, at any alignment */
     jf_strategy strategy;  /* what JF_STRATEGY_AUTO comes to; unchanged on the CPU */
     uint32_t reserved;
 } jf_plan;
 #define JF_PLAN_INIT JF_SIZED_STRUCT(jf_plan)
 
 /* Compiles and loads every kernel that jobs of this grouping and block size can need, so that no
- * later jf_run waits for a compiler. Reads no data: the job's inputs, params and output may be
- * left out. `plan` may be NULL. */
+ * later jf_run waits for a compiler. Reads no data: the job's inputs, offsets, params and output
+ * may be left out. `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* ---- Looking inside -------------------------------------------------------------------------- */

@@ -29,7 +29,8 @@ function(add_suite suite)
     endif()
 endfunction()
 
-foreach(suite order layouts types errors cache command specs builtins gallery property)
+foreach(suite order layouts types errors cache command specs builtins gallery property groupings
+        shapes)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)
@@ -38,8 +39,9 @@ add_suite(messages cpu)
 add_suite(check cpu)
 
 if(JITFOLD_BUILD_EXTRAS)
-    add_test(NAME example COMMAND max_run)
+    add_test(NAME max_run COMMAND max_run)
+    add_test(NAME csr_product COMMAND csr_product)
     add_test(NAME bench COMMAND jitfold-bench --shrink 1024 cpu-sum cpu-argmax)
-    set_tests_properties(example bench PROPERTIES ENVIRONMENT
+    set_tests_properties(max_run csr_product bench PROPERTIES ENVIRONMENT
                          "JITFOLD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()

@@ -4,13 +4,11 @@
 
 #include "support/harness.h"
 
+/* clang-format off */
 #define EACH_SUITE(X)                                                                              \
-    X(order)                                                                                       \
-    X(layouts)                                                                                     \
-    X(types)                                                                                       \
-    X(errors)                                                                                      \
-    X(cache) X(driver) X(nvrtc) X(command) X(specs) X(builtins) X(messages) X(gallery) X(property) \
-        X(check)
+    X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs)         \
+    X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes)
+/* clang-format on */
 
 #define DECLARE(name) int name##_suite(void);
 EACH_SUITE(DECLARE)

@@ -4,23 +4,34 @@
 
 #include "backend/layout.h"
 #include "compile/compile.h"
+#include "prelude/cut.h"
 
-/* A pass folds a run of mapped inputs, or of accumulators, into an accumulator or a finished
- * result. Any aligned power-of-two run is a subtree of the fixed order, so passes over such runs
- * leave a shorter problem of the same kind, and that is how every job is put together. */
+#define JF_MOST_ELEMENTS ((int64_t)1 << 62)
+
+enum {
+    JF_LARGEST_HOST_SINK = 64 << 10 /* that a GPU writes without a copy on the device */
+};
+
+/* A pass folds each group of a cut, from mapped inputs or accumulators, into an accumulator or a
+ * finished result. Any aligned power-of-two run is a subtree of the fixed order, so passes over
+ * such runs leave a shorter problem of the same kind, and that is how every job is put together. */
 typedef struct jf_pass {
-    /* The source: `length` accumulators if that pointer is set, else as many elements of the
-     * layout from position `first`. All of it is in the device's memory. */
-    const jf_layout *layout;
+    /* Where one column's positions lie and, if there are several, where the columns do. The last
+     * view of `columns` gives a column's place among a segment's outputs. All is in the device's
+     * memory. */
+    const jf_layout *layout, *columns;
+    jf_cut cut;
+
+    /* The source is all of the cut, unless that is one run. Then it may be `length` elements from
+     * position `first` or, if that pointer is set, as many accumulators. */
     const void *accumulators;
     int64_t first;
     int64_t length;
 
-    /* The sink: an accumulator, or the result of a group of `group_length` elements. */
+    /* The sink: a result for each group or, of one run, an accumulator. */
     void *sink;
     bool sink_is_on_host; /* the pass then waits for it */
     bool finishes;
-    int64_t group_length;
 
     /* Aligned, and never NULL but for an absent `init`. */
     const void *params;
@@ -32,6 +43,31 @@ typedef struct jf_pass {
     int block_size;
     jf_strategy strategy;
 } jf_pass;
+
+static inline int64_t jf_output_count(const jf_pass *pass) {
+    return pass->cut.segment_count * pass->cut.column_count;
+}
+
+static inline bool jf_is_one_run(const jf_pass *pass) {
+    return jf_output_count(pass) == 1 && pass->cut.offset_size == 0;
+}
+
+/* The host must be able to read them. */
+static inline int64_t jf_stored_offset(const jf_cut *cut, int64_t segment) {
+    return cut->offset_size == sizeof(int32_t) ? ((const int32_t *)cut->offsets)[segment]
+                                               : ((const int64_t *)cut->offsets)[segment];
+}
+
+/* Turns keys into the offsets and the order of a cut. All is in the device's memory. */
+typedef struct jf_sort {
+    const void *keys;
+    jf_type key_type;
+    int64_t count, group_count;
+    int64_t *offsets;
+    void *order;
+    int order_size;
+    void *stream;
+} jf_sort;
 
 /* What a device knows of an address. */
 typedef struct jf_region {
@@ -53,15 +89,19 @@ typedef struct jf_backend {
     jf_status (*free)(jf_device *device, void *memory);
     jf_status (*copy)(jf_device *device, void *to, const void *from, size_t size, void *stream);
     jf_status (*wait)(jf_device *device, void *stream);
+    /* After a wait: fails once if a kernel on that stream has met bad offsets. */
+    jf_status (*take_fault)(jf_device *device, void *stream);
     jf_status (*locate)(jf_device *device, const void *address, jf_region *region);
 
     jf_status (*load)(jf_device *device, jf_variant variant, const jf_image *image, void **kernel);
     void (*unload)(void *kernel, bool is_entered);
 
-    /* Loads every kernel that a pass of this length can need, and describes this one. */
+    /* Loads every kernel that a pass of this grouping can need, and describes this one. */
     jf_status (*prepare)(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
-                         jf_plan *plan);
+                         jf_grouping grouping, jf_plan *plan);
+    /* A pass needs at least one output. A sort waits for its work. */
     jf_status (*run)(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass);
+    jf_status (*sort)(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
 } jf_backend;
 
 /* The first member of each back end's own state. */

@@ -92,7 +92,9 @@ static jf_status compile_and_load(const request *wanted, void **kernel) {
     }
     if (status == JF_OK) {
         const jf_hash key = jf_cache_key(wanted->hash, image.target);
-        jf_cache_write(&store->folder, &key, wanted->program->summary, wanted->name, &image);
+        jf_cache_write(&store->folder, &key,
+                       wanted->program != NULL ? wanted->program->summary : "any", wanted->name,
+                       &image);
     }
     jf_text_free(&image.code);
     return status;

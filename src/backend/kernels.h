@@ -31,7 +31,7 @@ void jf_kernel_store_close(jf_kernel_store *store, bool is_entered);
 /* A reducer's kernels, so that a call finds its own without generating or hashing any text. */
 struct jf_kernel_set {
     jf_kernel_store *store;
-    const jf_program *program;
+    const jf_program *program; /* NULL in the set for kernels that serve every spec */
     jf_tuning tuning;
     _Atomic(void *) loaded[JF_KERNEL_KIND_COUNT][JF_BLOCK_SIZE_CLASSES];
 };

@@ -19,7 +19,7 @@ typedef struct jf_layout {
     size_t ndim;
     int64_t extents[JF_MAX_DIMS];
     size_t input_count;
-    jf_view inputs[JF_MAX_INPUTS];
+    jf_view inputs[JF_MAX_INPUTS + 1]; /* a layout of columns has one for the output too */
 } jf_layout;
 
 /* Gives one input row-major strides with no gaps. */
@@ -38,8 +38,15 @@ static inline const void *jf_view_element(const jf_view *view, int64_t position)
     return (const void *)(view->origin + (uintptr_t)position * (uintptr_t)view->element_size);
 }
 
-/* Copies `count` elements of an input in host memory, from position `first`, side by side. */
-void jf_layout_gather(const jf_layout *layout, size_t input, int64_t first, int64_t count,
-                      void *packed);
+/* Bytes from an input's origin to the element at a position. */
+int64_t jf_layout_offset(const jf_layout *layout, size_t input, int64_t position);
+
+/* These copy `count` elements in host memory side by side: those of an input from position `first`,
+ * with its origin moved by `displacement` bytes; those a stride apart; those at chosen strides. */
+void jf_layout_gather(const jf_layout *layout, size_t input, int64_t displacement, int64_t first,
+                      int64_t count, void *packed);
+void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int64_t size);
+void jf_copy_chosen(char *to, const char *from, int64_t stride, const int64_t *indices,
+                    int64_t count, int64_t size);
 
 #endif

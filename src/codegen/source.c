@@ -5,15 +5,32 @@
 #include "codegen/declarations.h"
 #include "codegen/functions.h"
 
-static const char *const CUDA_TEMPLATES[] = {
-    "cuda/arguments.h", "cuda/thread.cuh",  "cuda/warp.cuh", "cuda/block.cuh",
-    "cuda/load.cuh",    "cuda/overlap.cuh", "cuda/rows.cu"};
+/* Each list ends in NULL. Those of a GPU kernel that folds come after the common ones. */
+static const char *const COMMON_CUDA_TEMPLATES[] = {"prelude/cut.h",
+                                                    "cuda/arguments.h",
+                                                    "cuda/launch.cuh",
+                                                    "cuda/thread.cuh",
+                                                    "cuda/warp.cuh",
+                                                    "cuda/job.cuh",
+                                                    NULL};
 
-static const char *const CPU_TEMPLATES[] = {"cpu/transpose.h", "cpu/tiles.c"};
+static const char *const TEMPLATES[JF_KERNEL_KIND_COUNT][5] = {
+    [JF_KERNEL_TILES] = {"cpu/transpose.h", "cpu/tiles.c"},
+    [JF_KERNEL_ROWS] = {"cuda/load.cuh", "cuda/block.cuh", "cuda/rows.cu"},
+    [JF_KERNEL_RAGGED] = {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/ragged.cu"},
+    [JF_KERNEL_COLUMNS] = {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/columns.cu"},
+    [JF_KERNEL_SEAMS] = {"cuda/tiles.cuh", "cuda/seams.cu"},
+    [JF_KERNEL_SORT] = {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh",
+                        "cuda/sort.cu"}};
 
 static void put_template(jf_text *source, const char *path) {
     jf_text_printf(source, "\n/* ======== templates/%s ======== */\n\n", path);
     jf_text_put(source, jf_embedded_file(path));
+}
+
+static void put_templates(jf_text *source, const char *const *paths) {
+    for (; *paths != NULL; paths++)
+        put_template(source, *paths);
 }
 
 static void put_setting(jf_text *source, const char *name, int value) {
@@ -40,19 +57,37 @@ static bool is_plain_sum(const jf_program *program) {
             (op->is_builtin && has_tokens(&op->combine.tokens, wrapping, JF_COUNT_OF(wrapping))));
 }
 
-static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
-                              jf_variant variant) {
-    put_setting(source, "BLOCK_SIZE", variant.block_size);
-    put_setting(source, "STRIDED", variant.kind == JF_KERNEL_ROWS_STRIDED);
-    put_setting(source, "VECTOR", tuning->vector);
-    put_setting(source, "ROWS", tuning->rows);
+static void put_rows_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
+    const jf_geometry *geometry = &tuning->of[JF_KERNEL_ROWS];
     put_setting(source, "LANE_DEPTH",
                 tuning->is_unrolled
-                    ? JF_MAX(jf_log2((uint64_t)tuning->vector * (uint64_t)tuning->rows), 1)
-                    : tuning->span_depth);
-    put_setting(source, "SPAN_DEPTH", tuning->span_depth);
+                    ? JF_MAX(jf_log2((uint64_t)geometry->vector * (uint64_t)geometry->rows), 1)
+                    : geometry->span_depth);
     put_setting(source, "ALLOWS_ATOMIC", jf_allows_atomic(program));
     put_setting(source, "PLAIN_SUM", is_plain_sum(program));
+}
+
+int jf_knob(const char *name, int fallback); /*TEMP*/
+static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
+                              jf_variant variant) {
+    const jf_geometry *geometry = &tuning->of[variant.kind];
+    const jf_kernel_kind family = jf_family_of(variant.kind);
+    put_setting(source, "BLOCK_SIZE", variant.block_size);
+    put_setting(source, "STRIDED", jf_is_strided(variant.kind));
+    put_setting(source, "TAKES_ORDER",
+                family == JF_KERNEL_COLUMNS || variant.kind == JF_KERNEL_RAGGED_STRIDED);
+    put_setting(source, "VECTOR", geometry->vector);
+    put_setting(source, "ROWS", geometry->rows);
+    put_setting(source, "SPAN_DEPTH", geometry->span_depth);
+    put_setting(source, "SHARES_SECTORS", family == JF_KERNEL_COLUMNS && jf_knob("K_L1", 1));
+    put_setting(source, "X", jf_knob("K_X", 0)); /*TEMP*/
+    if (family == JF_KERNEL_ROWS)
+        put_rows_settings(source, program, tuning);
+    else if (family == JF_KERNEL_RAGGED)
+        put_setting(source, "CHUNK", tuning->chunk);
+    else if (family == JF_KERNEL_COLUMNS)
+        put_setting(source, "WIDEST_TEAM",
+                    jf_widest_team(tuning, variant.kind, variant.block_size));
 }
 
 static void put_operator_settings(jf_text *source, const jf_program *program,
@@ -68,11 +103,16 @@ static void put_operator_settings(jf_text *source, const jf_program *program,
 
 jf_status jf_generate_source(const jf_program *program, jf_variant variant, const char *flags,
                              jf_text *source) {
-    const jf_tuning tuning = jf_tune(program);
     const bool is_cuda = variant.kind != JF_KERNEL_TILES;
     jf_text_printf(source,
                    "/* jitfold's %s kernel, in %s.\n * Flags, besides the target's: %s */\n",
                    jf_kernel_names[variant.kind], is_cuda ? "CUDA C++" : "C", flags);
+    if (variant.kind == JF_KERNEL_SORT) {
+        put_setting(source, "WIDE", false);
+        put_templates(source, TEMPLATES[JF_KERNEL_SORT]);
+        return jf_text_status(source);
+    }
+    const jf_tuning tuning = jf_tune(program);
     put_operator_settings(source, program, &tuning);
     if (is_cuda)
         put_cuda_settings(source, program, &tuning, variant);
@@ -82,10 +122,9 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     put_template(source, "prelude/types.h");
     jf_put_declarations(source, program, tuning.is_wide);
     put_template(source, "prelude/operator.h");
-    for (size_t k = 0; is_cuda && k < JF_COUNT_OF(CUDA_TEMPLATES); k++)
-        put_template(source, CUDA_TEMPLATES[k]);
-    for (size_t k = 0; !is_cuda && k < JF_COUNT_OF(CPU_TEMPLATES); k++)
-        put_template(source, CPU_TEMPLATES[k]);
+    if (is_cuda)
+        put_templates(source, COMMON_CUDA_TEMPLATES);
+    put_templates(source, TEMPLATES[jf_family_of(variant.kind)]);
     put_template(source, "prelude/library.h");
     jf_put_functions(source, program, is_cuda);
     return jf_text_status(source);

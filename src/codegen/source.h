@@ -11,7 +11,8 @@ typedef struct jf_variant {
     int block_size; /* 0 on the CPU */
 } jf_variant;
 
-/* `flags` are the compiler's. They are named in the first lines, and so are part of the text. */
+/* The sort kernel needs no `program`. `flags` are the compiler's. They are named in the first
+ * lines, and so are part of the text. */
 jf_status jf_generate_source(const jf_program *program, jf_variant variant, const char *flags,
                              jf_text *source);
 

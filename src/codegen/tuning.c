@@ -1,18 +1,28 @@
 #include "codegen/tuning.h"
 
 #include "base/numbers.h"
+#include "cuda/arguments.h"
+#include "cuda/sort_arguments.h"
 
-const char *const jf_kernel_names[JF_KERNEL_KIND_COUNT] = {"tiles", "rows", "rows-strided"};
+const char *const jf_kernel_names[JF_KERNEL_KIND_COUNT] = {
+    "tiles",           "rows",  "rows-strided", "ragged", "ragged-strided", "columns",
+    "columns-strided", "seams", "sort"};
 
 enum {
     VECTOR_BYTES = 16,
     /* More than this and loads in flight crowd the accumulators out of the registers. */
     MOST_LOADED_BYTES = 128,
+    MOST_LOADS = 10,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
     /* A narrow accumulator lives in registers, each scalar in its own. */
     WIDEST_NARROW = 64,
     MOST_NARROW_LEAVES = 16,
+    /* This makes a ragged tile 16 KiB, and a long segment's partials under 1% of it. */
+    CHUNK_BYTES = 64,
+    LONGEST_CHUNK = 64,
+    /* That columns may use, of the 48 KiB that a block can have. */
+    MOST_SHARED_BYTES = 16 << 10,
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512
@@ -21,59 +31,116 @@ enum {
 /* The first row that fits the accumulator serves. Measured on an H100; docs/performance.md.
  * Memory is fastest when many small blocks read it in address order, hence so many waves. The last
  * row, for all that is not unrolled, has few, or its partials would rival the input in size. */
-static const struct {
+static const struct row {
     size_t largest_acc;
-    int rows, block_size, waves, span_depth;
+    struct {
+        int rows, block_size, waves, span_depth;
+    } rows;
+    struct {
+        int rows, strided_rows, block_size, span_depth;
+    } columns;
+    int ragged_block_size;
 } table[] = {
-    {8, 4, 512, 1024, 20},
-    {WIDEST_NARROW, 8, 512, 256, 12},
-    {SIZE_MAX, 1, 128, 2, 6},
+    {8, {4, 512, 1024, 20}, {4, 8, 256, 12}, 256},
+    {WIDEST_NARROW, {8, 512, 256, 12}, {4, 8, 256, 12}, 256},
+    {SIZE_MAX, {1, 128, 2, 6}, {1, 1, 128, 9}, 128},
 };
 
+static int power_within(size_t room, size_t each) {
+    return (int)jf_power_of_two_at_most((int64_t)(room / JF_MAX(each, 1)));
+}
+
+/* Halves `rows` until its loads and its code are small enough. */
+static jf_geometry fit_rows(const jf_tuning *tuning, jf_geometry wanted) {
+    const size_t vector = (size_t)wanted.vector;
+    wanted.rows =
+        JF_MIN(wanted.rows, power_within(MOST_LOADED_BYTES, vector * tuning->element_size));
+    wanted.rows = JF_MIN(wanted.rows, power_within(MOST_UNROLLED_BYTES, vector * tuning->acc_size));
+    return wanted;
+}
+
+/* The block loads its longest tile in as few and as even batches as it can. */
+static jf_geometry shape_ragged(const jf_tuning *tuning, int vector, int block_size) {
+    const int64_t longest = (int64_t)(JF_MOST_PIECES_PER_TILE + 1) * JF_WARP_SIZE * tuning->chunk;
+    const int64_t loads = jf_divide_up(longest + vector, (int64_t)vector * block_size);
+    const int64_t most =
+        (int64_t)(MOST_LOADED_BYTES / JF_MAX((size_t)vector * tuning->element_size, 1));
+    const int64_t batches = jf_divide_up(loads, JF_MAX(JF_MIN(most, MOST_LOADS), 1));
+    return (jf_geometry){vector, (int)jf_divide_up(loads, batches),
+                         JF_MAX(jf_log2((uint64_t)tuning->chunk), 1), block_size};
+}
+
+static int choose_chunk(const jf_tuning *tuning) {
+    if (!tuning->is_unrolled)
+        return LONGEST_CHUNK;
+    const int64_t size = tuning->element_size > 0 ? (int64_t)tuning->element_size : 4;
+    return JF_MIN((int)jf_power_of_two_at_least(jf_divide_up(CHUNK_BYTES, size)),
+                  power_within(MOST_UNROLLED_BYTES / 2, tuning->acc_size));
+}
+
+#include <stdlib.h>                          /*TEMP*/
+int jf_knob(const char *name, int fallback); /*TEMP*/
+int jf_knob(const char *name, int fallback) {
+    return getenv(name) && *getenv(name) ? (int)strtol(getenv(name), NULL, 10) : fallback;
+} /*TEMP*/
+
+static void shape_kernels(jf_tuning *tuning, const struct row *row, int vector) {
+    jf_geometry *of = tuning->of;
+    of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] = fit_rows(
+        tuning, (jf_geometry){vector, row->rows.rows, row->rows.span_depth, row->rows.block_size});
+    tuning->waves = row->rows.waves;
+
+    tuning->chunk = choose_chunk(tuning);
+    tuning->chunk = jf_knob("K_CHUNK", tuning->chunk); /*TEMP*/
+    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, jf_knob("K_RB", row->ragged_block_size));
+    of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, row->ragged_block_size);
+
+    const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));
+    jf_geometry columns = {side_by_side, jf_knob("K_CR", row->columns.rows),
+                           row->columns.span_depth, jf_knob("K_CB", row->columns.block_size)};
+    of[JF_KERNEL_COLUMNS] = fit_rows(tuning, columns);
+    columns.vector = 1;
+    columns.rows = row->columns.strided_rows;
+    of[JF_KERNEL_COLUMNS_STRIDED] = fit_rows(tuning, columns);
+
+    of[JF_KERNEL_SEAMS] = (jf_geometry){1, 1, 1, 128};
+    of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE};
+}
+
 jf_tuning jf_tune(const jf_program *program) {
+    jf_tuning tuning = {.acc_size = program->acc_size};
     size_t widest = program->inputs.count > 0 ? 0 : sizeof(int32_t);
-    size_t element_size = 0;
     for (size_t k = 0; k < program->inputs.count; k++) {
         widest = JF_MAX(widest, jf_member_size(&program->inputs.members[k]));
-        element_size += jf_member_size(&program->inputs.members[k]);
+        tuning.element_size += jf_member_size(&program->inputs.members[k]);
     }
     jf_leaf leaf;
-    const bool is_wide =
+    tuning.is_wide =
         program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
-    const bool is_unrolled = !is_wide && element_size <= MOST_LOADED_BYTES;
-    size_t row = 0;
-    while ((is_unrolled ? program->acc_size : SIZE_MAX) > table[row].largest_acc)
+    tuning.is_unrolled = !tuning.is_wide && tuning.element_size <= MOST_LOADED_BYTES;
+    tuning.cpu_tile_length =
+        JF_MAX(power_within(CPU_TILE_BYTES, JF_MAX(tuning.element_size, 2)), SHORTEST_CPU_TILE);
+
+    const struct row *row = table;
+    while ((tuning.is_unrolled ? program->acc_size : SIZE_MAX) > row->largest_acc)
         row++;
-
-    jf_tuning tuning = {
-        .is_wide = is_wide,
-        .is_unrolled = is_unrolled,
-        .vector = 1,
-        .rows = table[row].rows,
-        .span_depth = table[row].span_depth,
-        .waves = table[row].waves,
-        .block_size = table[row].block_size,
-        .cpu_tile_length = (int)JF_MAX(
-            jf_power_of_two_at_most((int64_t)(CPU_TILE_BYTES / JF_MAX(element_size, 2))),
-            SHORTEST_CPU_TILE)};
-    if (!is_unrolled)
-        return tuning;
-
-    tuning.vector = (int)jf_power_of_two_at_most((int64_t)(VECTOR_BYTES / JF_MAX(widest, 1)));
-    const size_t loaded = (size_t)tuning.vector * element_size;
-    const size_t unrolled = (size_t)tuning.vector * program->acc_size;
-    while (tuning.rows > 1 && ((size_t)tuning.rows * loaded > MOST_LOADED_BYTES ||
-                               (size_t)tuning.rows * unrolled > MOST_UNROLLED_BYTES))
-        tuning.rows /= 2;
+    shape_kernels(&tuning, row, tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1);
     return tuning;
 }
 
-size_t jf_vector_alignment(const jf_tuning *tuning, const jf_member *input) {
-    const size_t bytes = (size_t)tuning->vector * jf_member_size(input);
+size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, const jf_member *input) {
+    const size_t bytes = (size_t)tuning->of[kind].vector * jf_member_size(input);
     for (size_t word = VECTOR_BYTES; tuning->is_unrolled && word >= sizeof(int32_t); word /= 2)
         if (bytes % word == 0)
             return word;
     return jf_type_size(input->type);
+}
+
+int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
+    const size_t warps = (size_t)block_size / JF_WARP_SIZE;
+    return JF_MIN(JF_WARP_SIZE,
+                  power_within(MOST_SHARED_BYTES,
+                               warps * (size_t)tuning->of[kind].vector * tuning->acc_size));
 }
 
 bool jf_allows_atomic(const jf_program *program) {

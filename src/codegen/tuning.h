@@ -5,14 +5,31 @@
 
 #include "spec/program.h"
 
+/* Each of the three families is followed by its twin for any strides and alignment. */
 typedef enum jf_kernel_kind {
     JF_KERNEL_TILES, /* the only one for the CPU */
     JF_KERNEL_ROWS,
     JF_KERNEL_ROWS_STRIDED,
+    JF_KERNEL_RAGGED,
+    JF_KERNEL_RAGGED_STRIDED,
+    JF_KERNEL_COLUMNS,
+    JF_KERNEL_COLUMNS_STRIDED,
+    JF_KERNEL_SEAMS,
+    JF_KERNEL_SORT, /* the same for every spec */
     JF_KERNEL_KIND_COUNT
 } jf_kernel_kind;
 
 extern const char *const jf_kernel_names[JF_KERNEL_KIND_COUNT];
+
+static inline bool jf_is_strided(jf_kernel_kind kind) {
+    return kind == JF_KERNEL_ROWS_STRIDED || kind == JF_KERNEL_RAGGED_STRIDED ||
+           kind == JF_KERNEL_COLUMNS_STRIDED;
+}
+
+/* The first of the twins. */
+static inline jf_kernel_kind jf_family_of(jf_kernel_kind kind) {
+    return (jf_kernel_kind)(kind - jf_is_strided(kind));
+}
 
 enum {
     JF_MIN_BLOCK_SIZE = 32,
@@ -20,22 +37,31 @@ enum {
     JF_LARGEST_ATOMIC = 8
 };
 
-/* templates/cuda/rows.cu and templates/cpu/tiles.c explain the terms. */
+/* Of one GPU kernel, whose file under templates/cuda explains the terms. */
+typedef struct jf_geometry {
+    int vector;     /* elements that a lane loads at once */
+    int rows;       /* vectors that it loads before it uses any */
+    int span_depth; /* of the stack that its rolled loop keeps */
+    int block_size; /* unless the job has its own */
+} jf_geometry;
+
 typedef struct jf_tuning {
     bool is_wide;     /* the accumulator does not belong in registers */
-    bool is_unrolled; /* whole tiles have a path of their own */
-    int vector;       /* elements that a lane loads at once */
-    int rows;         /* vectors that a lane loads for a tile */
-    int span_depth;   /* a warp folds at most 2^this tiles */
-    int waves;        /* spans grow once the grid is this many times what the GPU holds */
-    int block_size;   /* unless the job has its own */
+    bool is_unrolled; /* several elements are loaded into registers at once */
+    size_t element_size, acc_size;
+    jf_geometry of[JF_KERNEL_KIND_COUNT];
+    int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */
+    int chunk; /* of ragged */
     int cpu_tile_length;
 } jf_tuning;
 
 jf_tuning jf_tune(const jf_program *program);
 
-/* The alignment that an input must have for the vector loader. */
-size_t jf_vector_alignment(const jf_tuning *tuning, const jf_member *input);
+/* The alignment that an input must have for a kernel that is not strided. */
+size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, const jf_member *input);
+
+/* Of a columns kernel: the most threads across for which it has shared memory. */
+int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
 
 bool jf_allows_atomic(const jf_program *program);
 

@@ -22,7 +22,9 @@ jf_status jf_compile(const jf_program *program, const char *source, const jf_tar
     const jf_status status = target->kind == JF_TARGET_CPU
                                  ? jf_compile_with_cc(source, target, image, &log)
                                  : jf_compile_with_nvrtc(source, target, image, &log);
-    if (status == JF_ERROR_COMPILE)
+    if (status == JF_ERROR_COMPILE && program == NULL)
+        jf_set_error("%s could not build a kernel: %s", image->compiler, jf_text_string(&log));
+    else if (status == JF_ERROR_COMPILE)
         jf_explain_compiler_log(program, image->compiler, jf_text_string(&log));
     jf_text_free(&log);
     return status;

@@ -40,8 +40,9 @@ static jf_status generate(const jf_reducer *reducer, const jf_build *build, jf_t
     JF_TRY(choose_kind(given.kernel, target, &variant.kind));
     JF_TRY(jf_check_block_size(given.block_size));
     if (target->kind != JF_TARGET_CPU)
-        variant.block_size =
-            given.block_size > 0 ? (int)given.block_size : reducer->kernels.tuning.block_size;
+        variant.block_size = given.block_size > 0
+                                 ? (int)given.block_size
+                                 : reducer->kernels.tuning.of[variant.kind].block_size;
     return jf_kernel_source(&reducer->program, variant, source);
 }
 

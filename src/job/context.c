@@ -68,6 +68,7 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
         return status;
     }
     made->store.device = made->device;
+    made->shared_kernels.store = &made->store;
     jf_log(&made->logger, "device: %s (%s, %s)", made->device->info.id, made->device->info.name,
            made->device->info.target);
     *context = made;

@@ -52,7 +52,7 @@ typedef struct trial {
 
 static void join(trial *now, int into, const accumulator *left, const accumulator *right) {
     accumulator both = *left;
-    now->module->join(now->request.params, &both, right);
+    now->module->join(now->request.params, &both, right, 1);
     now->slots[into] = both;
 }
 
@@ -218,7 +218,8 @@ static void draw_operands(trial *now, jf_flavour flavour, int64_t longest_run) {
                       (size_t)length * jf_member_components(member), now->elements[input]);
             elements[input] = now->elements[input];
         }
-        now->module->fold(now->request.params, elements, position, length, &now->slots[slot]);
+        now->module->fold(now->request.params, elements, &(jf_cpu_indices){position, position, 0},
+                          NULL, length, &now->slots[slot]);
         position += length;
     }
 }

@@ -38,5 +38,11 @@ jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size) 
 
 jf_status jf_wait(jf_context *context, void *stream) {
     JF_REQUIRE(context);
-    RETURN_ON_DEVICE(context, wait, stream);
+    jf_device *device = context->device;
+    JF_TRY(device->backend->enter(device));
+    jf_status status = device->backend->wait(device, stream);
+    if (status == JF_OK)
+        status = device->backend->take_fault(device, stream);
+    device->backend->leave(device);
+    return status;
 }

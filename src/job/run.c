@@ -2,17 +2,45 @@
 #include <inttypes.h>
 
 #include "base/sized.h"
+#include "job/mirror.h"
 #include "job/staging.h"
+
+/* The name of an array that needs a copy on the device, or NULL. */
+static const char *array_to_copy(const jf_reducer *reducer, const jf_request *request) {
+    const jf_pass *pass = &request->pass;
+    if (request->has_host_inputs || request->has_host_offsets)
+        return request->has_host_inputs ? "an input" : "the array of offsets";
+    const bool is_large =
+        (size_t)jf_output_count(pass) * reducer->program.result->size > JF_LARGEST_HOST_SINK;
+    const bool is_gpu = reducer->context->device->target.kind != JF_TARGET_CPU;
+    return is_gpu && pass->sink_is_on_host && is_large ? "the output" : NULL;
+}
+
+static jf_status run_with_copies(jf_reducer *reducer, jf_request *request, const char *array) {
+    jf_device *device = reducer->context->device;
+    /* This also refuses a stream that is being captured, before allocating would spoil it. */
+    const jf_status waited = device->backend->wait(device, request->pass.stream);
+    if (waited != JF_OK)
+        return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,
+                       jf_last_error());
+    return jf_is_one_run(&request->pass) ? jf_run_staged(reducer, request)
+                                         : jf_run_mirrored(reducer, request);
+}
 
 static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must_wait) {
     jf_device *device = reducer->context->device;
+    const jf_pass *pass = &request->pass;
     JF_TRY(jf_request_read_data(reducer, request));
-    if (request->has_host_inputs)
-        return jf_run_staged(reducer, request);
-    JF_TRY(device->backend->run(device, &reducer->kernels, &request->pass));
-    if (must_wait && !request->pass.sink_is_on_host)
-        return device->backend->wait(device, request->pass.stream);
-    return JF_OK;
+    if (jf_output_count(pass) == 0)
+        return JF_OK;
+    const char *array = array_to_copy(reducer, request);
+    JF_TRY(array != NULL ? run_with_copies(reducer, request, array)
+                         : device->backend->run(device, &reducer->kernels, pass));
+
+    const bool has_waited = array != NULL || pass->sink_is_on_host;
+    if (has_waited && request->job.grouping == JF_GROUPING_OFFSETS && !request->has_host_offsets)
+        return device->backend->take_fault(device, pass->stream);
+    return must_wait && !has_waited ? device->backend->wait(device, pass->stream) : JF_OK;
 }
 
 static jf_status run(jf_reducer *reducer, const jf_job *job, bool must_wait) {
@@ -67,8 +95,8 @@ jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan) {
     jf_plan planned;
     JF_TRY(jf_request_read_shape(reducer, job, &request));
     JF_TRY(device->backend->enter(device));
-    const jf_status status =
-        device->backend->prepare(device, &reducer->kernels, &request.pass, &planned);
+    const jf_status status = device->backend->prepare(device, &reducer->kernels, &request.pass,
+                                                      request.job.grouping, &planned);
     device->backend->leave(device);
     JF_TRY(status);
     return plan != NULL ? jf_sized_write(plan, &planned, sizeof planned, "jf_plan") : JF_OK;

@@ -23,7 +23,7 @@ typedef struct stage {
 
 static void measure(stage *plan) {
     const jf_request *request = plan->request;
-    const jf_layout *layout = &request->layout;
+    const jf_layout *layout = request->pass.layout;
     int64_t element_size = 0;
     for (size_t input = 0; input < layout->input_count; input++)
         if (request->is_on_host[input] && !jf_layout_is_constant(layout, input))
@@ -51,7 +51,7 @@ static void measure(stage *plan) {
 
 /* Copies one input's part of a pass to the device, and points `staged` at the copy. */
 static jf_status upload(const stage *plan, const jf_pass *pass, size_t input, jf_layout *staged) {
-    const jf_layout *layout = &plan->request->layout;
+    const jf_layout *layout = plan->request->pass.layout;
     const jf_view *view = &layout->inputs[input];
     char *to = plan->memory + plan->input_offsets[input];
     const void *from = (const void *)view->origin;
@@ -61,7 +61,7 @@ static jf_status upload(const stage *plan, const jf_pass *pass, size_t input, jf
         count = pass->length;
         from = jf_view_element(view, pass->first);
         if (!jf_layout_is_packed(layout, input)) {
-            jf_layout_gather(layout, input, pass->first, count, plan->gathered);
+            jf_layout_gather(layout, input, 0, pass->first, count, plan->gathered);
             from = plan->gathered;
         }
         staged->inputs[input].origin -= (uintptr_t)pass->first * (uintptr_t)view->element_size;
@@ -72,7 +72,7 @@ static jf_status upload(const stage *plan, const jf_pass *pass, size_t input, jf
 }
 
 static jf_status fold_piece(const stage *plan, jf_pass pass, int64_t piece) {
-    jf_layout staged = plan->request->layout;
+    jf_layout staged = *plan->request->pass.layout;
     pass.layout = &staged;
     pass.first = piece * plan->piece_length;
     pass.length = JF_MIN(plan->piece_length, pass.length - pass.first);
@@ -109,11 +109,6 @@ jf_status jf_run_staged(jf_reducer *reducer, const jf_request *request) {
     jf_device *device = reducer->context->device;
     stage plan = {.reducer = reducer, .device = device, .request = request};
     measure(&plan);
-    /* This also refuses a stream that is being captured, before allocating would spoil it. */
-    const jf_status waited = device->backend->wait(device, request->pass.stream);
-    if (waited != JF_OK)
-        return jf_fail(waited, "an input is in host memory, so the job must wait: %s",
-                       jf_last_error());
     if (plan.gathered_size > 0 && (plan.gathered = malloc(plan.gathered_size)) == NULL)
         return jf_out_of_memory();
 

@@ -1,4 +1,4 @@
-/* Runs a job whose inputs are in host memory on a device that can't read them there. */
+/* Runs a job of one run whose inputs are in host memory on a device that can't read them there. */
 #ifndef JF_JOB_STAGING_H
 #define JF_JOB_STAGING_H
 

@@ -8,9 +8,11 @@
  * are then folded level by level. Accumulators are kept as one array for each scalar, so that
  * structs vectorise too.
  *
- * Take 3001 elements: five batches give 160 results. The last 441 elements are folded one by one
+ * Take 3001 elements: five batches give 160 results. The last 441 elements are folded in steps
  * into another; since 160 is a multiple of 32, passing it through the levels as an odd one out
- * joins it where the definition does. Wide operators always go one by one. */
+ * joins it where the definition does. Wide operators always go in steps.
+ *
+ * Groups that lie side by side need none of this. Their rows are mapped and joined whole. */
 
 #define JF_EXPORT __attribute__((visibility("default")))
 
@@ -21,22 +23,39 @@ JF_INLINE jf_element jf_advance(jf_element element, i64 count) {
     return element;
 }
 
-JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element element, i64 position) {
-    const jf_indices at = {position, position, 0};
-    return jf_map(params, element, at);
+JF_INLINE jf_indices jf_further(jf_indices at, i64 count) {
+    const jf_indices further = {at.jf_i + count, at.jf_j + count, at.jf_g};
+    return further;
 }
 
-/* The stack is a binary counter of finished subtrees: element k closes one for each trailing 1 in
- * k, and the last closes all that are open. */
-static jf_acc jf_fold_one_by_one(const jf_params *params, jf_element start, i64 first, i64 length) {
+#define JF_FOLD_FOUR(Get)                                                                          \
+    jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
+
+/* `indices`, if it is not null, has each element's `i`. */
+JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element start, jf_indices first,
+                           const i64 *indices, i64 k) {
+    jf_indices at = jf_further(first, k);
+    if (indices)
+        at.jf_i = indices[k];
+    return jf_map(params, jf_advance(start, k), at);
+}
+
+/* Takes four elements at a time while it can, and then one. The stack is a binary counter of
+ * finished subtrees: each step closes one for each trailing 1 in its number, and the last closes
+ * all that are open. */
+static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_indices first,
+                               const i64 *indices, i64 length) {
     jf_acc open[16]; /* no tile is as long as 2^16 */
     int height = 0;
-    for (i64 k = 0;; k++) {
-        jf_acc acc = jf_map_at(params, jf_advance(start, k), first + k);
-        const bool is_last = k + 1 == length;
-        for (i64 carries = is_last ? (1 << height) - 1 : k; carries & 1; carries >>= 1)
+    for (i64 done = 0;;) {
+        const bool has_four = JF_UNROLLED && done + 4 <= length;
+        i64 carries = has_four ? done / 4 : done;
+#define JF_NEXT(k) jf_map_at(params, start, first, indices, done + k)
+        jf_acc acc = has_four ? JF_FOLD_FOUR(JF_NEXT) : JF_NEXT(0);
+        done += has_four ? 4 : 1;
+        for (carries = done == length ? (1 << height) - 1 : carries; carries & 1; carries >>= 1)
             acc = jf_combine(params, open[--height], acc);
-        if (is_last)
+        if (done == length)
             return acc;
         open[height++] = acc;
     }
@@ -73,12 +92,9 @@ JF_INLINE void jf_prefetch_quarter(jf_element start) {
     JF_EACH_INPUT(JF_PREFETCH)
 }
 
-#define JF_FOLD_FOUR(Get)                                                                          \
-    jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
-
 /* Leaves the fold of each run in `level`, from `slot` on. Two rounds of four keep the code small.
  */
-JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start, i64 first,
+JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start, jf_indices first,
                              jf_level *restrict level, i64 slot) {
     jf_element rows = JF_ZERO;
 #define JF_TRANSPOSE(index, type, components)                                                      \
@@ -91,8 +107,8 @@ JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start,
     for (i64 quarter = 0; quarter < 4; quarter++) {
         jf_prefetch_quarter(jf_advance(start, quarter * JF_BATCH_LENGTH / 4));
 #define JF_ELEMENT(k)                                                                              \
-    jf_map_at(params, jf_advance(rows, (4 * quarter + k) * JF_LANES + lane),                       \
-              first + lane * JF_STEPS + 4 * quarter + k)
+    jf_map(params, jf_advance(rows, (4 * quarter + k) * JF_LANES + lane),                          \
+           jf_further(first, lane *JF_STEPS + 4 * quarter + k))
         for (i64 lane = 0; lane < JF_LANES; lane++)
             jf_put(&quarters, quarter * JF_LANES + lane, JF_FOLD_FOUR(JF_ELEMENT));
     }
@@ -111,15 +127,17 @@ static __attribute__((noinline)) void jf_next_level(const jf_params *restrict pa
         jf_put(level, length / 2, jf_get(below, length - 1));
 }
 
-static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, i64 first, i64 length) {
+static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices first, i64 length) {
     jf_level levels[2];
     i64 done = 0;
     for (; done + JF_BATCH_LENGTH <= length; done += JF_BATCH_LENGTH)
-        jf_fold_batch(params, jf_advance(tile, done), first + done, &levels[0], done / JF_STEPS);
+        jf_fold_batch(params, jf_advance(tile, done), jf_further(first, done), &levels[0],
+                      done / JF_STEPS);
     i64 count = done / JF_STEPS;
     if (done < length)
         jf_put(&levels[0], count++,
-               jf_fold_one_by_one(params, jf_advance(tile, done), first + done, length - done));
+               jf_fold_in_steps(params, jf_advance(tile, done), jf_further(first, done), 0,
+                                length - done));
 
     int top = 0;
     for (; count > 1; count = (count + 1) / 2, top ^= 1)
@@ -127,29 +145,52 @@ static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, i64 first, 
     return jf_get(&levels[top], 0);
 }
 
-#else
-#define jf_fold_tile jf_fold_one_by_one
 #endif
 
-/* The entry points, whose types src/backend/cpu/module.h repeats. */
-
-JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs, i64 first,
-                           i64 length, jf_acc *acc) {
-    jf_element tile = JF_ZERO;
+JF_INLINE jf_element jf_element_of(const void *const *inputs) {
+    jf_element element = JF_ZERO;
     for (int input = 0; input < JF_INPUT_COUNT; input++)
-        tile.jf_input[input] = inputs[input];
-    *acc = jf_fold_tile(params, tile, first, length);
+        element.jf_input[input] = inputs[input];
+    return element;
 }
 
-JF_EXPORT void jf_cpu_join(const jf_params *params, jf_acc *left, const jf_acc *right) {
-    *left = jf_combine(params, *left, *right);
+/* The entry points, which src/backend/cpu/module.h describes. */
+
+JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,
+                           const jf_indices *first, const i64 *indices, i64 length, jf_acc *acc) {
+#if JF_UNROLLED
+    if (length >= JF_BATCH_LENGTH && !indices) {
+        *acc = jf_fold_tile(params, jf_element_of(inputs), *first, length);
+        return;
+    }
+#endif
+    *acc = jf_fold_in_steps(params, jf_element_of(inputs), *first, indices, length);
+}
+
+JF_EXPORT void jf_cpu_map_row(const jf_params *restrict params, const void *const *inputs,
+                              const jf_indices *first, i64 output_stride, i64 width,
+                              jf_acc *restrict accs) {
+    const jf_element row = jf_element_of(inputs);
+    jf_indices at = *first;
+    for (i64 k = 0; k < width; k++, at.jf_g += output_stride)
+        accs[k] = jf_map(params, jf_advance(row, k), at);
+}
+
+JF_EXPORT void jf_cpu_join(const jf_params *restrict params, jf_acc *restrict left,
+                           const jf_acc *restrict right, i64 width) {
+    for (i64 k = 0; k < width; k++)
+        left[k] = jf_combine(params, left[k], right[k]);
 }
 
 JF_EXPORT void jf_cpu_identity(const jf_params *params, jf_acc *acc) {
     *acc = jf_identity(params);
 }
 
-JF_EXPORT void jf_cpu_conclude(const jf_params *params, jf_acc *acc, const jf_init *init,
-                               i64 length, jf_result *result) {
-    jf_conclude(params, acc, init, length, 0, result);
+JF_EXPORT void jf_cpu_conclude(const jf_params *params, jf_acc *accs, const jf_init *init,
+                               i64 length, i64 g, i64 output_stride, i64 width, char *results) {
+    for (i64 k = 0; k < width; k++, g += output_stride) {
+        jf_result result; /* the caller's buffer need not be aligned */
+        jf_conclude(params, &accs[k], init, length, g, &result);
+        JF_COPY(results + g * sizeof result, &result, sizeof result);
+    }
 }

@@ -1,12 +1,6 @@
 /* Steps that a whole block takes, and the ways in which blocks meet. */
 namespace jf_kernel {
 
-/* The shuffle changes nothing, but shows the compiler that a warp's lanes branch together, and so
- * spares a second copy of every later shuffle. All 32 lanes must call. */
-JF_INLINE int warp() {
-    return __shfl_sync(ALL_LANES, threadIdx.x / JF_WARP_SIZE, 0);
-}
-
 /* The launch may be narrower than JF_BLOCK_SIZE, where that gives a higher occupancy. */
 JF_INLINE int warp_count() {
     return blockDim.x / JF_WARP_SIZE;

@@ -1,39 +1,8 @@
 /* The two loaders. With JF_STRIDED, inputs have any layout and are read scalar by scalar.
- * Without it they are contiguous and aligned, and a lane reads up to 16 bytes at once. */
-namespace jf_kernel {
-
-#if JF_STRIDED
-typedef jf_kernel_layout Layout;
-#else
-struct Layout {};
-#endif
-
-/* Where the element at a row-major position lies. */
-JF_INLINE jf_element locate(const jf_rows_arguments &arguments, const Layout &layout,
-                            i64 position) {
-    jf_element element = {};
-#if JF_STRIDED
-#define JF_START(index, type, components) element.jf_input[index] = arguments.inputs[index];
-#define JF_STEP(index, type, components)                                                           \
-    element.jf_input[index] = (const char *)element.jf_input[index] + steps * axis.strides[index];
-    JF_EACH_INPUT(JF_START)
-    JF_ROLLED
-    for (int d = layout.ndim - 1; d >= 0; d--) {
-        const jf_kernel_axis &axis = layout.axes[d];
-        const i64 outer = __umul64hi((u64)position * 4, axis.multiplier) >> axis.shift;
-        const i64 steps = position - outer * axis.extent;
-        JF_EACH_INPUT(JF_STEP)
-        position = outer;
-    }
-#else
-#define JF_ADDRESS(index, type, components)                                                        \
-    element.jf_input[index] = arguments.inputs[index] + position * (i64)(components * sizeof(type));
-    JF_EACH_INPUT(JF_ADDRESS)
-#endif
-    return element;
-}
-
+ * Without it a vector's elements are adjacent and aligned, and a lane reads up to 16 bytes at once.
+ */
 #if JF_UNROLLED
+namespace jf_kernel {
 
 /* JF_VECTOR neighbouring elements of every input, in one lane's registers. */
 struct Vector {
@@ -51,41 +20,32 @@ JF_INLINE jf_element element_of(const Vector &vector, int k) {
 
 #if JF_STRIDED
 
-/* Vectors can be loaded where one stride leads from each element to the next. */
-JF_INLINE bool has_vectors(const Layout &layout) {
-    return layout.ndim == 1;
-}
-
 template <int Components, class Scalar, int Count>
-JF_INLINE void load_scalars(Scalar (&to)[Count], const char *from, i64 stride) {
+JF_INLINE void load_scalars(Scalar (&to)[Count], const void *from, i64 stride) {
     JF_UNROLL
     for (int k = 0; k < Count; k++)
-        to[k] = __ldg((const Scalar *)(from + k / Components * stride) + k % Components);
+        to[k] =
+            __ldg((const Scalar *)((const char *)from + k / Components * stride) + k % Components);
 }
 
-JF_INLINE Vector load_vector(const jf_rows_arguments &arguments, const Layout &layout,
-                             i64 position) {
+/* The vector must lie along the layout's innermost axis. */
+JF_INLINE Vector load_vector(jf_element first, const jf_kernel_layout &layout) {
     Vector vector;
-    const i64 *strides = layout.axes[0].strides;
 #define JF_LOAD(index, type, components)                                                           \
-    load_scalars<components>(vector.input##index,                                                  \
-                             arguments.inputs[index] + position * strides[index], strides[index]);
+    load_scalars<components>(vector.input##index, first.jf_input[index],                           \
+                             layout.axes[0].strides[index]);
     JF_EACH_INPUT(JF_LOAD)
     return vector;
 }
 
 #else
 
-JF_INLINE bool has_vectors(const Layout &) {
-    return true;
-}
-
 template <class Word>
 JF_INLINE Word load_word(const Word *from) {
     return __ldg(from);
 }
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700 && !JF_SHARES_SECTORS
 /* Inputs are read once. Kept out of L1, they leave the threads' stacks in it. */
 JF_INLINE uint4 load_word(const uint4 *from) {
     uint4 word;
@@ -119,16 +79,15 @@ JF_INLINE void load_aligned(Scalar (&to)[Count], const void *from) {
         load_words<Scalar>(to, from);
 }
 
-JF_INLINE Vector load_vector(const jf_rows_arguments &arguments, const Layout &layout,
-                             i64 position) {
+template <class AnyLayout>
+JF_INLINE Vector load_vector(jf_element first, const AnyLayout &) {
     Vector vector;
-    const jf_element first = locate(arguments, layout, position);
 #define JF_LOAD(index, type, components) load_aligned(vector.input##index, first.jf_input[index]);
     JF_EACH_INPUT(JF_LOAD)
     return vector;
 }
 
 #endif
-#endif
 
 } // namespace jf_kernel
+#endif

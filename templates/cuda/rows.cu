@@ -1,4 +1,4 @@
-/* The rows kernel: folds one long run of elements, or of accumulators, in the fixed order.
+/* The rows kernel: folds long runs of elements, or of accumulators, each in the fixed order.
  *
  * Any aligned run of 2^k elements is a subtree of that order, and so is what the end of the input
  * leaves of such a run. The work is therefore cut in powers of two, and every level may be short:
@@ -9,10 +9,11 @@
  *   span     the tiles of one warp
  *   piece    the spans of one block; its fold is a partial
  *
- * Whole tiles of input take an unrolled path. Everything else (the last tile, accumulators, wide
- * operators, layouts of several axes) shares one rolled path, since each inlined copy of the
- * operator costs compile time. For the same reason, the block that finishes last goes round the
- * same loop again to fold the partials, and a second pass is this kernel again.
+ * Each run has its own blocks. Whole tiles of input take an unrolled path. Everything else (the
+ * last tile, accumulators, wide operators, a tile that crosses an axis's end) shares one rolled
+ * path, since each inlined copy of the operator costs compile time. For the same reason, the block
+ * that finishes last goes round the same loop again to fold the partials, and a second pass is this
+ * kernel again.
  *
  * Take 9001 f32 and 512 threads: a tile is 512 elements, a span one tile, a piece 8192. Block 0 is
  * full. In block 1, warp 0 has a whole tile, and warp 1 has 297 elements: 18 lanes fold 16 each,
@@ -22,42 +23,69 @@ namespace jf_kernel {
 constexpr int LANE_LENGTH = JF_ROWS * JF_VECTOR;
 constexpr int TILE_LENGTH = JF_WARP_SIZE * LANE_LENGTH;
 
+/* One run. */
 struct Pass {
     const jf_rows_arguments &arguments;
     const jf_params *params;
     const Layout &layout;
+    i64 segment;
+    i64 start;                  /* of the run, in the source */
     const jf_acc *accumulators; /* null while the source is the inputs */
 };
 
-JF_INLINE int at_most(i64 value, int limit) {
-    return value < limit ? (int)value : limit;
+JF_INLINE jf_element element_at(const Pass &pass, i64 k) {
+    return locate(origin_of(pass.arguments.job), pass.layout,
+                  pass.arguments.first + pass.start + k);
 }
 
-/* How many runs of 2^shift it takes to cover `length`. */
-JF_INLINE i64 runs_in(i64 length, int shift) {
-    return (length + ((i64)1 << shift) - 1) >> shift;
-}
-
-JF_OPERATOR void map_into(const jf_params *params, jf_element element, i64 position, jf_acc &acc) {
-    acc = jf_map(params, element, jf_indices{position, position, 0});
+JF_INLINE jf_indices indices_at(const Pass &pass, i64 k) {
+    const i64 j = pass.arguments.first + k;
+    return {pass.arguments.job.cut.restarts_index ? j : pass.start + j, j, pass.segment};
 }
 
 #if JF_UNROLLED
+
+#if JF_STRIDED
+/* Vectors can be loaded where one stride leads from each element of a tile to the next. */
+JF_INLINE bool has_vectors(const Pass &pass, i64 start) {
+    const jf_divisor &extent = pass.layout.axes[0].extent;
+    const i64 position = pass.arguments.first + pass.start + start;
+    return pass.layout.ndim == 1 ||
+           position - quotient(position, extent) * extent.value + TILE_LENGTH <= extent.value;
+}
+
+JF_INLINE jf_element advance(const Pass &pass, jf_element element, int count) {
+    return step_along(element, pass.layout.axes[0], count);
+}
+#else
+JF_INLINE bool has_vectors(const Pass &, i64) {
+    return true;
+}
+
+JF_INLINE jf_element advance(const Pass &pass, jf_element element, int count) {
+    return locate(element, pass.layout, count);
+}
+#endif
+
 JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
     constexpr int ROW_LENGTH = JF_WARP_SIZE * JF_VECTOR;
-    const i64 position = pass.arguments.first + start + lane() * JF_VECTOR;
+    const i64 own = start + lane() * JF_VECTOR;
+    const jf_element first = element_at(pass, own);
     Vector vectors[JF_ROWS];
     JF_UNROLL
     for (int row = 0; row < JF_ROWS; row++)
-        vectors[row] = load_vector(pass.arguments, pass.layout, position + row * ROW_LENGTH);
+        vectors[row] = load_vector(advance(pass, first, row * ROW_LENGTH), pass.layout);
 
+    const jf_indices at = indices_at(pass, own);
     return fold_rows<JF_ROWS>(pass.params, [&](int row) {
         return fold_unrolled<0, JF_VECTOR>(pass.params, [&](int k) {
-            const i64 own = position + row * ROW_LENGTH + k;
-            return jf_map(pass.params, element_of(vectors[row], k), jf_indices{own, own, 0});
+            const int further = row * ROW_LENGTH + k;
+            return jf_map(pass.params, element_of(vectors[row], k),
+                          jf_indices{at.jf_i + further, at.jf_j + further, at.jf_g});
         });
     });
 }
+
 #endif
 
 /* Each lane takes as few neighbouring elements as will cover the tile. */
@@ -67,11 +95,11 @@ JF_INLINE void fold_any_tile(const Pass &pass, i64 start, int length, jf_acc &ac
     const int own = lane() << shift;
     if (lane() < live)
         fold_rolled<JF_LANE_DEPTH>(pass.params, at_most(length - own, 1 << shift), acc, [&](int k) {
-            const i64 position = pass.arguments.first + start + own + k;
+            const i64 item = start + own + k;
             if (pass.accumulators)
-                acc = pass.accumulators[start + own + k];
+                acc = pass.accumulators[pass.start + item];
             else
-                map_into(pass.params, locate(pass.arguments, pass.layout, position), position, acc);
+                map_into(pass.params, element_at(pass, item), indices_at(pass, item), acc);
         });
     fold_lanes(pass.params, acc, live);
 }
@@ -81,7 +109,7 @@ JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
     const int tiles = (int)((u64)(length + TILE_LENGTH - 1) / TILE_LENGTH);
     fold_rolled<JF_SPAN_DEPTH>(pass.params, tiles, acc, [&](int tile) {
         const i64 done = (i64)tile * TILE_LENGTH;
-        if (length - done >= TILE_LENGTH && !pass.accumulators && has_vectors(pass.layout))
+        if (length - done >= TILE_LENGTH && !pass.accumulators && has_vectors(pass, start + done))
             acc = fold_whole_tile(pass, start + done);
         else
             fold_any_tile(pass, start + done, at_most(length - done, TILE_LENGTH), acc);
@@ -94,7 +122,7 @@ JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
 }
 #endif
 
-/* Folds one piece of a source of `length` elements, in spans of 2^shift. */
+/* Folds one piece of a run of `length` elements, in spans of 2^shift. */
 JF_INLINE void fold_piece(const Pass &pass, unsigned piece, i64 length, int shift, jf_acc &acc) {
     const i64 first_span = (i64)piece * warp_count();
     const int live = at_most(runs_in(length, shift) - first_span, warp_count());
@@ -107,13 +135,12 @@ JF_INLINE void fold_piece(const Pass &pass, unsigned piece, i64 length, int shif
     fold_warps(pass.params, acc, own_warp, live);
 }
 
-JF_INLINE void prefetch_first_tile(const Pass &pass) {
+JF_INLINE void prefetch_first_tile(const Pass &pass, unsigned piece, i64 length) {
 #if JF_UNROLLED && !JF_STRIDED
-    const jf_rows_arguments &arguments = pass.arguments;
-    const i64 start = ((i64)blockIdx.x * warp_count() + warp()) << arguments.span_shift;
-    if (lane() != 0 || start + TILE_LENGTH > arguments.length)
+    const i64 start = ((i64)piece * warp_count() + warp()) << pass.arguments.span_shift;
+    if (lane() != 0 || start + TILE_LENGTH > length)
         return;
-    const jf_element first = locate(arguments, pass.layout, arguments.first + start);
+    const jf_element first = element_at(pass, start);
 #define JF_PREFETCH(index, type, components)                                                       \
     prefetch_into_l2(first.jf_input[index], TILE_LENGTH *components * sizeof(type));
     JF_EACH_INPUT(JF_PREFETCH)
@@ -123,41 +150,41 @@ JF_INLINE void prefetch_first_tile(const Pass &pass) {
 JF_INLINE void hand_over(const Pass &pass, const jf_acc &acc) {
 #if JF_ALLOWS_ATOMIC
     if (pass.arguments.handover == JF_HANDOVER_ATOMIC)
-        return combine_atomically(pass.params, pass.arguments.partials, acc);
+        return combine_atomically(pass.params, pass.arguments.runs.partials, acc);
 #endif
-    ((jf_acc *)pass.arguments.partials)[blockIdx.x] = acc;
+    ((jf_acc *)pass.arguments.runs.partials)[blockIdx.x] = acc;
 }
 
 JF_INLINE void write_sink(const Pass &pass, jf_acc &acc, const jf_init &init) {
-    const jf_rows_arguments &arguments = pass.arguments;
-    if (arguments.finishes)
-        jf_conclude(pass.params, &acc, arguments.has_init ? &init : nullptr, arguments.group_length,
-                    0, (jf_result *)arguments.sink);
-    else if (JF_ALLOWS_ATOMIC && arguments.length == 0)
-        *(jf_acc *)arguments.sink = jf_identity(pass.params); /* the seed for the atomics */
+    const jf_kernel_job &job = pass.arguments.job;
+    if (job.finishes)
+        conclude(job, pass.params, init, acc,
+                 run_length(job.cut.length, job.cut.every, pass.segment), pass.segment);
+    else if (JF_ALLOWS_ATOMIC && pass.arguments.runs.length == 0)
+        *(jf_acc *)job.sink = jf_identity(pass.params); /* the seed for the atomics */
     else
-        *(jf_acc *)arguments.sink = acc;
+        *(jf_acc *)job.sink = acc;
 }
-
-/* Lets a kernel point at its arguments without each thread copying them first. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
-#define JF_ARGUMENT const __grid_constant__
-#else
-#define JF_ARGUMENT const
-#endif
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_rows_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
-    Pass pass = {arguments, &params, layout, (const jf_acc *)arguments.accumulators};
-    if (arguments.accumulators)
+    const jf_runs &runs = arguments.runs;
+    Pass pass = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
+    unsigned piece = blockIdx.x;
+    i64 length = runs.length;
+    if (arguments.job.cut.segment_count > 1) {
+        pass.segment = quotient(piece, runs.pieces);
+        pass.start = pass.segment * runs.every;
+        piece -= (unsigned)(pass.segment * runs.pieces.value);
+        length = run_length(runs.length, runs.every, pass.segment);
+    }
+    if (runs.accumulators)
         admit_next_launch();
     else if (blockIdx.x < arguments.prefetching_blocks)
-        prefetch_first_tile(pass);
+        prefetch_first_tile(pass, piece, length);
     await_previous_launch();
 
-    unsigned piece = blockIdx.x;
-    i64 length = arguments.length;
     int shift = arguments.span_shift;
     for (bool is_alone = arguments.handover == JF_HANDOVER_NONE;; is_alone = true) {
         jf_acc acc = {};
@@ -174,7 +201,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
         if (arguments.handover == JF_HANDOVER_LEAVE || !arrive_last(arguments.ticket))
             return;
 
-        pass.accumulators = (const jf_acc *)arguments.partials;
+        pass.accumulators = (const jf_acc *)runs.partials;
         piece = 0;
         length = arguments.handover == JF_HANDOVER_ATOMIC ? 1 : gridDim.x;
         shift = arguments.last_span_shift;

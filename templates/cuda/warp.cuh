@@ -8,6 +8,12 @@ JF_INLINE int lane() {
     return threadIdx.x % JF_WARP_SIZE;
 }
 
+/* The shuffle changes nothing, but shows the compiler that a warp's lanes branch together, and so
+ * spares a second copy of every later shuffle. All 32 lanes must call. */
+JF_INLINE int warp() {
+    return __shfl_sync(ALL_LANES, threadIdx.x / JF_WARP_SIZE, 0);
+}
+
 /* The accumulator of lane ^ distance. */
 JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
 #if JF_WIDE

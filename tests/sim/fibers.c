@@ -71,7 +71,7 @@ static OPAQUE void yield(fiber_state state) {
 unsigned long long sim_shuffle(unsigned long long word, unsigned source) {
     fiber *self = &fibers[threadIdx.x];
     self->offered = word;
-    self->source = source % WARP_SIZE;
+    self->source = source;
     yield(AT_SHUFFLE);
     return self->received;
 }
@@ -111,6 +111,15 @@ static OPAQUE void run_fiber(unsigned thread) {
     jump(fibers[threadIdx.x].resume);
 }
 
+static void exchange_words(fiber *lanes) {
+    unsigned votes = 0;
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        votes |= (unsigned)(lanes[lane].offered != 0) << lane;
+    for (fiber *own = lanes; own < lanes + WARP_SIZE; own++)
+        own->received =
+            own->source == SIM_EVERY_LANE ? votes : lanes[own->source % WARP_SIZE].offered;
+}
+
 /* Returns whether the warp waits at a barrier; otherwise it has ended. */
 static bool run_warp(unsigned warp) {
     fiber *lanes = &fibers[(size_t)warp * WARP_SIZE];
@@ -125,8 +134,7 @@ static bool run_warp(unsigned warp) {
             return count[AT_BARRIER] > 0;
         if (count[AT_SHUFFLE] != WARP_SIZE)
             sim_abort("only part of a warp came to a shuffle");
-        for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-            lanes[lane].received = lanes[lanes[lane].source].offered;
+        exchange_words(lanes);
     }
 }
 

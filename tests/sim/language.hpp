@@ -6,7 +6,7 @@
 #define __global__
 #define __shared__ static
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 typedef decltype(sizeof 0) size_t;
 extern "C" void *memcpy(void *, const void *, size_t) noexcept;
@@ -53,6 +53,30 @@ Word __shfl_sync(unsigned mask, Word word, int source) {
 template <class Word>
 Word __shfl_xor_sync(unsigned mask, Word word, int distance) {
     return __shfl_sync(mask, word, threadIdx.x % 32 ^ distance);
+}
+
+template <class Word>
+Word __shfl_up_sync(unsigned mask, Word word, int distance) {
+    const int lane = threadIdx.x % 32;
+    return __shfl_sync(mask, word, lane >= distance ? lane - distance : lane);
+}
+
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+    if (mask != ~0u)
+        sim_abort("a vote of less than a whole warp");
+    return (unsigned)sim_shuffle(vote, SIM_EVERY_LANE);
+}
+
+inline void __syncwarp() {
+    sim_shuffle(0, 0);
+}
+
+inline int __popc(unsigned word) {
+    return __builtin_popcount(word);
+}
+
+inline int __ffs(int word) {
+    return __builtin_ffs(word);
 }
 
 inline void __syncthreads() {

@@ -13,7 +13,11 @@ typedef struct sim_index {
 
 extern sim_index threadIdx, blockIdx, blockDim, gridDim;
 
-/* Every lane of the warp offers a word, and gets that of lane `source`. */
+/* Every lane of the warp offers a word, and gets that of lane `source` or, from SIM_EVERY_LANE, a
+ * bit for each word that is not zero. */
+enum {
+    SIM_EVERY_LANE = 32
+};
 unsigned long long sim_shuffle(unsigned long long word, unsigned source);
 void sim_barrier(void);
 

@@ -28,6 +28,7 @@ typedef enum holding_kind {
     HOST_MEMORY,
     DEVICE_MEMORY,
     REDUCER,
+    GROUPS,
     CONTEXT
 } holding_kind;
 
@@ -59,6 +60,8 @@ int release_everything(void **state) {
             jf_free(context, newest->thing);
         else if (newest->kind == REDUCER)
             jf_reducer_destroy(newest->thing);
+        else if (newest->kind == GROUPS)
+            jf_groups_destroy(newest->thing);
         else
             jf_context_destroy(newest->thing);
         free(newest);
@@ -98,6 +101,10 @@ jf_context *context_with(const jf_options *options) {
     jf_context *made = NULL;
     assert_ok(jf_context_create(options, &made));
     return hold(CONTEXT, made);
+}
+
+jf_groups *hold_groups(jf_groups *groups) {
+    return hold(GROUPS, groups);
 }
 
 char *format_text(const char *format, ...) {

@@ -53,6 +53,7 @@ const char *device_name(void);
 #define SPEC(...) (&(jf_spec){.struct_size = sizeof(jf_spec), __VA_ARGS__})
 #define JOB(...) ((jf_job){.struct_size = sizeof(jf_job), __VA_ARGS__})
 #define OPTIONS(...) (&(jf_options){.struct_size = sizeof(jf_options), __VA_ARGS__})
+#define KEYS(...) (&(jf_keys){.struct_size = sizeof(jf_keys), __VA_ARGS__})
 #define BUILD(...) (&(jf_build){.struct_size = sizeof(jf_build), __VA_ARGS__})
 
 #define assert_ok(call) check_status(call, JF_OK, "", __FILE__, __LINE__)
@@ -68,6 +69,7 @@ jf_reducer *reducer_for(const jf_spec *spec);
 jf_reducer *reducer_in(jf_context *own_context, const jf_spec *spec);
 jf_reducer *reducer_from(const char *path, const char *name, const jf_spec *overrides);
 jf_context *context_with(const jf_options *options);
+jf_groups *hold_groups(jf_groups *groups);
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int release_everything(void **state);
 

@@ -13,15 +13,6 @@
 
 namespace {
 
-// Runs a CUB call, `algorithm(scratch, size)`, with all the scratch that it asks for.
-template <class Algorithm>
-Call with_scratch(Algorithm algorithm) {
-    size_t size = 0;
-    require_ok(algorithm(nullptr, size));
-    const auto scratch = std::make_shared<DeviceArray<char>>(size + 1);
-    return [=]() mutable { require_ok(algorithm(scratch->data(), size)); };
-}
-
 #if HAS_DETERMINISM
 // CUB's newer calls allocate their own scratch, which is quick only if the pool keeps it.
 template <class Element, class Sum, class Determinism>
@@ -273,4 +264,8 @@ const bench_case gpu_cases[] = {{"sum-f32", sum_f32},
                                 {"small", small},
                                 {"cold", cold_start},
                                 {"warm", warm_start},
+                                {"every", every},
+                                {"ragged", ragged},
+                                {"ragged-argmax", ragged_argmax},
+                                {"ragged-skewed", ragged_skewed},
                                 {nullptr, nullptr}};

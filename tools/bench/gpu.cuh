@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <future>
+#include <memory>
 #include <vector>
 
 #include "bench.h"
@@ -122,6 +123,10 @@ class Reducer {
         job.input_count = y != nullptr ? 2 : 1;
         job.output = result;
         job.output_size = sizeof *result;
+        run(job);
+    }
+
+    void run(const jf_job &job) const {
         require_ok(jf_run(reducer_, &job));
     }
 
@@ -137,6 +142,15 @@ class Reducer {
 };
 
 using Call = std::function<void()>;
+
+// Runs a CUB call, `algorithm(scratch, size)`, with all the scratch that it asks for.
+template <class Algorithm>
+Call with_scratch(Algorithm algorithm) {
+    size_t size = 0;
+    require_ok(algorithm(nullptr, size));
+    const auto scratch = std::make_shared<DeviceArray<char>>(size + 1);
+    return [=]() mutable { require_ok(algorithm(scratch->data(), size)); };
+}
 
 // Microseconds a call, on the GPU's clock, over `calls` back to back.
 inline double time_batch(const Call &call, int calls) {
@@ -173,3 +187,9 @@ inline std::vector<double> time_each(const std::vector<Call> &contenders, int ca
 // The cases of startup.cu.
 timing cold_start();
 timing warm_start();
+
+// The cases of segments.cu.
+timing every();
+timing ragged();
+timing ragged_argmax();
+timing ragged_skewed();

@@ -42,6 +42,11 @@ static const struct flag {
     {"param", PARAM_FLAG, PARAM, AT(params), 0},
     {"init", RUN_FLAGS, TEXT, AT(init), 0},
     {"count", RUN_FLAGS, COUNT, AT(count), 0},
+    {"axis", RUN_FLAGS, TEXT, AT(axes), 0},
+    {"every", RUN_FLAGS, SIZE, AT(every), 0},
+    {"offsets", RUN_FLAGS, TEXT, AT(offsets), 0},
+    {"keys", RUN_FLAGS, TEXT, AT(keys), 0},
+    {"groups", RUN_FLAGS, COUNT, AT(group_count), 0},
     {"device", RUN_FLAGS, TEXT, AT(context.device), 0},
     {"cache-dir", RUN_FLAGS, TEXT, AT(context.cache_dir), 0},
     {"threads", RUN_FLAGS, SIZE, AT(context.threads), 0},
@@ -157,6 +162,7 @@ static outcome take_flag(int code, char **argv, unsigned families, bool *seen, o
 outcome parse_options(int argc, char **argv, unsigned families, options *parsed) {
     *parsed = (options){.spec = JF_SPEC_INIT,
                         .count = -1,
+                        .group_count = -1,
                         .types = "f32",
                         .context = JF_OPTIONS_INIT,
                         .build = JF_BUILD_INIT};

@@ -29,7 +29,9 @@ typedef struct options {
     size_t param_count;
     const char *types; /* to try a generic spec with */
     const char *init;
-    int64_t count; /* -1 if it is not given */
+    int64_t count, group_count; /* -1 if not given */
+    const char *axes, *offsets, *keys;
+    size_t every;
 
     jf_options context;
     jf_build build;

@@ -1,10 +1,12 @@
-/* jitfold reduce: folds files, or the index alone, and prints the result. */
+/* jitfold reduce: folds files, or the index alone, and prints the results. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "array.h"
 #include "commands.h"
+#include "grouping.h"
 #include "params.h"
 
 /* All that the subcommand holds. Starts zeroed. */
@@ -15,7 +17,8 @@ typedef struct reduction {
     jf_context *context;
     jf_reducer *reducer;
     jf_input inputs[JF_MAX_INPUTS];
-    record params, init, result;
+    grouping groups;
+    record params, init;
     jf_job job;
 } reduction;
 
@@ -74,8 +77,6 @@ static outcome bind_values(const options *parsed, reduction *work) {
     TRY(bind_params(work->context, work->reducer, parsed, NULL, &work->params));
     job->params = &work->params;
     job->params_size = jf_reducer_size(work->reducer, JF_ROLE_PARAMS);
-    job->output = &work->result;
-    job->output_size = sizeof work->result;
     if (parsed->init == NULL)
         return SUCCEEDED;
 
@@ -86,6 +87,22 @@ static outcome bind_values(const options *parsed, reduction *work) {
     return fields == 0 ? SUCCEEDED
                        : parse_fields("--init", parsed->init, work->reducer, JF_ROLE_INIT, 0,
                                       fields, &work->init);
+}
+
+static outcome bind_output(reduction *work) {
+    const size_t count = (size_t)work->groups.output_count;
+    const size_t size = jf_reducer_size(work->reducer, JF_ROLE_RESULT);
+    work->job.output = calloc(count > 0 ? count : 1, size);
+    if (work->job.output == NULL)
+        return fail("there is not enough memory for %zu outputs", count);
+    work->job.output_size = count * size;
+    return SUCCEEDED;
+}
+
+static void print_outputs(const reduction *work) {
+    const size_t size = jf_reducer_size(work->reducer, JF_ROLE_RESULT);
+    for (size_t at = 0; at < work->job.output_size && !ferror(stdout); at += size)
+        print_result(stdout, work->reducer, (const char *)work->job.output + at);
 }
 
 static double seconds_now(void) {
@@ -128,6 +145,7 @@ static outcome run_verbosely(reduction *work) {
 static outcome reduce(options *parsed, reduction *work) {
     TRY(take_operator(parsed));
     TRY(check_operands(parsed));
+    TRY(check_grouping_flags(parsed));
     TRY(open_files(parsed, work));
     parsed->spec.types = work->types;
     parsed->context.log = parsed->is_verbose ? log_line : NULL;
@@ -139,8 +157,10 @@ static outcome reduce(options *parsed, reduction *work) {
                          .strategy = parsed->strategy};
     TRY(bind_inputs(parsed, work));
     TRY(bind_values(parsed, work));
+    TRY(bind_grouping(work->context, parsed, &work->groups, &work->job));
+    TRY(bind_output(work));
     TRY(parsed->is_verbose ? run_verbosely(work) : checked(jf_run(work->reducer, &work->job)));
-    print_result(stdout, work->reducer, &work->result);
+    print_outputs(work);
     return SUCCEEDED;
 }
 
@@ -148,6 +168,8 @@ outcome run_reduce(options *parsed) {
     reduction work = {0};
     const outcome result = reduce(parsed, &work);
     parsed->spec.types = NULL;
+    free(work.job.output);
+    release_grouping(&work.groups);
     release_params(work.context, work.reducer, &work.params);
     jf_reducer_destroy(work.reducer);
     jf_context_destroy(work.context);

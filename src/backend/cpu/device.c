@@ -6,6 +6,7 @@
 
 #include "backend/cpu/fold.h"
 #include "backend/cpu/module.h"
+#include "backend/cpu/sort.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/threads.h"
@@ -48,6 +49,7 @@ static jf_status copy(jf_device *device, void *to, const void *from, size_t size
     return JF_OK;
 }
 
+/* Nothing is ever in flight, and offsets are always checked beforehand. */
 static jf_status wait_for(jf_device *device, void *stream) {
     (void)device;
     (void)stream;
@@ -82,11 +84,13 @@ static const jf_backend cpu_backend = {.enter = enter,
                                        .free = release,
                                        .copy = copy,
                                        .wait = wait_for,
+                                       .take_fault = wait_for,
                                        .locate = locate,
                                        .load = load,
                                        .unload = unload,
                                        .prepare = jf_cpu_prepare,
-                                       .run = jf_cpu_run};
+                                       .run = jf_cpu_run,
+                                       .sort = jf_cpu_sort};
 
 static void read_model_name(char *name, size_t size) {
     /* The first processor's lines are enough, and each further one costs the kernel time. */

@@ -1,10 +1,14 @@
+/* The work is shared out as on a GPU (templates/cuda/tiles.cuh). Segment s starts at its offset
+ * plus s on a line that is cut into windows, and is cut into pieces of a window's length. A task is
+ * one strip of columns, for the pieces that start in one window. Long segments leave partials,
+ * which are joined once the threads are done. */
 #include "backend/cpu/fold.h"
 
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/module.h"
+#include "backend/cpu/piece.h"
 #include "base/numbers.h"
 #include "base/threads.h"
 
@@ -12,125 +16,152 @@ enum {
     /* Starting a thread costs about as much as folding a quarter of this. */
     LEAST_BYTES_FOR_A_THREAD = 2 << 20,
     /* Enough that a slow core holds nobody up for long. */
-    PIECES_PER_THREAD = 16,
-    /* Two threads never write to one cache line. */
-    LINE_SIZE = 64,
-    /* Subtrees that can be open at once, among 2^62 elements. */
-    MOST_LEVELS = 64
+    TASKS_PER_THREAD = 16,
+    BENCH_ALIGNMENT = 64
 };
 
-/* A pass, cut into aligned power-of-two pieces that threads take one at a time. */
 typedef struct work {
-    const jf_cpu_module *module;
+    jf_folder folder;
     const jf_pass *pass;
-    size_t acc_stride;
-    int64_t tile_length, piece_length, piece_count;
+    int64_t piece_length, window_count;
     size_t threads;
 
-    char *piece_accs;
-    char *benches; /* for each thread: a stack of accumulators, then a tile of each input */
-    size_t bench_size;
+    char *benches;
+    char *partials; /* a row of every column's accumulators in each slot */
+    size_t slot_size;
     atomic_size_t next_bench;
-    atomic_int_fast64_t next_piece;
+    atomic_int_fast64_t next_task;
 } work;
 
-static size_t gathered_size(const work *all, size_t input) {
-    const jf_layout *layout = all->pass->layout;
-    if (jf_layout_is_packed(layout, input))
-        return 0;
-    return jf_round_up((size_t)(all->tile_length * layout->inputs[input].element_size), LINE_SIZE);
+/* Counted from the pass's first position. */
+static int64_t offset_of(const jf_pass *pass, int64_t segment) {
+    if (pass->cut.offset_size != 0)
+        return jf_stored_offset(&pass->cut, segment);
+    return segment < pass->cut.segment_count ? segment * pass->cut.every : pass->length;
 }
 
-static void fold_tile(const work *all, char *bench, int64_t first, int64_t length, void *acc) {
-    const jf_layout *layout = all->pass->layout;
-    const void *inputs[JF_MAX_INPUTS];
-    char *room = bench + MOST_LEVELS * all->acc_stride;
-    for (size_t input = 0; input < layout->input_count; input++) {
-        const size_t size = gathered_size(all, input);
-        inputs[input] = size > 0 ? room : jf_view_element(&layout->inputs[input], first);
-        if (size > 0)
-            jf_layout_gather(layout, input, first, length, room);
-        room += size;
+/* The first that starts in the window, or after it. */
+static int64_t first_segment(const work *all, int64_t window) {
+    int64_t low = 0;
+    for (int64_t high = all->pass->cut.segment_count; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if ((offset_of(all->pass, middle) + middle) / all->piece_length < window)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    all->module->fold(all->pass->params, inputs, first, length, acc);
+    return low;
 }
 
-/* `stack` holds the open subtrees of items 0 to k, item k on top. This closes those that item k
- * completes, or all if it is the last, and returns the new height. */
-static size_t close_subtrees(const work *all, char *stack, size_t height, int64_t k, bool is_last) {
-    for (; height > 1 && (is_last || k % 2 == 1); k /= 2, height--)
-        all->module->join(all->pass->params, stack + (height - 2) * all->acc_stride,
-                          stack + (height - 1) * all->acc_stride);
-    return height;
+static char *partials_of(const work *all, const jf_strip *strip, int64_t start) {
+    return all->partials + (size_t)(2 * (start / all->piece_length)) * all->slot_size +
+           (size_t)strip->first_column * all->folder.acc_size;
 }
 
-static void fold_piece(const work *all, char *bench, int64_t piece) {
-    const int64_t start = piece * all->piece_length;
-    const int64_t length = JF_MIN(all->piece_length, all->pass->length - start);
-    size_t height = 0;
-    for (int64_t tile = 0, done = 0; done < length; tile++, done += all->tile_length) {
-        fold_tile(all, bench, all->pass->first + start + done,
-                  JF_MIN(all->tile_length, length - done), bench + height * all->acc_stride);
-        height = close_subtrees(all, bench, height + 1, tile, done + all->tile_length >= length);
+/* A pass over part of a column is finished as the whole column. */
+static void write_sink(const work *all, const jf_strip *strip, int64_t segment, int64_t length,
+                       char *accs) {
+    const jf_pass *pass = all->pass;
+    if (pass->finishes)
+        all->folder.module->conclude(pass->params, accs, pass->init,
+                                     jf_is_one_run(pass) ? pass->cut.length : length,
+                                     segment * pass->cut.column_count + strip->output,
+                                     strip->output_stride, strip->width, pass->sink);
+    else
+        memcpy(pass->sink, accs, all->folder.acc_size);
+}
+
+static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, int64_t piece,
+                       char *bench) {
+    const jf_pass *pass = all->pass;
+    const int64_t start = offset_of(pass, segment);
+    const int64_t length = offset_of(pass, segment + 1) - start;
+    const int64_t done = piece * all->piece_length;
+    if (piece > 0 && done >= length)
+        return;
+    jf_fold_piece(&all->folder, strip,
+                  (jf_piece){segment, pass->first + start + done, pass->first + done,
+                             JF_MIN(all->piece_length, length - done)},
+                  bench);
+    if (length <= all->piece_length)
+        write_sink(all, strip, segment, length, bench);
+    else
+        memcpy(partials_of(all, strip, start) + (size_t)piece * all->slot_size, bench,
+               (size_t)strip->width * all->folder.acc_size);
+}
+
+static void do_task(const work *all, int64_t task, char *bench) {
+    const int64_t window = task / all->folder.strip_count;
+    const jf_strip strip = jf_strip_at(&all->folder, task % all->folder.strip_count);
+    const int64_t first = first_segment(all, window);
+    const int64_t end = first_segment(all, window + 1);
+    if (first > 0) {
+        const int64_t its_window =
+            (offset_of(all->pass, first - 1) + first - 1) / all->piece_length;
+        fold_piece(all, &strip, first - 1, window - its_window, bench);
     }
-    memcpy(all->piece_accs + (size_t)piece * all->acc_stride, bench, all->acc_stride);
+    for (int64_t segment = first; segment < end; segment++)
+        fold_piece(all, &strip, segment, 0, bench);
 }
 
 /* A new thread inherits its maker's floating-point environment, which is the default one. */
-static void take_pieces(void *opaque) {
+static void take_tasks(void *opaque) {
     work *all = opaque;
-    char *bench = all->benches + all->next_bench++ * all->bench_size;
-    for (int64_t piece = all->next_piece++; piece < all->piece_count; piece = all->next_piece++)
-        fold_piece(all, bench, piece);
+    char *bench = all->benches + all->next_bench++ * all->folder.bench_size;
+    const int64_t tasks = all->window_count * all->folder.strip_count;
+    for (int64_t task = all->next_task++; task < tasks; task = all->next_task++)
+        do_task(all, task, bench);
 }
 
-/* Leaves the fold of `count` accumulators, `stride` bytes apart, at the bottom of `stack`. */
-static void fold_accumulators(const work *all, const char *accs, size_t stride, size_t size,
-                              int64_t count, char *stack) {
-    if (count == 0)
-        all->module->identity(all->pass->params, stack);
-    size_t height = 0;
-    for (int64_t k = 0; k < count; k++) {
-        memcpy(stack + height * all->acc_stride, accs + (size_t)k * stride, size);
-        height = close_subtrees(all, stack, height + 1, k, k + 1 == count);
+/* Only the last segment that starts in a window can be long. */
+static void join_long_segments(const work *all) {
+    for (int64_t window = 0, first = 0; window < all->window_count; window++) {
+        const int64_t end = first_segment(all, window + 1);
+        const int64_t start = end > first ? offset_of(all->pass, end - 1) : 0;
+        const int64_t length = end > first ? offset_of(all->pass, end) - start : 0;
+        for (int64_t k = 0; length > all->piece_length && k < all->folder.strip_count; k++) {
+            const jf_strip strip = jf_strip_at(&all->folder, k);
+            jf_fold_partials(&all->folder, &strip, partials_of(all, &strip, start), all->slot_size,
+                             jf_divide_up(length, all->piece_length), all->benches);
+            write_sink(all, &strip, end - 1, length, all->benches);
+        }
+        first = end;
     }
 }
 
-static void write_sink(const work *all, const jf_program *program, void *acc) {
-    const jf_pass *pass = all->pass;
-    if (!pass->finishes) {
-        memcpy(pass->sink, acc, program->acc_size);
-        return;
-    }
-    /* The caller's buffer need not be aligned. */
-    max_align_t result[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
-    all->module->conclude(pass->params, acc, pass->init, pass->group_length, result);
-    memcpy(pass->sink, result, program->result->size);
+static void fold_accumulators(const work *all) {
+    const jf_strip strip = jf_strip_at(&all->folder, 0);
+    jf_fold_partials(&all->folder, &strip, all->pass->accumulators, all->folder.acc_size,
+                     all->pass->length, all->benches);
+    write_sink(all, &strip, 0, all->pass->length, all->benches);
 }
 
 static jf_status divide_work(const jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
                              work *all) {
     void *module = NULL;
     JF_TRY(jf_get_kernel(kernels, (jf_variant){JF_KERNEL_TILES, 0}, &module));
-    const jf_program *program = kernels->program;
-    const int64_t weight = (int64_t)JF_MAX(program->inputs.size, program->acc_size);
-    const int64_t worthwhile = pass->length / (LEAST_BYTES_FOR_A_THREAD / weight);
-    const int64_t threads = JF_MAX(JF_MIN(worthwhile, (int64_t)device->info.processors), 1);
+    *all = (work){.folder = jf_folder_for(module, kernels, pass), .pass = pass};
+    const int64_t line = pass->length + pass->cut.segment_count - 1;
+    const double bytes = (double)line * (double)pass->cut.column_count *
+                         (double)JF_MAX(kernels->tuning.element_size, kernels->tuning.acc_size);
+    const int64_t threads = (int64_t)JF_MAX(
+        JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)device->info.processors), 1);
+    const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
+                                         JF_MAX(all->folder.strip_count, 1));
 
-    *all = (work){.module = module,
-                  .pass = pass,
-                  .acc_stride = jf_round_up(program->acc_size, LINE_SIZE),
-                  .tile_length = kernels->tuning.cpu_tile_length,
-                  .threads = (size_t)threads};
-    const int64_t share = jf_divide_up(pass->length, threads > 1 ? threads * PIECES_PER_THREAD : 1);
-    all->piece_length = JF_MAX(jf_power_of_two_at_least(share), all->tile_length);
-    all->piece_count =
-        pass->accumulators != NULL ? 0 : jf_divide_up(pass->length, all->piece_length);
+    all->threads = (size_t)threads;
+    all->piece_length =
+        jf_power_of_two_at_least(JF_MIN(jf_divide_up(line, windows), JF_MOST_ELEMENTS));
+    if (!all->folder.goes_by_rows)
+        all->piece_length = JF_MAX(all->piece_length, all->folder.tile_length);
+    all->window_count = line / all->piece_length + 1;
+    all->slot_size = (size_t)pass->cut.column_count * all->folder.acc_size;
     return JF_OK;
 }
 
 jf_status jf_cpu_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
-                         jf_plan *plan) {
+                         jf_grouping grouping, jf_plan *plan) {
+    (void)grouping;
     work all;
     JF_TRY(divide_work(device, kernels, pass, &all));
     *plan = (jf_plan){.kernel = jf_kernel_names[JF_KERNEL_TILES],
@@ -144,28 +175,24 @@ jf_status jf_cpu_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pas
 jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass) {
     work all;
     JF_TRY(divide_work(device, kernels, pass, &all));
-    all.bench_size = MOST_LEVELS * all.acc_stride;
-    for (size_t input = 0; input < pass->layout->input_count; input++)
-        all.bench_size += gathered_size(&all, input);
-    const size_t benches_size = all.threads * all.bench_size;
-    all.benches = aligned_alloc(LINE_SIZE, benches_size + (size_t)all.piece_count * all.acc_stride);
+    const size_t slots = pass->length > all.piece_length ? 2 * (size_t)all.window_count : 0;
+    const size_t benches_size = all.threads * all.folder.bench_size;
+    all.benches = aligned_alloc(BENCH_ALIGNMENT,
+                                jf_round_up(benches_size + slots * all.slot_size, BENCH_ALIGNMENT));
     if (all.benches == NULL)
         return jf_out_of_memory();
-    all.piece_accs = all.benches + benches_size;
+    all.partials = all.benches + benches_size;
 
     /* The caller's rounding mode, or its flushing of subnormals, would change the bits. */
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    const size_t acc_size = kernels->program->acc_size;
     if (pass->accumulators != NULL) {
-        fold_accumulators(&all, pass->accumulators, acc_size, acc_size, pass->length, all.benches);
+        fold_accumulators(&all);
     } else {
-        jf_run_on_threads(all.threads, take_pieces, &all);
-        fold_accumulators(&all, all.piece_accs, all.acc_stride, acc_size, all.piece_count,
-                          all.benches);
+        jf_run_on_threads(all.threads, take_tasks, &all);
+        join_long_segments(&all);
     }
-    write_sink(&all, kernels->program, all.benches);
     fesetenv(&callers);
     free(all.benches);
     return JF_OK;

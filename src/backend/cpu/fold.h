@@ -5,7 +5,7 @@
 #include "backend/kernels.h"
 
 jf_status jf_cpu_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
-                         jf_plan *plan);
+                         jf_grouping grouping, jf_plan *plan);
 jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass);
 
 #endif

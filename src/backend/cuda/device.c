@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/cuda/rows.h"
+#include "backend/cuda/pass.h"
+#include "backend/cuda/sort.h"
 #include "base/numbers.h"
 
 enum {
@@ -26,6 +27,7 @@ static void close_device(jf_device *device, bool is_entered) {
     if (is_entered)
         jf_cuda.wait_context();
     jf_scratch_pool_close(&gpu->scratch, is_entered);
+    jf_faults_close(&gpu->faults, is_entered);
     if (is_entered) {
         leave(device);
         jf_cuda.release_context(gpu->handle);
@@ -41,6 +43,8 @@ static jf_status allocate(jf_device *device, size_t size, void **memory) {
 
 static jf_status release(jf_device *device, void *memory) {
     (void)device;
+    /* The driver may wait by itself, but does not promise to. A lost device can still free. */
+    jf_cuda.wait_context();
     return jf_cuda_check(free(memory), "freeing device memory");
 }
 
@@ -69,6 +73,10 @@ static jf_status check_waitable(const jf_device *device, void *stream) {
 static jf_status wait_for(jf_device *device, void *stream) {
     JF_TRY(check_waitable(device, stream));
     return jf_cuda_check(wait_stream(stream), "waiting for the GPU");
+}
+
+static jf_status take_fault(jf_device *device, void *stream) {
+    return jf_take_fault(&((jf_cuda_device *)device)->faults, stream);
 }
 
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {
@@ -160,6 +168,20 @@ static jf_status load(jf_device *device, jf_variant variant, const jf_image *ima
     return status;
 }
 
+jf_status jf_cuda_launch_kernel(const jf_cuda_kernel *kernel, jf_cuda_launch launch,
+                                bool is_capturing, const void **arguments) {
+    static const jf_cuda_launch_attribute early = {JF_CUDA_LAUNCH_MAY_START_EARLY, {1}};
+    /* Older drivers can't put an early start in a graph. */
+    if (!kernel->awaits_previous_launch || is_capturing)
+        return jf_cuda_check(launch(kernel->function, launch.grid[0], 1, 1, launch.block[0], 1, 1,
+                                    0, launch.stream, arguments, NULL),
+                             "launching a kernel");
+    launch.attributes = &early;
+    launch.attribute_count = 1;
+    return jf_cuda_check(launch_with(&launch, kernel->function, arguments, NULL),
+                         "launching a kernel");
+}
+
 static const jf_backend cuda_backend = {.enter = enter,
                                         .leave = leave,
                                         .close = close_device,
@@ -167,11 +189,13 @@ static const jf_backend cuda_backend = {.enter = enter,
                                         .free = release,
                                         .copy = copy,
                                         .wait = wait_for,
+                                        .take_fault = take_fault,
                                         .locate = locate,
                                         .load = load,
                                         .unload = unload,
-                                        .prepare = jf_cuda_prepare_rows,
-                                        .run = jf_cuda_run_rows};
+                                        .prepare = jf_cuda_prepare,
+                                        .run = jf_cuda_run,
+                                        .sort = jf_cuda_sort};
 
 int jf_cuda_count(void) {
     int count = 0;

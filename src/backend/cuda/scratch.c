@@ -4,10 +4,9 @@
 
 #include "base/numbers.h"
 
-/* Most jobs fit. Larger blocks come in powers of two, and outgrown ones stay for smaller jobs,
- * since freeing device memory would wait for the whole GPU. */
+/* Most jobs fit one step. A stream's block grows in steps, and rarely, since that has to wait. */
 enum {
-    SMALLEST_BLOCK = 1 << 20
+    SIZE_STEP = 1 << 20
 };
 
 /* Recording an event adds a microsecond to a call, and keeps launches from overlapping. So the
@@ -51,7 +50,7 @@ static jf_scratch *hold_safe_block(jf_scratch_pool *pool, unsigned long long str
     jf_scratch *found = NULL;
     pthread_mutex_lock(&pool->lock);
     for (jf_scratch *block = pool->blocks; found == NULL && block != NULL; block = block->next)
-        if (!block->is_held && block->size >= size && block->stream_id == stream_id)
+        if (!block->is_held && block->stream_id == stream_id)
             found = block;
     for (jf_scratch *block = pool->blocks; found == NULL && block != NULL; block = block->next)
         if (!block->is_held && block->size >= size && is_idle(block))
@@ -64,32 +63,38 @@ static jf_scratch *hold_safe_block(jf_scratch_pool *pool, unsigned long long str
     return found;
 }
 
-static jf_status fill_block(jf_scratch *block, bool has_event, void *stream) {
-    JF_TRY(jf_cuda_check(alloc(&block->memory, block->size), "allocating scratch memory"));
-    if (has_event)
-        JF_TRY(jf_cuda_check(create_event(&block->last_use, JF_CUDA_EVENT_WITHOUT_TIMING),
-                             "creating an event"));
-    return jf_cuda_check(set_words(block->memory, 0, 1, stream), "clearing scratch memory");
+/* If this fails, the block is left with the size 0. */
+static jf_status grow_block(jf_scratch *block, size_t size, void *stream) {
+    void *memory = NULL;
+    if (block->memory != NULL) {
+        JF_TRY(jf_cuda_check(wait_stream(stream), "waiting for scratch memory"));
+        jf_cuda.free(block->memory);
+    }
+    block->memory = NULL;
+    block->size = 0;
+    size = jf_round_up(JF_MAX(size, 1), SIZE_STEP);
+    const jf_status status = jf_cuda_check(alloc(&memory, size), "allocating scratch memory");
+    if (status != JF_OK)
+        return jf_fail(status, "%s; the job needs %zu bytes of it", jf_last_error(), size);
+    block->memory = memory;
+    JF_TRY(jf_cuda_check(set_words(memory, 0, 1, stream), "clearing scratch memory"));
+    block->size = size;
+    return JF_OK;
 }
 
-jf_status jf_scratch_acquire(jf_scratch_pool *pool, void *stream, size_t size, jf_scratch **block) {
-    /* Handles are reused once a stream is destroyed, perhaps with work in flight. Ids are not. */
-    unsigned long long stream_id = 0;
-    JF_TRY(jf_cuda_check(stream_id(stream, &stream_id), "identifying the stream"));
-    *block = hold_safe_block(pool, stream_id, size);
-    if (*block != NULL)
-        return JF_OK;
-
+static jf_status hold_new_block(jf_scratch_pool *pool, unsigned long long stream_id,
+                                jf_scratch **block) {
     jf_scratch *fresh = malloc(sizeof *fresh);
     if (fresh == NULL)
         return jf_out_of_memory();
-    *fresh = (jf_scratch){
-        .size = (size_t)jf_power_of_two_at_least((int64_t)JF_MAX(size, SMALLEST_BLOCK)),
-        .stream_id = stream_id,
-        .is_held = true};
-    const jf_status status = fill_block(fresh, pool->blocks_made++ >= BLOCKS_WITHOUT_EVENT, stream);
+    *fresh = (jf_scratch){.stream_id = stream_id, .is_held = true};
+    const jf_status status =
+        pool->blocks_made++ < BLOCKS_WITHOUT_EVENT
+            ? JF_OK
+            : jf_cuda_check(create_event(&fresh->last_use, JF_CUDA_EVENT_WITHOUT_TIMING),
+                            "creating an event");
     if (status != JF_OK) {
-        destroy_block(fresh, true);
+        free(fresh);
         return status;
     }
     pthread_mutex_lock(&pool->lock);
@@ -98,6 +103,19 @@ jf_status jf_scratch_acquire(jf_scratch_pool *pool, void *stream, size_t size, j
     pthread_mutex_unlock(&pool->lock);
     *block = fresh;
     return JF_OK;
+}
+
+jf_status jf_scratch_acquire(jf_scratch_pool *pool, void *stream, size_t size, jf_scratch **block) {
+    /* Handles are reused once a stream is destroyed, perhaps with work in flight. Ids are not. */
+    unsigned long long stream_id = 0;
+    JF_TRY(jf_cuda_check(stream_id(stream, &stream_id), "identifying the stream"));
+    *block = hold_safe_block(pool, stream_id, size);
+    if (*block == NULL)
+        JF_TRY(hold_new_block(pool, stream_id, block));
+    const jf_status status = (*block)->size >= size ? JF_OK : grow_block(*block, size, stream);
+    if (status != JF_OK)
+        jf_scratch_release(pool, *block, stream, false);
+    return status;
 }
 
 void jf_scratch_release(jf_scratch_pool *pool, jf_scratch *block, void *stream, bool is_done) {

@@ -1,7 +1,16 @@
-/* From sm_90 on, a launch may start before the one ahead of it in the stream has ended. The end of
+/* What every kernel's entry needs.
+ *
+ * From sm_90 on, a launch may start before the one ahead of it in the stream has ended. The end of
  * a fold is a few microseconds in which one block works and memory lies idle; the next launch can
  * spend them starting up and fetching. Elsewhere these do nothing, and launches never overlap. */
 namespace jf_kernel {
+
+/* Lets a kernel point at its arguments without each thread copying them first. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define JF_ARGUMENT const __grid_constant__
+#else
+#define JF_ARGUMENT const
+#endif
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 

@@ -1,0 +1,50 @@
+#include "backend/cpu/sort.h"
+
+#include <string.h>
+
+/* A negative key comes out larger than any group. */
+static uint64_t key_at(const jf_sort *sort, int64_t index) {
+    switch (sort->key_type) {
+    case JF_TYPE_I8:
+        return (uint64_t)((const int8_t *)sort->keys)[index];
+    case JF_TYPE_I16:
+        return (uint64_t)((const int16_t *)sort->keys)[index];
+    case JF_TYPE_I32:
+        return (uint64_t)((const int32_t *)sort->keys)[index];
+    case JF_TYPE_U8:
+        return ((const uint8_t *)sort->keys)[index];
+    case JF_TYPE_U16:
+        return ((const uint16_t *)sort->keys)[index];
+    case JF_TYPE_U32:
+        return ((const uint32_t *)sort->keys)[index];
+    default:
+        return ((const uint64_t *)sort->keys)[index];
+    }
+}
+
+/* Each offset is first its group's end. Placing the indices from the last moves it to the start. */
+jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort) {
+    (void)device;
+    (void)kernels;
+    const uint64_t groups = (uint64_t)sort->group_count;
+    int64_t *offsets = sort->offsets;
+    memset(offsets, 0, (groups + 1) * sizeof *offsets);
+    for (int64_t index = 0; index < sort->count; index++) {
+        const uint64_t key = key_at(sort, index);
+        if (key < groups)
+            offsets[key]++;
+    }
+    for (uint64_t group = 1; group <= groups; group++)
+        offsets[group] += offsets[group - 1];
+
+    for (int64_t index = sort->count; index-- > 0;) {
+        const uint64_t key = key_at(sort, index);
+        if (key >= groups)
+            continue;
+        if (sort->order_size == sizeof(uint32_t))
+            ((uint32_t *)sort->order)[--offsets[key]] = (uint32_t)index;
+        else
+            ((int64_t *)sort->order)[--offsets[key]] = index;
+    }
+    return JF_OK;
+}

@@ -1,0 +1,54 @@
+#include "backend/cuda/faults.h"
+
+#include <string.h>
+
+enum {
+    STREAM_WORDS = 4095,
+    GRAPH_WORD = STREAM_WORDS
+};
+
+jf_status jf_faults_open(jf_faults *faults) {
+    const size_t size = (STREAM_WORDS + 1) * sizeof(unsigned long long);
+    void *fresh = NULL;
+    if (faults->words != NULL)
+        return JF_OK;
+    JF_TRY(jf_cuda_check(alloc_pinned(&fresh, size), "allocating pinned memory"));
+    memset(fresh, 0, size);
+    unsigned long long *none = NULL;
+    if (!atomic_compare_exchange_strong(&faults->words, &none, (unsigned long long *)fresh))
+        jf_cuda.free_pinned(fresh);
+    return JF_OK;
+}
+
+void jf_faults_close(jf_faults *faults, bool has_driver) {
+    if (has_driver && faults->words != NULL)
+        jf_cuda.free_pinned(faults->words);
+}
+
+jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing,
+                        unsigned long long **word) {
+    if (is_capturing && faults->words == NULL)
+        return jf_fail(JF_ERROR_ARGUMENT, "call jf_prepare before this job is captured");
+    unsigned long long id = 0;
+    JF_TRY(jf_faults_open(faults));
+    if (!is_capturing)
+        JF_TRY(jf_cuda_check(stream_id(stream, &id), "identifying the stream"));
+    *word = &faults->words[is_capturing ? GRAPH_WORD : id % STREAM_WORDS];
+    return JF_OK;
+}
+
+jf_status jf_take_fault(jf_faults *faults, void *stream) {
+    unsigned long long *word = NULL;
+    if (faults->words == NULL)
+        return JF_OK;
+    JF_TRY(jf_fault_word(faults, stream, false, &word));
+    unsigned long long report = __atomic_exchange_n(word, 0, __ATOMIC_RELAXED);
+    if (report == 0)
+        report = __atomic_exchange_n(&faults->words[GRAPH_WORD], 0, __ATOMIC_RELAXED);
+    if (report == 0)
+        return JF_OK;
+    return jf_fail(JF_ERROR_ARGUMENT,
+                   "a job's offsets[%llu] and offsets[%llu], in device memory, are out of order or "
+                   "outside its input, so its outputs mean nothing",
+                   report - 1, report);
+}

@@ -1,0 +1,24 @@
+/* The bytes that a job touches, and where they are. */
+#ifndef JF_JOB_SPANS_H
+#define JF_JOB_SPANS_H
+
+#include "backend/backend.h"
+
+#define jf_refuse_argument(...) jf_fail(JF_ERROR_ARGUMENT, __VA_ARGS__)
+
+typedef struct jf_span {
+    const char *what, *name; /* "input " and "x", or "the output" and "" */
+    const void *address;
+    int64_t below, above;
+} jf_span;
+
+/* Fills in the address and the reach of an input that has elements. */
+jf_status jf_measure_input(const jf_layout *layout, size_t input, jf_span *bytes);
+
+/* Refuses a span that is NULL, on another GPU, or known to overrun its allocation. */
+jf_status jf_locate(jf_device *device, jf_span bytes, jf_region *region);
+
+/* For a message about a type that the caller gave. */
+const char *jf_describe_type(jf_type type);
+
+#endif

@@ -1,0 +1,100 @@
+/* What every kernel that folds does with its job: find groups and elements, map, and finish. */
+namespace jf_kernel {
+
+JF_INLINE i64 quotient(i64 dividend, const jf_divisor &divisor) {
+    return __umul64hi((u64)dividend * 4, divisor.multiplier) >> divisor.shift;
+}
+
+JF_INLINE i64 smaller(i64 a, i64 b) {
+    return b < a ? b : a;
+}
+
+JF_INLINE i64 larger(i64 a, i64 b) {
+    return b > a ? b : a;
+}
+
+JF_INLINE int at_most(i64 value, int limit) {
+    return value < limit ? (int)value : limit;
+}
+
+/* How many runs of 2^shift it takes to cover `length`. */
+JF_INLINE i64 runs_in(i64 length, int shift) {
+    return (length + ((i64)1 << shift) - 1) >> shift;
+}
+
+/* Of run `number`, where `length` items are cut into runs of `every`. */
+JF_INLINE i64 run_length(i64 length, i64 every, i64 number) {
+    return smaller(every, length - number * every);
+}
+
+/* Where in its column the element for a position lies. */
+JF_INLINE i64 index_at(const jf_cut &cut, i64 position) {
+    if (!JF_TAKES_ORDER || cut.order_size == 0)
+        return position;
+    return cut.order_size == 4 ? ((const u32 *)cut.order)[position]
+                               : ((const u64 *)cut.order)[position];
+}
+
+JF_INLINE jf_element origin_of(const jf_kernel_job &job) {
+    jf_element element = {};
+#define JF_ORIGIN(index, type, components) element.jf_input[index] = job.inputs[index];
+    JF_EACH_INPUT(JF_ORIGIN)
+    return element;
+}
+
+JF_INLINE jf_element step_along(jf_element element, const jf_kernel_axis &axis, i64 steps) {
+#define JF_STEP(index, type, components)                                                           \
+    element.jf_input[index] = (const char *)element.jf_input[index] + steps * axis.strides[index];
+    JF_EACH_INPUT(JF_STEP)
+    return element;
+}
+
+/* Calls visit(axis, steps) for each axis, with the steps along it that lead to a row-major index.
+ */
+template <class Visit>
+JF_INLINE void unravel(const jf_kernel_layout &layout, i64 index, Visit visit) {
+    if (layout.ndim == 1)
+        return visit(layout.axes[0], index);
+    JF_ROLLED
+    for (int d = 0; d < layout.ndim; d++) {
+        const jf_kernel_axis &axis = layout.axes[d];
+        const i64 outer = quotient(index, axis.extent);
+        visit(axis, index - outer * axis.extent.value);
+        index = outer;
+    }
+}
+
+JF_INLINE jf_element locate(jf_element origin, const jf_kernel_layout &layout, i64 index) {
+    unravel(layout, index, [&](const jf_kernel_axis &axis, i64 steps) {
+        origin = step_along(origin, axis, steps);
+    });
+    return origin;
+}
+
+/* The layout of inputs that are simply contiguous. */
+struct Packed {};
+
+JF_INLINE jf_element locate(jf_element origin, const Packed &, i64 index) {
+#define JF_ADDRESS(input, type, components)                                                        \
+    origin.jf_input[input] = (const type *)origin.jf_input[input] + index * components;
+    JF_EACH_INPUT(JF_ADDRESS)
+    return origin;
+}
+
+#if JF_STRIDED
+typedef jf_kernel_layout Layout;
+#else
+typedef Packed Layout;
+#endif
+
+JF_OPERATOR void map_into(const jf_params *params, jf_element element, jf_indices at, jf_acc &acc) {
+    acc = jf_map(params, element, at);
+}
+
+/* Writes output `g`, from the fold of a whole group of `length` elements. */
+JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params, const jf_init &init,
+                        jf_acc &acc, i64 length, i64 g) {
+    jf_conclude(params, &acc, job.has_init ? &init : nullptr, length, g, (jf_result *)job.sink + g);
+}
+
+} // namespace jf_kernel

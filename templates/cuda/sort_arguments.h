@@ -1,0 +1,40 @@
+/* What the host passes to the sort kernel. Both sides compile this one file. */
+#ifndef JF_TEMPLATES_CUDA_SORT_ARGUMENTS_H
+#define JF_TEMPLATES_CUDA_SORT_ARGUMENTS_H
+
+enum {
+    JF_SORT_DIGIT_BITS = 8,
+    JF_SORT_DIGITS = 1 << JF_SORT_DIGIT_BITS,
+    JF_SORT_BLOCK_SIZE = JF_SORT_DIGITS, /* a thread for each digit */
+    JF_SORT_KEYS_PER_THREAD = 16,
+    JF_SORT_TILE_LENGTH = JF_SORT_BLOCK_SIZE * JF_SORT_KEYS_PER_THREAD
+};
+
+typedef enum jf_sort_step {
+    JF_SORT_COUNT,
+    JF_SORT_SCAN,
+    JF_SORT_SCATTER,
+    JF_SORT_FIND_OFFSETS
+} jf_sort_step;
+
+typedef struct jf_sort_arguments {
+    jf_sort_step step;
+    long long count, group_count;
+
+    /* What a round reads. Before the first, the order is null: each key is at its own index. */
+    const void *keys, *order;
+    int key_size, key_is_signed, order_size;
+    /* And what it writes. */
+    unsigned *sorted_keys;
+    void *sorted_order;
+    int digit_shift, digit_bits;
+
+    /* For each digit, a count for each of the blocks, and then their total. */
+    unsigned long long *counts;
+    unsigned blocks;
+    long long share; /* keys for each block: whole tiles */
+
+    long long *offsets;
+} jf_sort_arguments;
+
+#endif

@@ -1,0 +1,29 @@
+/* How a job's elements fall into groups. The library and its kernels compile this one file.
+ *
+ * The elements form `column_count` columns of `length` positions, and a cut divides every column
+ * into the same segments. Segment s of column c is one group; its output is s * column_count + c.
+ */
+#ifndef JF_TEMPLATES_PRELUDE_CUT_H
+#define JF_TEMPLATES_PRELUDE_CUT_H
+
+typedef struct jf_cut {
+    long long length;
+    long long segment_count;
+    long long column_count;
+
+    /* Segments are `every` long but for a short last one, unless `offset_size` is 4 or 8. Then
+     * segment s runs from offsets[s] to offsets[s + 1], which are signed. */
+    long long every;
+    const void *offsets;
+    int offset_size;
+
+    /* If `order_size` is 4 or 8, position p stands for the element at order[p], which is unsigned.
+     */
+    int order_size;
+    const void *order;
+
+    /* Whether `i` counts from the start of each segment, rather than of the column. */
+    int restarts_index;
+} jf_cut;
+
+#endif

@@ -1,0 +1,55 @@
+/* Jobs of many outputs, checked against the definition group by group.
+ *
+ * One family of specs serves: each component of the accumulator hashes x, y, i, j and g, with a
+ * combine that neither commutes nor associates, and `finish` adds n and g. So a wrong element,
+ * index, order, tree or place in the output changes a result. */
+#ifndef JITFOLD_TESTS_GROUPS_H
+#define JITFOLD_TESTS_GROUPS_H
+
+#include "support/definition.h"
+
+typedef struct probe {
+    jf_type type;      /* of x: an unsigned integer */
+    size_t components; /* of x; 0 for a scalar */
+    bool has_y;        /* a second input, of u8 */
+    size_t width;      /* u32 components of the accumulator */
+    bool has_where, has_init;
+    size_t block_size;
+} probe;
+
+/* An input's place in an array of random bytes. Strides count elements. */
+typedef struct placement {
+    int64_t strides[JF_MAX_DIMS];
+    int64_t skipped; /* elements before the lowest that is used */
+    bool is_on_host;
+} placement;
+
+typedef struct grouped_job {
+    size_t ndim;
+    int64_t shape[JF_MAX_DIMS];
+    placement inputs[2];
+    jf_grouping grouping;
+    uint64_t axes;
+    int64_t every;
+    /* The offsets, one more than `count`, or a key for each row with `count` groups. */
+    const int64_t *numbers;
+    int64_t count;
+    jf_type number_type;
+    bool has_numbers_on_host, has_output_on_host, brings_workspace;
+} grouped_job;
+
+jf_reducer *reducer_for_probe(const probe *spec);
+
+/* Gives both inputs row-major strides with no gaps. */
+void pack_inputs(grouped_job *job);
+
+/* Fails unless every output has the definition's bits, and nothing after them is written. Returns
+ * the name of the kernel that was planned. */
+const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_job *job,
+                          uint64_t seed);
+
+/* These last until the end of the test. */
+void *integers_as(jf_type type, const int64_t *values, int64_t count);
+jf_groups *groups_for(const void *keys, jf_type type, int64_t count, int64_t group_count);
+
+#endif

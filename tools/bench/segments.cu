@@ -1,0 +1,204 @@
+// Folds of many segments on the GPU, against CUB and against a kernel that only reads. Where a case
+// has several parts, each is shown on standard error, and the one with the worst ratio counts.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cub/cub.cuh>
+#include <random>
+#include <string>
+#include <thread>
+
+#include "gpu.cuh"
+
+namespace {
+
+struct Values {
+    const int count = elements_in<float>();
+    const RandomArray<float> device{size_t(count)};
+    const std::vector<float> host = device.to_host();
+};
+
+struct Sum {
+    using Result = float;
+    static constexpr const char *OP = "sum";
+    static float defined(const Values &values, int64_t first, int64_t count) {
+        const auto at = [&](int64_t k) { return values.host[k]; };
+        return count > 0 ? defined_fold(first, count, at, std::plus<float>()) : 0;
+    }
+};
+
+struct Argmax {
+    using Result = int64_t;
+    static constexpr const char *OP = "argmax";
+    static int64_t defined(const Values &values, int64_t first, int64_t count) {
+        const auto later_if_greater = [&](int64_t a, int64_t b) {
+            return values.host[b] > values.host[a] ? b : a;
+        };
+        return count > 0 ? defined_fold(
+                               first, count, [](int64_t k) { return k; }, later_if_greater)
+                         : -1;
+    }
+};
+
+template <class Operator, class Offset>
+void check_outputs(const Values &values, const DeviceArray<typename Operator::Result> &results,
+                   Offset offset) {
+    const auto got = results.to_host();
+    const size_t threads = std::thread::hardware_concurrency();
+    std::vector<std::future<void>> parts;
+    for (size_t part = 0; part < threads; part++)
+        parts.push_back(std::async(std::launch::async, [&, part] {
+            for (size_t s = got.size() * part / threads; s < got.size() * (part + 1) / threads;
+                 s++) {
+                const auto defined =
+                    Operator::defined(values, offset(s), offset(s + 1) - offset(s));
+                require_same_bits(&got[s], &defined, sizeof defined);
+            }
+        }));
+}
+
+// Times `job`, whose grouping is set, against a rival.
+template <class Operator, class Offset>
+timing race(const Values &values, jf_job job, int64_t segments, Offset offset, const Call &rival,
+            int calls = 5) {
+    const Reducer reducer(spec_of("f32 x", Operator::OP));
+    const DeviceArray<typename Operator::Result> results(segments);
+    const int64_t count = values.count;
+    const jf_input input = {values.device.data(), nullptr, JF_TYPE_F32};
+    job.ndim = 1;
+    job.shape = &count;
+    job.inputs = &input;
+    job.input_count = 1;
+    job.output = results.data();
+    job.output_size = segments * sizeof *results.data();
+    const std::vector<double> times = time_each({[&] { reducer.run(job); }, rival}, calls);
+    check_outputs<Operator>(values, results, offset);
+    return {times[0], times[1]};
+}
+
+void keep_worst(const std::string &part, timing times, timing &worst) {
+    std::fprintf(stderr, "below, %s: %.2f us against %.2f\n", part.c_str(), times.ours,
+                 times.rival);
+    if (worst.ours == 0 || times.rival / times.ours < worst.rival / worst.ours)
+        worst = times;
+}
+
+struct Lengths {
+    const char *name;
+    std::function<double(std::mt19937_64 &)> draw;
+};
+
+Lengths up_to(const char *name, uint64_t longest) {
+    return {name, [=](std::mt19937_64 &random) { return double(random() % (longest + 1)); }};
+}
+
+const Lengths PARETO = {"Pareto 1.1", [](std::mt19937_64 &random) {
+                            return 4 / std::pow((random() >> 11) * 0x1p-53 + 0x1p-54, 1 / 1.1);
+                        }};
+
+struct Offsets {
+    std::vector<int> host = {0};
+    std::unique_ptr<DeviceArray<int>> device;
+    int segments;
+
+    Offsets(const Lengths &lengths, int count) {
+        std::mt19937_64 random(1);
+        while (host.back() < count)
+            host.push_back(int(std::min<double>(count, host.back() + lengths.draw(random))));
+        segments = int(host.size()) - 1;
+        device = std::make_unique<DeviceArray<int>>(host.size());
+        require_ok(
+            cudaMemcpy(device->data(), host.data(), host.size() * sizeof(int), cudaMemcpyDefault));
+    }
+};
+
+template <class Operator>
+timing race_offsets(const Values &values, const Offsets &offsets, const Call &rival,
+                    int calls = 5) {
+    jf_job job = JF_JOB_INIT;
+    job.grouping = JF_GROUPING_OFFSETS;
+    job.offsets = offsets.device->data();
+    job.offset_type = JF_TYPE_I32;
+    job.segment_count = offsets.segments;
+    return race<Operator>(
+        values, job, offsets.segments, [&](size_t s) { return offsets.host[s]; }, rival, calls);
+}
+
+constexpr int READING_THREADS = 512, WORDS_PER_THREAD = 4;
+
+// The test is never true of random words, but keeps the loads from being dropped.
+__global__ void only_read(const uint4 *words, unsigned *never) {
+    words += size_t(blockIdx.x) * READING_THREADS * WORDS_PER_THREAD + threadIdx.x;
+    uint4 sum = {};
+    for (int k = 0; k < WORDS_PER_THREAD; k++) {
+        const uint4 word = __ldg(words + k * READING_THREADS);
+        sum = {sum.x | word.x, sum.y | word.y, sum.z | word.z, sum.w | word.w};
+    }
+    if ((sum.x | sum.y | sum.z | sum.w) == 0)
+        *never = 1;
+}
+
+// Reads as many bytes as the values, the offsets and the outputs have together.
+template <class Operator>
+timing race_ceiling() {
+    const Values values;
+    const Lengths four_huge = {"four huge",
+                               [&](std::mt19937_64 &) { return values.count / 4 + 1.0; }};
+    timing worst = {};
+    for (const Lengths &lengths : {up_to("0-16", 16), up_to("0-64", 64), up_to("0-256", 256),
+                                   up_to("0-8192", 8192), PARETO, four_huge}) {
+        const Offsets offsets(lengths, values.count);
+        const size_t bytes = values.count * sizeof(float) +
+                             offsets.segments * (sizeof(int) + sizeof(typename Operator::Result));
+        const RandomArray<unsigned> words(bytes / sizeof(unsigned));
+        const unsigned blocks = bytes / (READING_THREADS * WORDS_PER_THREAD * sizeof(uint4));
+        const Call ceiling = [&] {
+            only_read<<<blocks, READING_THREADS>>>((const uint4 *)words.data(), words.data());
+        };
+        keep_worst(lengths.name, race_offsets<Operator>(values, offsets, ceiling), worst);
+    }
+    return worst;
+}
+
+} // namespace
+
+// CUB takes only whole runs, so it leaves out the short last one that jitfold folds.
+timing every() {
+    const Values values;
+    timing worst = {};
+    for (const int length : {3, 16, 100, 1024, 11923, values.count / 4}) {
+        const int64_t segments = (int64_t(values.count) + length - 1) / length;
+        const DeviceArray<float> sums(segments);
+        const Call rival = with_scratch([&](void *scratch, size_t &size) {
+            return cub::DeviceSegmentedReduce::Sum(scratch, size, values.device.data(), sums.data(),
+                                                   values.count / length, length);
+        });
+        jf_job job = JF_JOB_INIT;
+        job.grouping = JF_GROUPING_EVERY;
+        job.every = length;
+        const auto offset = [&](size_t s) { return std::min<int64_t>(s * length, values.count); };
+        keep_worst("runs of " + std::to_string(length),
+                   race<Sum>(values, job, segments, offset, rival), worst);
+    }
+    return worst;
+}
+
+timing ragged() {
+    return race_ceiling<Sum>();
+}
+
+timing ragged_argmax() {
+    return race_ceiling<Argmax>();
+}
+
+timing ragged_skewed() {
+    const Values values;
+    const Offsets offsets(PARETO, values.count);
+    const DeviceArray<float> sums(offsets.segments);
+    const int *starts = offsets.device->data();
+    const Call rival = with_scratch([&](void *scratch, size_t &size) {
+        return cub::DeviceSegmentedReduce::Sum(scratch, size, values.device.data(), sums.data(),
+                                               offsets.segments, starts, starts + 1);
+    });
+    return race_offsets<Sum>(values, offsets, rival, 2);
+}
