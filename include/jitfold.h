@@ -256,7 +256,7 @@ typedef struct jf_keys {
 
 /* Sorts the keys on the context's device, and waits; they are not needed afterwards. The groups
  * hold 4 bytes there for each key, or 8 past 2^32 keys, and 8 for each group. While a GPU sorts, it
- * needs up to 16 more for each key. On failure `*groups` is NULL. */
+ * needs up to 17 more for each key. On failure `*groups` is NULL. */
 JF_API jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups **groups);
 
 /* Accepts NULL. Waits for the work in flight. */

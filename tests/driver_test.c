@@ -240,19 +240,68 @@ TEST(a_capture_is_never_spoiled) {
                    "an input is in host memory");
 }
 
+TEST(segments_can_be_captured_once_prepared) {
+    NEEDS_STAND_IN();
+    const int64_t count = 3000;
+    const float *values = random_floats(1, count);
+    float got[2];
+    jf_plan plan = JF_PLAN_INIT;
+    jf_context *own = context_with(NULL);
+    jf_reducer *reducer =
+        reducer_in(own, SPEC(.inputs = "f32 x", .combine = "a - b", .empty = "0"));
+    jf_job job =
+        JOB(.ndim = 1, .shape = &count, .input_count = 1,
+            .inputs = &(jf_input){.data = on_device(values, (size_t)count * sizeof *values)},
+            .output = on_device(values, sizeof got), .output_size = sizeof got,
+            .grouping = JF_GROUPING_OFFSETS, .offsets = on_device((int32_t[]){0, 2000, 3001}, 12),
+            .offset_type = JF_TYPE_I32, .segment_count = 2);
+    assert_ok(jf_prepare(reducer, &job, &plan));
+    job.workspace = on_device(values, plan.workspace_size);
+    job.workspace_size = plan.workspace_size;
+    stand_in->is_capturing = true;
+    assert_ok(jf_run(reducer, &job));
+    stand_in->is_capturing = false;
+    assert_refused(jf_wait(own, NULL), JF_ERROR_ARGUMENT, "offsets[1] and offsets[2]");
+}
+
+/* Sorts keys that are all 0, and folds their one group. */
+static jf_status fold_by_keys(jf_context *own, jf_reducer *reducer, const float *values,
+                              int64_t count, float *got) {
+    jf_groups *groups = NULL;
+    jf_status status = jf_groups_create(own,
+                                        KEYS(.data = host_memory((size_t)count), .type = JF_TYPE_U8,
+                                             .count = count, .group_count = 1),
+                                        &groups);
+    if (status == JF_OK)
+        status = fold(reducer, JOB(.grouping = JF_GROUPING_GROUPS, .groups = groups), values, count,
+                      got);
+    jf_groups_destroy(groups);
+    return status;
+}
+
+static jf_status fold_flat(jf_context *own, jf_reducer *reducer, const float *values, int64_t count,
+                           float *got) {
+    (void)own;
+    return fold(reducer, JOB(), values, count, got);
+}
+
+typedef jf_status (*folder)(jf_context *, jf_reducer *, const float *, int64_t, float *);
+
 /* Returns whether the failure was reached. Either way nothing may be left behind. */
-static bool survive_failure(long call, const float *values, int64_t count, float wanted) {
+static bool survive_failure(long call, folder run, const float *values, int64_t count,
+                            float wanted) {
     const long objects = stand_in->live_objects;
     jf_context *own = NULL;
     jf_reducer *reducer = NULL;
     float got = 0;
     stand_in->calls_until_failure = call;
     if (jf_context_create(NULL, &own) == JF_OK) {
-        assert_ok(jf_reducer_create(own, SPEC(.inputs = "f32 x", .combine = "a - b"), &reducer));
-        const jf_status status = fold(reducer, JOB(), values, count, &got);
+        assert_ok(jf_reducer_create(own, SPEC(.inputs = "f32 x", .combine = "a - b", .empty = "0"),
+                                    &reducer));
+        const jf_status status = run(own, reducer, values, count, &got);
         if (status != JF_OK) {
             assert_refused(status, JF_ERROR_MEMORY, "out of memory");
-            assert_ok(fold(reducer, JOB(), values, count, &got));
+            assert_ok(run(own, reducer, values, count, &got));
         }
         assert_memory_equal(&got, &wanted, sizeof got);
     }
@@ -266,15 +315,17 @@ static bool survive_failure(long call, const float *values, int64_t count, float
 
 TEST(each_driver_call_may_fail) {
     NEEDS_STAND_IN();
-    const int64_t count = 70000;
-    const float *values = random_floats(1, count);
-    float wanted = 0;
-    defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
     stand_in->injected_status = 2;
-    long call = 1;
-    while (survive_failure(call, values, count, wanted))
-        call++;
-    assert_true(call > 20);
+    for (int way = 0; way < 2; way++) {
+        const int64_t count = way == 0 ? 70000 : 1500;
+        const float *values = random_floats(1, count);
+        float wanted = 0;
+        defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
+        long call = 1;
+        while (survive_failure(call, way == 0 ? fold_flat : fold_by_keys, values, count, wanted))
+            call++;
+        assert_true(call > 20);
+    }
 
     stand_in->injected_status = 700;
     stand_in->calls_until_failure = 1;
@@ -290,4 +341,4 @@ SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),
       DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),
       DRIVER_CASE(only_auto_falls_back_to_the_cpu), DRIVER_CASE(a_capture_is_never_spoiled),
-      DRIVER_CASE(each_driver_call_may_fail))
+      DRIVER_CASE(segments_can_be_captured_once_prepared), DRIVER_CASE(each_driver_call_may_fail))

@@ -46,15 +46,37 @@ TEST(every_kernel_compiles_for_three_generations) {
         SPEC(.acc = "u32 bins[256]", .map = "r.bins[i % 256] = 1;",
              .combine = "for (int k = 0; k < 256; k++) r.bins[k] = a.bins[k] + b.bins[k];")};
     const char *const targets[] = {"sm_75", "sm_90", "sm_120"};
-    const char *const kernels[] = {"rows", "rows-strided"};
+    const char *const kernels[] = {"rows",    "rows-strided",    "ragged", "ragged-strided",
+                                   "columns", "columns-strided", "seams"};
     require_nvrtc(compile_sum("compute_75"));
-    for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
-        for (size_t target = 0; target < COUNT_OF(targets); target++)
+    for (size_t target = 0; target < COUNT_OF(targets); target++) {
+        assert_ok(jf_reducer_compile(reducer_for(specs[0]),
+                                     BUILD(.target = targets[target], .kernel = "sort")));
+        for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
             for (size_t kernel = 0; kernel < COUNT_OF(kernels); kernel++)
                 assert_ok(
                     jf_reducer_compile(reducer_for(specs[spec]),
                                        BUILD(.target = targets[target], .kernel = kernels[kernel],
-                                             .block_size = kernel == 0 ? 0 : 1024)));
+                                             .block_size = (kernel + target) % 2 * 1024)));
+    }
+}
+
+/* These inputs have the most bytes to stage, and these accumulators the most to pass between warps.
+ */
+TEST(the_largest_blocks_fit_in_shared_memory) {
+    const char *const inputs[] = {"u8 x[63]", "f64 x[16]", "u8 x[31]", "u8 x[3]", "u8 x"};
+    require_nvrtc(compile_sum("sm_90"));
+    for (size_t k = 0; k < COUNT_OF(inputs); k++)
+        assert_ok(jf_reducer_compile(
+            reducer_for(SPEC(.inputs = inputs[k], .acc = "u8",
+                             .map = k < 4 ? "(u8)x[0] + (u8)x[1]" : "x", .combine = "a + b")),
+            BUILD(.target = "sm_90", .kernel = "ragged", .block_size = 1024)));
+    for (int width = 16; width <= 256; width *= 16)
+        assert_ok(
+            jf_reducer_compile(reducer_for(SPEC(.acc = format_text("u32 v[%d]", width),
+                                                .where = width > 16 ? "i > 0" : NULL,
+                                                .map = "r.v[0] = 1;", .combine = "b")),
+                               BUILD(.target = "sm_90", .kernel = "columns", .block_size = 1024)));
 }
 
 TEST(an_unknown_architecture_is_named) {
@@ -64,4 +86,5 @@ TEST(an_unknown_architecture_is_named) {
 }
 
 SUITE(nvrtc, CASE(signal_handlers_and_the_locale_are_left_as_they_were),
-      CASE(every_kernel_compiles_for_three_generations), CASE(an_unknown_architecture_is_named))
+      CASE(every_kernel_compiles_for_three_generations),
+      CASE(the_largest_blocks_fit_in_shared_memory), CASE(an_unknown_architecture_is_named))

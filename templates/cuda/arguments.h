@@ -93,7 +93,7 @@ typedef struct jf_tiling {
     long long count;
     int tile_shift, piece_shift;
     void *partials;
-    unsigned *is_disordered;
+    unsigned *has_fault;
     unsigned long long *fault; /* on the host; gets 1 plus the number of a bad segment */
 } jf_tiling;
 
@@ -114,8 +114,8 @@ typedef struct jf_columns_arguments {
     jf_runs runs;     /* unless there are offsets */
     jf_tiling tiling; /* if there are */
     jf_divisor strips;
-    /* A team's threads across and down, and the rows for each, as powers of two. */
-    int across_shift, down_shift, span_shift;
+    /* As powers of two: a team's lanes across, its lanes down, its warps, and the rows for each. */
+    int across_shift, down_shift, warps_shift, span_shift;
 } jf_columns_arguments;
 
 /* ---- seams ---- */

@@ -3,24 +3,29 @@
  * Neighbouring lanes take neighbouring columns, so that loads are coalesced with no staging, and
  * nothing passes between columns. A row is one position of every column.
  *
- *   vector   JF_VECTOR neighbouring columns, which one thread loads at once and folds side by side
- *   step     JF_ROWS neighbouring rows, all loaded before any is used
- *   span     the steps of one thread, joined through a stack
- *   team     threads across, whose vectors make a strip, by threads down, whose spans make a piece
+ *   vector   JF_VECTOR neighbouring columns, which one lane loads at once and folds side by side
+ *   strip    the vectors of a warp's lanes across; in narrow rows its other lanes go down
+ *   step     JF_ROWS neighbouring rows for each lane down, all loaded before any is used
+ *   span     the steps of one warp, joined through a stack
+ *   piece    the spans of a team of warps
  *
  * Teams take the strips of one piece first, so the grid reads memory in order. A segment of several
  * pieces leaves a row of partials for each, and a later launch folds those as columns again.
  *
- * Take (16384, 16384) f32 along axis 0, and teams 8 across and 32 down with spans of 16: a team
- * folds 512 rows of 32 columns. 32 rows of partials are left, and the second launch finishes them.
+ * Take f32 along axis 0. Of (16384, 16384), a warp has 32 lanes across and spans of 32 rows, and a
+ * team of 8 folds 256 rows of 128 columns; a second launch folds the 64 rows of partials. Of (2^26,
+ * 4), a warp has one lane across and 32 down, so a step is 128 rows in one stretch of memory.
  *
- * With offsets, a team is one thread. It takes a vector of one tile (see tiles.cuh), and folds that
- * tile's pieces one after another. */
+ * Where segments are short, or have offsets, a team is a single lane. With offsets it takes a
+ * vector of one tile (see tiles.cuh), and folds that tile's pieces one after another. */
 namespace jf_kernel {
 
 struct Accs {
     jf_acc of[JF_VECTOR];
 };
+
+/* Stores to a thread's own memory go on to the L2 cache, so the stack's busy levels are shared. */
+constexpr int SHARED_LEVELS = JF_Y & 1 ? (12 << 10) / (JF_BLOCK_SIZE * sizeof(Accs)) : 0;
 
 JF_INLINE void join(const jf_params *params, const Accs &left, const Accs &right, Accs &both) {
     JF_UNROLL
@@ -28,172 +33,227 @@ JF_INLINE void join(const jf_params *params, const Accs &left, const Accs &right
         join(params, left.of[v], right.of[v], both.of[v]);
 }
 
-/* One thread's vector. */
+/* One lane's vector. */
 struct Pass {
     const jf_columns_arguments &arguments;
     const jf_params *params;
-    const jf_kernel_layout &layout;
+    const jf_kernel_layout &layout, &columns;
     i64 column;
     jf_element origin;
-    i64 output, output_stride; /* of its first column in a segment's outputs, and to the next */
+    i64 output; /* of its first column, among a segment's */
 };
 
 JF_INLINE i64 output_of(const Pass &pass, i64 segment, int v) {
-    return segment * pass.arguments.job.cut.column_count + pass.output + v * pass.output_stride;
-}
-
-/* 1 to JF_ROWS rows from `position`, the first of which is element `j` of its groups. */
-JF_INLINE void fold_step(const Pass &pass, i64 segment, i64 position, i64 j, int rows, Accs &accs) {
-    i64 indices[JF_ROWS];
-    JF_UNROLL
-    for (int row = 0; row < JF_ROWS; row++)
-        if (row < rows)
-            indices[row] = index_at(pass.arguments.job.cut, position + row);
-#if JF_UNROLLED
-    Vector vectors[JF_ROWS];
-    JF_UNROLL
-    for (int row = 0; row < JF_ROWS; row++)
-        if (row < rows)
-            vectors[row] = load_vector(locate(pass.origin, pass.layout, indices[row]), pass.layout);
-    JF_UNROLL
-    for (int v = 0; v < JF_VECTOR; v++)
-        accs.of[v] = fold_some<0, JF_ROWS>(pass.params, rows, [&](int row) {
-            return jf_map(pass.params, element_of(vectors[row], v),
-                          jf_indices{indices[row], j + row, output_of(pass, segment, v)});
-        });
-#else
-    map_into(pass.params, locate(pass.origin, pass.layout, indices[0]),
-             jf_indices{indices[0], j, output_of(pass, segment, 0)}, accs.of[0]);
-#endif
-}
-
-JF_INLINE Accs *row_of(const Pass &pass, const void *accumulators, i64 row) {
-    return (Accs *)((const jf_acc *)accumulators + row * pass.arguments.job.cut.column_count +
-                    pass.column);
-}
-
-JF_INLINE void fold_span(const Pass &pass, i64 segment, i64 position, i64 j, int rows, Accs &accs) {
-    const void *accumulators = pass.arguments.runs.accumulators;
-    const int steps = accumulators ? rows : (rows + JF_ROWS - 1) / JF_ROWS;
-    fold_rolled<JF_SPAN_DEPTH>(pass.params, steps, accs, [&](int step) {
-        const int done = step * JF_ROWS;
-        if (accumulators)
-            accs = *row_of(pass, accumulators, position + step);
-        else
-            fold_step(pass, segment, position + done, j + done, rows - done, accs);
-    });
-}
-
-/* Joins the spans of a team's threads down, of which `live` start with this one. All the block's
- * threads must call. Inside a warp they meet by shuffles; beyond it, each warp's first row of the
- * team is passed on once, through shared memory. */
-JF_INLINE void join_down(const Pass &pass, int down, int live, Accs &accs) {
-    __shared__ Accs passed[JF_BLOCK_SIZE / JF_WARP_SIZE][JF_WIDEST_TEAM];
-    const int across_shift = pass.arguments.across_shift;
-    JF_ROLLED
-    for (int distance = 1; distance < 1 << pass.arguments.down_shift; distance *= 2) {
-        const int threads_apart = distance << across_shift;
-        const int place = down & (2 * distance - 1);
-        const bool takes = place == 0 && distance < live;
-        Accs right;
-        if (threads_apart < JF_WARP_SIZE) {
-            JF_UNROLL
-            for (int v = 0; v < JF_VECTOR; v++)
-                right.of[v] = exchange(accs.of[v], threads_apart);
-        } else {
-            if (place == distance)
-                passed[threadIdx.x / JF_WARP_SIZE][lane()] = accs;
-            __syncthreads();
-            if (takes)
-                right = passed[(threadIdx.x + threads_apart) / JF_WARP_SIZE][lane()];
-        }
-        if (takes)
-            join(pass.params, accs, right, accs);
-    }
+    return segment * pass.arguments.job.cut.column_count + pass.output +
+           v * pass.columns.axes[0].strides[JF_INPUT_COUNT];
 }
 
 /* What a team does with one segment. */
 struct Piece {
-    i64 start, j;
+    i64 segment;
+    i64 start, j; /* of its first row */
     int rows;
     i64 group_length;
-    Accs *partials; /* null if the piece is all of its segment */
-    bool is_ours;
+    i64 slot; /* for its partials; -1 if it is all of its segment */
+    bool is_real;
 };
 
-JF_INLINE Piece piece_of_run(const Pass &pass, i64 segment, i64 task) {
+#if JF_UNROLLED
+JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vectors)[JF_ROWS]) {
+    const jf_cut &cut = pass.arguments.job.cut;
+    if (pass.layout.ndim == 1 && cut.order_size == 0) {
+        jf_element element = step_along(pass.origin, pass.layout.axes[0], position);
+        JF_UNROLL
+        for (int row = 0; row < JF_ROWS;
+             row++, element = step_along(element, pass.layout.axes[0], 1))
+            if (row < rows)
+                vectors[row] = load_vector(element, pass.layout);
+        return;
+    }
+    i64 indices[JF_ROWS];
+    JF_UNROLL
+    for (int row = 0; row < JF_ROWS; row++)
+        indices[row] = index_at(cut, position + at_most(row, rows - 1));
+    JF_UNROLL
+    for (int row = 0; row < JF_ROWS; row++)
+        vectors[row] = load_vector(locate(pass.origin, pass.layout, indices[row]), pass.layout);
+}
+#endif
+
+/* 1 to JF_ROWS rows, `done` after the piece's start. */
+JF_INLINE void fold_rows(const Pass &pass, const Piece &piece, int done, int rows, Accs &accs) {
+    const auto indices_at = [&](int row, int v) {
+        return jf_indices{index_at(pass.arguments.job.cut, piece.start + done + row),
+                          piece.j + done + row, output_of(pass, piece.segment, v)};
+    };
+#if JF_UNROLLED
+    Vector vectors[JF_ROWS];
+    load_rows(pass, piece.start + done, rows, vectors);
+    JF_UNROLL
+    for (int v = 0; v < JF_VECTOR; v++)
+        accs.of[v] = fold_some<0, JF_ROWS>(pass.params, rows, [&](int row) {
+            return jf_map(pass.params, element_of(vectors[row], v), indices_at(row, v));
+        });
+#else
+    const jf_indices at = indices_at(0, 0);
+    map_into(pass.params, locate(pass.origin, pass.layout, at.jf_i), at, accs.of[0]);
+#endif
+}
+
+JF_INLINE Accs &row_of(const Pass &pass, const void *accumulators, i64 row) {
+    return *(Accs *)((const jf_acc *)accumulators + row * pass.arguments.job.cut.column_count +
+                     pass.column);
+}
+
+/* A lane takes in those below it, up to the end of its subtree or of the `left` rows from its own.
+ */
+JF_INLINE void join_lanes(const Pass &pass, int down, int left, int rows_each, Accs &accs) {
+    const int reach = down > 0 ? at_most(left, (down & -down) * rows_each) : left;
+    JF_ROLLED
+    for (int level = 0; level < pass.arguments.down_shift; level++) {
+        Accs right;
+        JF_UNROLL
+        for (int v = 0; v < JF_VECTOR; v++)
+            right.of[v] = exchange(accs.of[v], 1 << (pass.arguments.across_shift + level));
+        if (reach > rows_each << level)
+            join(pass.params, accs, right, accs);
+    }
+}
+
+JF_INLINE int lane_down(const Pass &pass) {
+    return (lane() >> pass.arguments.across_shift) & ((1 << pass.arguments.down_shift) - 1);
+}
+
+JF_INLINE bool has_vector(const Pass &pass) {
+    return pass.column < pass.arguments.job.cut.column_count;
+}
+
+/* Of `rows` from `start` in the piece. A step of accumulators has one row for each lane down. */
+JF_INLINE void fold_span(const Pass &pass, const Piece &piece, int start, int rows, Accs &accs) {
+    const void *accumulators = pass.arguments.runs.accumulators;
+    const int rows_each = accumulators ? 1 : JF_ROWS;
+    const int step_shift = __ffs(rows_each) - 1 + pass.arguments.down_shift;
+    const int down = lane_down(pass);
+    const int end = has_vector(pass) ? start + rows : 0;
+    Accs deep[JF_SPAN_DEPTH];
+    const auto open = [&](int level) -> Accs & {
+        if constexpr (SHARED_LEVELS > 0) {
+            __shared__ Accs shallow[SHARED_LEVELS + !SHARED_LEVELS][JF_BLOCK_SIZE];
+            if (level < SHARED_LEVELS)
+                return shallow[level][threadIdx.x];
+        }
+        return deep[level];
+    };
+    fold_with_stack(pass.params, ((rows - 1) >> step_shift) + 1, down == 0 && end > 0, accs, open,
+                    [&](int step) {
+                        const int own = start + (step << step_shift) + down * rows_each;
+#if defined(__CUDA_ARCH__) && (JF_Y & 2)
+                        if (!accumulators && own + (1 << step_shift) + JF_ROWS <= end) {
+                            jf_element e = step_along(pass.origin, pass.layout.axes[0],
+                                                      piece.start + own + (1 << step_shift));
+                            JF_UNROLL
+                            for (int r = 0; r < JF_ROWS;
+                                 r++, e = step_along(e, pass.layout.axes[0], 1))
+                                asm volatile("prefetch.global.L2 [%0];" ::"l"(e.jf_input[0]));
+                        }
+#endif
+                        if (own < end && accumulators)
+                            accs = row_of(pass, accumulators, piece.start + own);
+                        else if (own < end)
+                            fold_rows(pass, piece, own, end - own, accs);
+                        join_lanes(pass, down, end - own, rows_each, accs);
+                    });
+}
+
+/* Joins the spans of a team's warps, of which `live` start with this one. All the block's threads
+ * must call. Each warp's strip is passed on once. */
+JF_INLINE void join_warps(const Pass &pass, int member, int live, Accs &accs) {
+    __shared__ Accs passed[JF_BLOCK_SIZE / JF_WARP_SIZE][JF_WIDEST_TEAM];
+    const bool holds_result = lane_down(pass) == 0 && has_vector(pass);
+    const int own_warp = threadIdx.x / JF_WARP_SIZE;
+    JF_ROLLED
+    for (int distance = 1; distance < 1 << pass.arguments.warps_shift; distance *= 2) {
+        const int place = member & (2 * distance - 1);
+        if (holds_result && place == distance)
+            passed[own_warp][lane()] = accs;
+        __syncthreads();
+        if (holds_result && place == 0 && distance < live)
+            join(pass.params, accs, passed[own_warp + distance][lane()], accs);
+    }
+}
+
+JF_INLINE Piece piece_of_run(const Pass &pass, i64 task) {
     const jf_cut &cut = pass.arguments.job.cut;
     const jf_runs &runs = pass.arguments.runs;
-    const int shift = pass.arguments.down_shift + pass.arguments.span_shift;
+    const int shift = pass.arguments.warps_shift + pass.arguments.span_shift;
+    const i64 segment = quotient(task, runs.pieces);
     const i64 j = (task - segment * runs.pieces.value) << shift;
     const i64 left = run_length(runs.length, runs.every, segment) - j;
-    return {segment * runs.every + j,
+    return {segment,
+            segment * runs.every + j,
             j,
             at_most(larger(left, 0), 1 << shift),
             run_length(cut.length, cut.every, segment),
-            runs.pieces.value > 1 ? row_of(pass, runs.partials, task) : nullptr,
+            runs.pieces.value > 1 ? task : -1,
             segment < cut.segment_count && (j == 0 || left > 0)};
 }
 
 /* A tile is no longer than a piece, so it holds at most one of each segment. */
-JF_INLINE Piece piece_in_tile(const Pass &pass, i64 index, i64 number, const Tile &tile) {
+JF_INLINE Piece piece_in_tile(const Pass &pass, i64 number, i64 index) {
     const jf_tiling &tiling = pass.arguments.tiling;
+    const Tile tile = tile_of(tiling, number);
     const Segment segment = inspect_segment(pass.arguments.job.cut, tiling, index);
     const bool starts_here = index >= tile.first_segment;
-    const i64 length = larger(segment.end - segment.start, 0);
     const i64 start = starts_here ? segment.start : larger(tile.start, segment.start);
-    const bool is_long = length > (i64)1 << tiling.piece_shift;
+    const bool is_long = segment.end - segment.start > 1 << tiling.piece_shift;
     if (is_long && starts_here && pass.column == 0)
-        note_long_segment(tiling, number, tile, index, start);
-    return {start,
+        note_long_segment(tiling, number, tile, (int)(index - tile.first_segment), start);
+    return {index,
+            start,
             start - segment.start,
             at_most(larger(segment.end - start, 0), 1 << tiling.piece_shift),
-            length,
-            is_long ? row_of(pass, tiling.partials, slot_of(tiling, segment, start)) : nullptr,
-            starts_here || start < smaller(segment.end, tile.end)};
+            segment.end - segment.start,
+            is_long ? slot_of(tiling, segment.start, start) : -1,
+            starts_here || (start < segment.end && tile.length > 0)};
 }
 
-JF_INLINE void fold_piece(const Pass &pass, const jf_init &init, i64 segment, const Piece &piece,
-                          int down) {
-    const int span_shift = pass.arguments.span_shift;
-    const int done = down << span_shift;
-    const int left = piece.is_ours ? piece.rows - done : 0;
+JF_INLINE void fold_piece(const Pass &pass, const jf_init &init, const Piece &piece) {
+    const jf_columns_arguments &arguments = pass.arguments;
+    const int member = threadIdx.x / JF_WARP_SIZE & ((1 << arguments.warps_shift) - 1);
+    const int start = member << arguments.span_shift;
+    const int left = piece.is_real ? piece.rows - start : 0;
     Accs accs = {};
     if (left > 0)
-        fold_span(pass, segment, piece.start + done, piece.j + done, at_most(left, 1 << span_shift),
-                  accs);
-    join_down(pass, down, (int)runs_in(left, span_shift), accs);
-    if (!piece.is_ours || down > 0)
+        fold_span(pass, piece, start, at_most(left, 1 << arguments.span_shift), accs);
+    join_warps(pass, member, ((left - 1) >> arguments.span_shift) + 1, accs);
+    if (!piece.is_real || member > 0 || lane_down(pass) > 0 || !has_vector(pass))
         return;
-    if (piece.partials) {
-        *piece.partials = accs;
+    if (piece.slot >= 0) {
+        row_of(pass, arguments.runs.partials, piece.slot) = accs;
         return;
     }
     JF_UNROLL
     for (int v = 0; v < JF_VECTOR; v++)
-        conclude(pass.arguments.job, pass.params, init, accs.of[v], piece.group_length,
-                 output_of(pass, segment, v));
+        conclude(arguments.job, pass.params, init, accs.of[v], piece.group_length,
+                 output_of(pass, piece.segment, v));
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, JF_X ? JF_X : 1)
     jf_main(JF_ARGUMENT jf_columns_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT jf_kernel_layout layout,
             JF_ARGUMENT jf_kernel_layout columns) {
-    const jf_cut &cut = arguments.job.cut;
-    const i64 thread = (i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x;
-    const int across = threadIdx.x & ((1 << arguments.across_shift) - 1);
-    const int down = (threadIdx.x >> arguments.across_shift) & ((1 << arguments.down_shift) - 1);
-    const i64 team = thread >> (arguments.across_shift + arguments.down_shift);
+    const int team_shift = arguments.across_shift + arguments.down_shift + arguments.warps_shift;
+    const i64 team = ((i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x) >> team_shift;
     const i64 task = quotient(team, arguments.strips);
     const i64 strip = team - task * arguments.strips.value;
-
+    const int across = threadIdx.x & ((1 << arguments.across_shift) - 1);
     Pass pass = {arguments,
                  &params,
                  layout,
+                 columns,
                  ((strip << arguments.across_shift) + across) * JF_VECTOR,
                  origin_of(arguments.job),
-                 0,
-                 columns.axes[0].strides[JF_INPUT_COUNT]};
+                 0};
     unravel(columns, pass.column, [&](const jf_kernel_axis &axis, i64 steps) {
         pass.origin = step_along(pass.origin, axis, steps);
         pass.output += steps * axis.strides[JF_INPUT_COUNT];
@@ -201,19 +261,18 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     admit_next_launch();
     await_previous_launch();
 
-    const bool has_offsets = cut.offset_size != 0;
-    if (has_offsets && task >= arguments.tiling.count)
-        return;
-    const Tile tile = has_offsets ? tile_of(arguments.tiling, task) : Tile{};
-    const i64 first =
-        has_offsets ? larger(tile.first_segment - 1, 0) : quotient(task, arguments.runs.pieces);
-    JF_ROLLED
-    for (i64 segment = first; segment < (has_offsets ? tile.end_segment : first + 1); segment++) {
-        Piece piece = has_offsets ? piece_in_tile(pass, segment, task, tile)
-                                  : piece_of_run(pass, segment, task);
-        piece.is_ours &= pass.column < cut.column_count;
-        fold_piece(pass, init, segment, piece, down);
+    const bool has_offsets = JF_HAS_OFFSETS;
+    i64 segment = 0;
+    i64 end = !has_offsets;
+    if (has_offsets && task < arguments.tiling.count) {
+        const Tile tile = tile_of(arguments.tiling, task);
+        segment = larger(tile.first_segment - 1, 0);
+        end = tile.end_segment;
     }
+    JF_ROLLED
+    for (; segment < end; segment++)
+        fold_piece(pass, init,
+                   has_offsets ? piece_in_tile(pass, task, segment) : piece_of_run(pass, task));
 }
 
 } // namespace jf_kernel

@@ -17,6 +17,10 @@ JF_INLINE int at_most(i64 value, int limit) {
     return value < limit ? (int)value : limit;
 }
 
+JF_INLINE int at_most(int value, int limit) {
+    return value < limit ? value : limit;
+}
+
 /* How many runs of 2^shift it takes to cover `length`. */
 JF_INLINE i64 runs_in(i64 length, int shift) {
     return (length + ((i64)1 << shift) - 1) >> shift;

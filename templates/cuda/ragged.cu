@@ -23,17 +23,25 @@ constexpr int PIECE_LENGTH = JF_WARP_SIZE * JF_CHUNK;
 constexpr int LONGEST_TILE = (JF_MOST_PIECES_PER_TILE + 1) * PIECE_LENGTH;
 constexpr int WARP_SHIFT = 5;
 
+/* Positions count from `origin`, the start of the vector that holds the tile's first element, and
+ * segments from the tile's first. So all but a few numbers take 32 bits. */
 struct Pass {
     const jf_ragged_arguments &arguments;
     const jf_params *params;
     const jf_init &init;
     const Layout &layout;
     Tile tile;
+    i64 origin;
+    int start, end;
 };
 
-JF_INLINE jf_element element_at(const Pass &pass, i64 position) {
+JF_INLINE bool has_offsets(const jf_ragged_arguments &arguments) {
+    return arguments.job.cut.offset_size != 0;
+}
+
+JF_INLINE jf_element element_at(const Pass &pass, int at) {
     const jf_kernel_job &job = pass.arguments.job;
-    return locate(origin_of(job), pass.layout, index_at(job.cut, position));
+    return locate(origin_of(job), pass.layout, index_at(job.cut, pass.origin + at));
 }
 
 /* ---- Staging ---- */
@@ -45,7 +53,6 @@ constexpr int PADDED_LENGTH = JF_CHUNK < 8 ? 16 : 2 * JF_CHUNK;
 template <class Scalar, int Components>
 constexpr int PADDING = (3 + Components * sizeof(Scalar)) / (Components * sizeof(Scalar));
 
-/* Starts at the vector that holds the tile's first element. */
 struct Stage {
 #define JF_ROOM(index, type, components)                                                           \
     type input##index[((LONGEST_TILE + JF_VECTOR) / PADDED_LENGTH + 1) *                           \
@@ -68,46 +75,53 @@ JF_INLINE jf_element staged(unsigned at, int k) {
     return element;
 }
 
-JF_INLINE void copy_element(jf_element to, jf_element from) {
+/* Copies to the place `further` on from `to`, which must pass the padding as it does from 0. */
+JF_INLINE void copy_element(jf_element to, int further, jf_element from) {
 #define JF_COPY_INPUT(index, type, components)                                                     \
-    JF_FOR(c, components)((type *)to.jf_input[index])[c] = ((const type *)from.jf_input[index])[c];
+    JF_FOR(c, components)                                                                          \
+    ((type *)to.jf_input[index])[(further + further / PADDED_LENGTH *                              \
+                                                PADDING<type, components>)*components +            \
+                                 c] = ((const type *)from.jf_input[index])[c];
     JF_EACH_INPUT(JF_COPY_INPUT)
-}
-
-JF_INLINE i64 stage_start(const Tile &tile) {
-    return tile.start & -(i64)JF_VECTOR;
 }
 
 /* Calls `meanwhile` once, with the first loads in flight. */
 template <class Meanwhile>
 JF_INLINE void stage_tile(const Pass &pass, Meanwhile meanwhile) {
     constexpr int ROW_LENGTH = JF_BLOCK_SIZE * JF_VECTOR;
-    const i64 start = stage_start(pass.tile);
+    constexpr int BATCH_LENGTH = JF_ROWS * ROW_LENGTH;
     /* A vector may reach past the tile, but not past the input. */
-    const i64 last_vector_end = pass.arguments.job.cut.length & -(i64)JF_VECTOR;
-    const int length = (int)larger(smaller(pass.tile.end, last_vector_end) - start, 0);
+    const int end =
+        at_most((pass.arguments.job.cut.length & -(i64)JF_VECTOR) - pass.origin, pass.end);
     int done = 0;
     do {
         const int own = done + threadIdx.x * JF_VECTOR;
         Vector vectors[JF_ROWS];
         JF_UNROLL
         for (int row = 0; row < JF_ROWS; row++)
-            if (own + row * ROW_LENGTH < length)
-                vectors[row] =
-                    load_vector(element_at(pass, start + own + row * ROW_LENGTH), pass.layout);
+            if (own < end - row * ROW_LENGTH)
+                vectors[row] = load_vector(
+                    JF_STRIDED ? element_at(pass, own + row * ROW_LENGTH)
+                               : locate(element_at(pass, own), Packed{}, row * ROW_LENGTH),
+                    pass.layout);
         if (done == 0)
             meanwhile();
         JF_UNROLL
-        for (int k = 0; k < JF_ROWS * JF_VECTOR; k++)
-            if (own + k / JF_VECTOR * ROW_LENGTH < length)
-                copy_element(staged(own + k / JF_VECTOR * ROW_LENGTH, k % JF_VECTOR),
-                             element_of(vectors[k / JF_VECTOR], k % JF_VECTOR));
-        done += JF_ROWS * ROW_LENGTH;
-    } while (done < length);
+        for (int row = 0; row < JF_ROWS; row++) {
+            /* Whole rounds of padding are a constant, and cost nothing to skip. */
+            const int skipped = row * ROW_LENGTH / PADDED_LENGTH * PADDED_LENGTH;
+            const jf_element first = staged(own + row * ROW_LENGTH - skipped, 0);
+            JF_UNROLL
+            for (int k = 0; k < JF_VECTOR; k++)
+                if (own < end - row * ROW_LENGTH)
+                    copy_element(first, skipped + k, element_of(vectors[row], k));
+        }
+        done += BATCH_LENGTH;
+    } while (BATCH_LENGTH < LONGEST_TILE + JF_VECTOR && done < end);
 
-    const i64 position = last_vector_end + threadIdx.x;
-    if (JF_VECTOR > 1 && position < pass.tile.end)
-        copy_element(staged((unsigned)(position - start), 0), element_at(pass, position));
+    JF_ROLLED
+    for (int at = end + threadIdx.x; JF_VECTOR > 1 && at < pass.end; at += JF_BLOCK_SIZE)
+        copy_element(staged(at, 0), 0, element_at(pass, at));
 }
 
 #else
@@ -121,14 +135,15 @@ JF_INLINE void stage_tile(const Pass &, Meanwhile meanwhile) {
 
 /* ---- Queues ---- */
 
-/* Both count from the tile's first. The segment before it is -1. */
-struct alignas(4) Piece {
-    i16 segment;
-    u16 start;
+struct alignas(8) Piece {
+    i16 segment; /* -1 is the one before the tile's first */
+    u16 start, length;
+    u16 is_part; /* of a long segment */
 };
 
 /* A tile holds this many pieces of more than a chunk, half as many of more than two, and so on. The
- * queue for whole warps has twice its share, for the short ends of long segments. */
+ * queue for whole warps has twice its share, for the short ends of long segments. The length for
+ * teams of one is that of the tile if any segment is for them. */
 constexpr int MOST_PAIRS = LONGEST_TILE / JF_CHUNK;
 __shared__ Piece queues[2 * MOST_PAIRS];
 __shared__ int queue_lengths[WARP_SHIFT + 1];
@@ -137,138 +152,186 @@ JF_INLINE int queue_start(int team_shift) {
     return 2 * MOST_PAIRS - (4 * MOST_PAIRS >> team_shift);
 }
 
+/* Only offsets in disorder can overfill a queue. */
 JF_INLINE int queue_capacity(int team_shift) {
-    return 2 * MOST_PAIRS >> (team_shift < WARP_SHIFT ? team_shift : WARP_SHIFT - 1);
+    return team_shift == 0 ? LONGEST_TILE : 2 * MOST_PAIRS >> at_most(team_shift, WARP_SHIFT - 1);
 }
 
-/* Only offsets in disorder can overfill a queue. */
-JF_INLINE void enqueue(const Tile &tile, int team_shift, int segment, i64 start) {
+JF_INLINE void enqueue(int team_shift, Piece piece) {
     const int place = atomicAdd(&queue_lengths[team_shift], 1);
     if (place < queue_capacity(team_shift))
-        queues[queue_start(team_shift) + place] = {(i16)segment, (u16)(start - tile.start)};
+        queues[queue_start(team_shift) + place] = piece;
+}
+
+/* Offsets in disorder may give pieces that were not staged. */
+JF_INLINE void enqueue_parts(const Pass &pass, int own, Segment segment) {
+    if (own >= 0)
+        note_long_segment(pass.arguments.tiling, blockIdx.x, pass.tile, own, segment.start);
+    const int end = at_most(larger(segment.end - pass.origin, 0), pass.end);
+    JF_ROLLED
+    for (int at = at_most(larger(segment.start - pass.origin, pass.start), end); at < end;
+         at += PIECE_LENGTH)
+        enqueue(WARP_SHIFT, {(i16)own, (u16)at, (u16)at_most(end - at, PIECE_LENGTH), true});
+}
+
+JF_INLINE bool is_staged(const Pass &pass, unsigned start, unsigned length) {
+    return start <= (unsigned)pass.end && length <= pass.end - start;
 }
 
 JF_INLINE void sort_into_queues(const Pass &pass) {
-    const jf_tiling &tiling = pass.arguments.tiling;
-    const Tile &tile = pass.tile;
-    const i64 first = tile.first_segment - (tile.first_segment > 0);
+    const i64 count = pass.tile.end_segment - pass.tile.first_segment;
+    bool has_short = false;
     JF_ROLLED
-    for (i64 index = first + threadIdx.x; index < tile.end_segment; index += JF_BLOCK_SIZE) {
-        const Segment segment = inspect_segment(pass.arguments.job.cut, tiling, index);
-        const i64 length = segment.end - segment.start;
-        const i64 own = index - tile.first_segment;
-        if (length <= JF_CHUNK || own >= LONGEST_TILE)
-            continue;
-        if (length > PIECE_LENGTH && own >= 0)
-            note_long_segment(tiling, blockIdx.x, tile, index, segment.start);
-        const int team_shift = 32 - __clz((at_most(length, PIECE_LENGTH) - 1) / JF_CHUNK);
-        const i64 end = smaller(segment.end, tile.end);
-        JF_ROLLED
-        for (i64 start = larger(segment.start, tile.start); start < end; start += PIECE_LENGTH)
-            enqueue(tile, team_shift, (int)own, start);
+    for (i64 own = (int)threadIdx.x - (pass.tile.first_segment > 0); own < count;
+         own += JF_BLOCK_SIZE) {
+        const Segment segment = inspect_segment(pass.arguments.job.cut, pass.arguments.tiling,
+                                                pass.tile.first_segment + own);
+        const int length = at_most(segment.end - segment.start, PIECE_LENGTH + 1);
+        const unsigned start = (unsigned)(segment.start - pass.origin);
+        if (length <= JF_CHUNK)
+            has_short = true;
+        else if (length > PIECE_LENGTH)
+            enqueue_parts(pass, (i16)own, segment);
+        else if (is_staged(pass, start, length) && (i16)own >= 0)
+            enqueue(32 - __clz((unsigned)(length - 1) / JF_CHUNK),
+                    {(i16)own, (u16)start, (u16)length});
     }
+    if (has_short)
+        atomicMax(&queue_lengths[0], at_most(count, LONGEST_TILE));
 }
 
 /* ---- Folding ---- */
 
-/* Of 1 to JF_CHUNK elements from `position`, the first of which is element `j` of group `g`. */
-JF_INLINE void fold_chunk(const Pass &pass, i64 position, int length, i64 j, i64 g, jf_acc &acc) {
+/* What a team folds. */
+struct Task {
+    int segment, start, length;
+    bool is_part, is_real;
+};
+
+/* The low halves of the offsets are enough. If they make a huge segment look short, the seams
+ * kernel writes its output again. */
+JF_INLINE Task short_segment(const Pass &pass, int number) {
     const jf_cut &cut = pass.arguments.job.cut;
-    const i64 first = cut.restarts_index ? j : position;
+    const char *first = (const char *)cut.offsets + pass.tile.first_segment * cut.offset_size;
+    const u32 start = *(const u32 *)(first + number * cut.offset_size);
+    const u32 length = *(const u32 *)(first + (number + 1) * cut.offset_size) - start;
+    const u32 at = start - (u32)pass.origin;
+    return {number, (int)at, (int)length, false, length <= JF_CHUNK && is_staged(pass, at, length)};
+}
+
+JF_INLINE Task find_task(const Pass &pass, int team_shift, int number) {
+    if (!has_offsets(pass.arguments)) {
+        const int every = (int)pass.arguments.job.cut.every;
+        const int start = pass.start + number * every;
+        return {number, start, at_most(pass.end - start, every), false, true};
+    }
+    if (team_shift == 0)
+        return short_segment(pass, number);
+    const Piece piece = queues[queue_start(team_shift) + number];
+    return {piece.segment, piece.start, piece.length, piece.is_part != 0, true};
+}
+
+/* Of 1 to JF_CHUNK elements, `done` after the task's start. */
+JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int length, jf_acc &acc) {
+    const jf_cut &cut = pass.arguments.job.cut;
+    const int at = task.start + done;
+    const i64 g = pass.tile.first_segment + task.segment;
+    const i64 i = cut.restarts_index ? done : pass.origin + at;
+    const i64 j = task.is_part ? pass.origin + at - offset_of(cut, g) : done;
 #if JF_UNROLLED
-    const unsigned at = (unsigned)(position - stage_start(pass.tile));
     acc = fold_some<0, JF_CHUNK>(pass.params, length, [&](int k) {
-        return jf_map(pass.params, staged(at, k), jf_indices{index_at(cut, first + k), j + k, g});
+        return jf_map(pass.params, staged(at, k), jf_indices{index_at(cut, i + k), j + k, g});
     });
 #else
     fold_rolled<JF_SPAN_DEPTH>(pass.params, length, acc, [&](int k) {
-        map_into(pass.params, element_at(pass, position + k),
-                 jf_indices{index_at(cut, first + k), j + k, g}, acc);
+        map_into(pass.params, element_at(pass, at + k), jf_indices{index_at(cut, i + k), j + k, g},
+                 acc);
     });
 #endif
 }
 
-/* All 32 lanes must call. The block's `slot` says which of `count` pieces is this lane's team's. */
-JF_INLINE void fold_piece(const Pass &pass, int team_shift, int slot, int count) {
+JF_INLINE void write_output(const Pass &pass, const Task &task, jf_acc &acc) {
     const jf_ragged_arguments &arguments = pass.arguments;
-    const bool has_offsets = arguments.job.cut.offset_size != 0;
-    const bool is_queued = has_offsets && team_shift > 0;
-    const int number = at_most(slot >> team_shift, count - 1);
-    const Piece piece = is_queued ? queues[queue_start(team_shift) + number] : Piece{(i16)number};
-    const i64 g = pass.tile.first_segment + piece.segment;
-    const Segment segment = segment_of(arguments.job.cut, g);
-    const i64 start = is_queued ? pass.tile.start + piece.start : segment.start;
-    const i64 group_length = larger(segment.end - segment.start, 0);
-    const int length = at_most(larger(segment.end - start, 0), PIECE_LENGTH);
-    /* Teams of one see every segment. Offsets in disorder may point outside the tile. */
-    const bool is_ours =
-        slot >> team_shift < count && length <= JF_CHUNK << team_shift &&
-        (length == 0 || (start >= pass.tile.start && start + length <= pass.tile.end));
-
-    const int member = slot & ((1 << team_shift) - 1);
-    const int left = is_ours ? length - member * JF_CHUNK : 0;
-    const i64 position = start + member * JF_CHUNK;
-    jf_acc acc = {};
-    if (left > 0)
-        fold_chunk(pass, position, at_most(left, JF_CHUNK), position - segment.start, g, acc);
-    JF_ROLLED
-    for (int distance = 1; distance < 1 << team_shift; distance *= 2) {
-        const jf_acc right = exchange(acc, distance);
-        if ((member & (2 * distance - 1)) == 0 && left > distance * JF_CHUNK)
-            join(pass.params, acc, right, acc);
-    }
-
-    if (!is_ours || member > 0)
-        return;
-    if (group_length > PIECE_LENGTH)
-        ((jf_acc *)arguments.tiling.partials)[slot_of(arguments.tiling, segment, start)] = acc;
+    const i64 g = pass.tile.first_segment + task.segment;
+    if (task.is_part)
+        ((jf_acc *)arguments.tiling.partials)[slot_of(
+            arguments.tiling, offset_of(arguments.job.cut, g), pass.origin + task.start)] = acc;
     else
-        conclude(arguments.job, pass.params, pass.init, acc, group_length, g);
+        conclude(arguments.job, pass.params, pass.init, acc, (unsigned)task.length, g);
 }
 
-/* The warps take turns, and each size of team starts with the warp after the last one's last. */
+/* All 32 lanes must call. The block's `slot` says which of `count` tasks is this lane's team's. */
+JF_INLINE void fold_piece(const Pass &pass, int team_shift, int slot, int count) {
+    const int number = slot >> team_shift;
+    const int member = slot - (number << team_shift);
+    Task task = {};
+    if (number < count)
+        task = find_task(pass, team_shift, number);
+    const int left = task.is_real ? task.length - member * JF_CHUNK : 0;
+    jf_acc acc = {};
+    if (left > 0)
+        fold_chunk(pass, task, member * JF_CHUNK, at_most(left, JF_CHUNK), acc);
+
+    /* A lane takes in those on its right, up to the end of its subtree or of the piece. */
+    const int reach = member > 0 ? at_most(left, (member & -member) * JF_CHUNK) : left;
+    JF_FOR(level, WARP_SHIFT) {
+        if (level >= team_shift)
+            break;
+        const jf_acc right = exchange(acc, 1 << level);
+        if (reach > JF_CHUNK << level)
+            join(pass.params, acc, right, acc);
+    }
+    if (task.is_real && member == 0)
+        write_output(pass, task, acc);
+}
+
+/* The warps take turns, and each size of team starts with the warp after the last one's last. Lane
+ * s holds the count of tasks for teams of 2^s. */
 JF_INLINE void fold_tile(const Pass &pass) {
-    const bool has_offsets = pass.arguments.job.cut.offset_size != 0;
-    const int segments = at_most(pass.tile.end_segment - pass.tile.first_segment, LONGEST_TILE);
+    int counts = lane() == pass.arguments.team_shift
+                     ? (int)(pass.tile.end_segment - pass.tile.first_segment)
+                     : 0;
+    if (has_offsets(pass.arguments))
+        counts = lane() <= WARP_SHIFT ? at_most(queue_lengths[lane()], queue_capacity(lane())) : 0;
     int warp_slot = warp() * JF_WARP_SIZE;
     JF_ROLLED
-    for (int team_shift = pass.arguments.team_shift; team_shift >= 0; team_shift--) {
-        const int count = has_offsets && team_shift > 0
-                              ? at_most(queue_lengths[team_shift], queue_capacity(team_shift))
-                              : segments;
+    for (unsigned sizes = __ballot_sync(ALL_LANES, counts > 0); sizes != 0; sizes &= sizes - 1) {
+        const int team_shift = __ffs(sizes) - 1;
+        const int count = __shfl_sync(ALL_LANES, counts, team_shift);
         const int slots = ((count << team_shift) + JF_WARP_SIZE - 1) & -JF_WARP_SIZE;
         JF_ROLLED
         for (; warp_slot < slots; warp_slot += JF_BLOCK_SIZE)
             fold_piece(pass, team_shift, warp_slot + lane(), count);
         warp_slot -= slots;
-        if (!has_offsets)
-            break;
     }
 }
 
 JF_INLINE Tile even_tile(const jf_ragged_arguments &arguments) {
     const jf_cut &cut = arguments.job.cut;
     const i64 first = (i64)blockIdx.x * arguments.segments_per_tile;
-    const i64 end = smaller(first + arguments.segments_per_tile, cut.segment_count);
-    return {first, end, first * cut.every, smaller(end * cut.every, cut.length)};
+    const int count = at_most(cut.segment_count - first, arguments.segments_per_tile);
+    const i64 start = first * cut.every;
+    return {first, first + count, start, at_most(cut.length - start, count * (int)cut.every)};
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, JF_X ? JF_X : 1)
     jf_main(JF_ARGUMENT jf_ragged_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
-    const bool has_offsets = arguments.job.cut.offset_size != 0;
-    if (has_offsets) {
+    admit_next_launch();
+    await_previous_launch();
+    const Tile tile =
+        has_offsets(arguments) ? tile_of(arguments.tiling, blockIdx.x) : even_tile(arguments);
+    if (has_offsets(arguments)) {
         if (threadIdx.x <= WARP_SHIFT)
             queue_lengths[threadIdx.x] = 0;
         __syncthreads();
     }
-    admit_next_launch();
-    await_previous_launch();
 
-    const Pass pass = {arguments, &params, init, layout,
-                       has_offsets ? tile_of(arguments.tiling, blockIdx.x) : even_tile(arguments)};
+    const int start = (int)tile.start & (JF_VECTOR - 1);
+    const Pass pass = {arguments,          &params, init, layout, tile, tile.start - start, start,
+                       start + tile.length};
     stage_tile(pass, [&] {
-        if (has_offsets)
+        if (has_offsets(arguments))
             sort_into_queues(pass);
     });
     __syncthreads();

@@ -88,19 +88,38 @@ JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
 
 #endif
 
+/* A step is four items, so that their loads are in flight together, unless the operator is wide. */
+constexpr int STEP_SHIFT = JF_UNROLLED ? 2 : 0;
+
+JF_INLINE void fold_step(const Pass &pass, i64 start, int count, jf_acc &acc) {
+#if JF_UNROLLED
+    if (pass.accumulators)
+        acc = fold_some<0, 1 << STEP_SHIFT>(
+            pass.params, count, [&](int k) { return pass.accumulators[pass.start + start + k]; });
+    else
+        acc = fold_some<0, 1 << STEP_SHIFT>(pass.params, count, [&](int k) {
+            return jf_map(pass.params, element_at(pass, start + k), indices_at(pass, start + k));
+        });
+#else
+    if (pass.accumulators)
+        acc = pass.accumulators[pass.start + start];
+    else
+        map_into(pass.params, element_at(pass, start), indices_at(pass, start), acc);
+#endif
+}
+
 /* Each lane takes as few neighbouring elements as will cover the tile. */
 JF_INLINE void fold_any_tile(const Pass &pass, i64 start, int length, jf_acc &acc) {
     const int shift = 32 - __clz((length - 1) / JF_WARP_SIZE);
     const int live = (int)runs_in(length, shift);
     const int own = lane() << shift;
-    if (lane() < live)
-        fold_rolled<JF_LANE_DEPTH>(pass.params, at_most(length - own, 1 << shift), acc, [&](int k) {
-            const i64 item = start + own + k;
-            if (pass.accumulators)
-                acc = pass.accumulators[pass.start + item];
-            else
-                map_into(pass.params, element_at(pass, item), indices_at(pass, item), acc);
-        });
+    const int count = at_most(length - own, 1 << shift);
+    if (count > 0)
+        fold_rolled<JF_LANE_DEPTH>(pass.params, (int)runs_in(count, STEP_SHIFT), acc,
+                                   [&](int step) {
+                                       const int done = step << STEP_SHIFT;
+                                       fold_step(pass, start + own + done, count - done, acc);
+                                   });
     fold_lanes(pass.params, acc, live);
 }
 

@@ -32,7 +32,7 @@ JF_INLINE void survey(const jf_cut &cut, const jf_tiling &tiling, i64 number) {
     }
     tiling.tiles[number] = {low, position, {}};
     if (number == 0)
-        *tiling.is_disordered = 0;
+        *tiling.has_fault = 0;
 }
 
 struct Run {
@@ -56,16 +56,17 @@ JF_INLINE Run find_run(const jf_seams_arguments &arguments, i64 job) {
     if (index < 0 || (entry >= 0 && distance == 0))
         return {};
 
-    const Segment segment = segment_of(cut, index);
+    const Segment segment = {stored_offset(cut, index), stored_offset(cut, index + 1)};
     const i64 length = segment.end - segment.start;
     const int partial_shift = tiling.piece_shift + arguments.stride_shift;
     const int run_shift = partial_shift + arguments.fan_shift;
     const i64 done = entry < 0 ? runs_in(tile.start - segment.start, run_shift) << run_shift : 0;
-    if (segment.start + done >= tile.end || runs_in(length - done, partial_shift) < 2)
+    if (segment.start + done >= tile.start + tile.length ||
+        runs_in(length - done, partial_shift) < 2)
         return {};
 
     const i64 column = job - row * cut.column_count;
-    const i64 slot = slot_of(tiling, segment, segment.start + done);
+    const i64 slot = slot_of(tiling, segment.start, segment.start + done);
     return {(jf_acc *)tiling.partials + slot * cut.column_count + column,
             at_most(runs_in(length - done, partial_shift), 1 << arguments.fan_shift),
             index * cut.column_count + column, runs_in(length, run_shift) == 1 ? length : 0};
@@ -102,7 +103,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
             survey(arguments.job.cut, arguments.tiling, own);
         return;
     }
-    if (*arguments.tiling.is_disordered)
+    if (*arguments.tiling.has_fault)
         return;
 
     unsigned long_runs = 0; /* a bit for each lane that has found one */

@@ -2,12 +2,13 @@
  * It is the same for every spec. A key outside the groups counts as `group_count`, and so ends up
  * after the last segment, where nothing reads it.
  *
- * It is a radix sort from the lowest digit, over only the bits that the groups need. Each block has
- * one run of the keys, and a round takes three launches, so that no block ever waits for another:
+ * It is a radix sort from the lowest digit, over only the bits that the groups need. A round takes
+ * three launches, so that no block ever waits for another:
  *
- *   count     each block counts its run's digits
- *   scan      a block for each digit turns the counts into where each run's keys go
- *   scatter   each block ranks a tile at a time in shared memory, so that its writes are in runs
+ *   count     each block counts the digits of a few tiles
+ *   scan      a block for each digit adds up those blocks' counts
+ *   scatter   each block ranks one tile in shared memory, so that its writes are in runs.
+ * Neighbouring tiles run together, and fill each other's cache lines before those reach memory
  *
  * Every step is deterministic. In the end a thread for each group finds its offset by bisection. */
 namespace jf_kernel {
@@ -43,14 +44,17 @@ JF_INLINE void load_keys(const jf_sort_arguments &arguments, i64 start, int leng
     with_keys(arguments, [&](auto *stored) {
         /* Read as unsigned, a negative key is at least this. */
         const u64 negative = (u64)1 << (8 * sizeof *stored - 1);
-        const u64 limit = arguments.key_is_signed && negative < (u64)arguments.group_count
-                              ? negative
-                              : arguments.group_count;
+        const u32 limit = arguments.key_is_signed && negative < (u64)arguments.group_count
+                              ? (u32)negative
+                              : (u32)arguments.group_count;
+        stored += start;
         JF_UNROLL
         for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
-            const bool is_real = place_in_tile(row) < length;
-            const u64 key = is_real ? stored[start + place_in_tile(row)] : 0;
-            keys[row] = !is_real ? NO_KEY : key < limit ? (u32)key : (u32)arguments.group_count;
+            const int place = place_in_tile(row);
+            const auto key = stored[place < length ? place : length - 1];
+            keys[row] = place >= length ? NO_KEY
+                        : key < limit   ? (u32)key
+                                        : (u32)arguments.group_count;
         }
     });
 }
@@ -63,19 +67,13 @@ JF_INLINE u64 *counts_of(const jf_sort_arguments &arguments, unsigned digit) {
     return arguments.counts + (u64)digit * (arguments.blocks + 1);
 }
 
-/* Calls visit(start, length) for each tile of this block's run. */
-template <class Visit>
-JF_INLINE void for_each_tile(const jf_sort_arguments &arguments, Visit visit) {
-    const i64 first = blockIdx.x * arguments.share;
-    JF_ROLLED
-    for (i64 start = first; start < first + arguments.share && start < arguments.count;
-         start += JF_SORT_TILE_LENGTH) {
-        const i64 left = arguments.count - start;
-        visit(start, left < JF_SORT_TILE_LENGTH ? (int)left : JF_SORT_TILE_LENGTH);
-    }
+JF_INLINE int tile_length(const jf_sort_arguments &arguments, i64 tile) {
+    const i64 left = arguments.count - tile * JF_SORT_TILE_LENGTH;
+    return left < JF_SORT_TILE_LENGTH ? (int)left : JF_SORT_TILE_LENGTH;
 }
 
-/* The sum of the values of the threads before this one. A barrier must lie between two calls. */
+/* The sum of the values of the threads before this one. A barrier must lie between two calls
+ * for one type. */
 template <class Number>
 JF_INLINE Number sum_before(Number value) {
     __shared__ Number of_warp[WARPS];
@@ -98,16 +96,21 @@ JF_INLINE Number sum_before(Number value) {
 JF_INLINE void count_digits(const jf_sort_arguments &arguments) {
     __shared__ u32 counts[JF_SORT_DIGITS];
     counts[threadIdx.x] = 0;
-    __syncthreads();
-    for_each_tile(arguments, [&](i64 start, int length) {
+    const i64 first = (i64)blockIdx.x * JF_SORT_TILES_PER_COUNT;
+    JF_ROLLED
+    for (i64 tile = first; tile < first + JF_SORT_TILES_PER_COUNT && tile < arguments.tiles;
+         tile++) {
+        const int length = tile_length(arguments, tile);
         u32 keys[JF_SORT_KEYS_PER_THREAD];
-        load_keys(arguments, start, length, keys);
+        load_keys(arguments, tile * JF_SORT_TILE_LENGTH, length, keys);
+        arguments.counts_before[tile * JF_SORT_DIGITS + threadIdx.x] = (u16)counts[threadIdx.x];
+        __syncthreads();
         JF_UNROLL
         for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++)
             if (place_in_tile(row) < length)
                 atomicAdd(&counts[digit_of(arguments, keys[row])], 1u);
-    });
-    __syncthreads();
+        __syncthreads();
+    }
     counts_of(arguments, threadIdx.x)[blockIdx.x] = counts[threadIdx.x];
 }
 
@@ -127,15 +130,12 @@ JF_INLINE void scan_counts(const jf_sort_arguments &arguments) {
 }
 
 /* A bit for each lane that has the same digit. */
-JF_INLINE unsigned lanes_alike(const jf_sort_arguments &arguments, int digit) {
+JF_INLINE unsigned lanes_alike(int digit) {
     unsigned alike = ALL_LANES;
     JF_UNROLL
     for (int bit = 0; bit < JF_SORT_DIGIT_BITS; bit++) {
-        if (bit >= arguments.digit_bits)
-            break;
         const bool is_set = digit >> bit & 1;
-        const unsigned set = __ballot_sync(ALL_LANES, is_set);
-        alike &= is_set ? set : ~set;
+        alike &= __ballot_sync(ALL_LANES, is_set) ^ (is_set ? 0 : ALL_LANES);
     }
     return alike;
 }
@@ -148,11 +148,11 @@ struct Ranked {
     u64 destinations[JF_SORT_DIGITS]; /* less the digit's first rank */
 };
 
-/* `next` is where the next key with this thread's digit goes. */
+/* Of the keys with this thread's digit, `earlier` lie before the tile, and there are `all`. */
 JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int length, Ranked &ranked,
-                         u64 &next) {
+                         u64 earlier, u64 all) {
     u32 keys[JF_SORT_KEYS_PER_THREAD];
-    int ranks[JF_SORT_KEYS_PER_THREAD]; /* among this warp's keys of the digit */
+    u32 ranks[JF_SORT_KEYS_PER_THREAD / 2] = {}; /* among this warp's keys of the digit, in pairs */
     u16 *own = ranked.starts[threadIdx.x / WARP_SIZE];
     const unsigned lower_lanes = (1u << threadIdx.x % WARP_SIZE) - 1;
     load_keys(arguments, start, length, keys);
@@ -163,11 +163,12 @@ JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int leng
     JF_UNROLL
     for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
         const int digit = digit_of(arguments, keys[row]);
-        const unsigned alike = lanes_alike(arguments, digit);
-        ranks[row] = own[digit] + __popc(alike & lower_lanes);
+        const unsigned alike = lanes_alike(digit);
+        const u32 rank = own[digit] + __popc(alike & lower_lanes);
+        ranks[row / 2] |= rank << 16 * (row % 2);
         __syncwarp();
         if ((alike & lower_lanes) == 0)
-            own[digit] = (u16)(ranks[row] + __popc(alike));
+            own[digit] = (u16)(rank + __popc(alike));
         __syncwarp();
     }
     __syncthreads();
@@ -177,8 +178,7 @@ JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int leng
     for (int warp = 0; warp < WARPS; warp++)
         total += ranked.starts[warp][threadIdx.x];
     int rank = sum_before(total);
-    ranked.destinations[threadIdx.x] = next - rank;
-    next += total;
+    ranked.destinations[threadIdx.x] = sum_before(all) + earlier - rank;
     JF_UNROLL
     for (int warp = 0; warp < WARPS; warp++) {
         const int count = ranked.starts[warp][threadIdx.x];
@@ -188,7 +188,8 @@ JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int leng
     __syncthreads();
     JF_UNROLL
     for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
-        const int slot = own[digit_of(arguments, keys[row])] + ranks[row];
+        const int slot =
+            own[digit_of(arguments, keys[row])] + (u16)(ranks[row / 2] >> 16 * (row % 2));
         ranked.keys[slot] = keys[row];
         ranked.places[slot] = (u16)place_in_tile(row);
     }
@@ -198,37 +199,41 @@ JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int leng
 template <class Index>
 JF_INLINE void write_tile(const jf_sort_arguments &arguments, i64 start, int length,
                           const Ranked &ranked) {
-    const Index *order = (const Index *)arguments.order;
+    const Index *order = arguments.order ? (const Index *)arguments.order + start : nullptr;
     Index indices[JF_SORT_KEYS_PER_THREAD];
     JF_UNROLL
     for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
         const int rank = row * JF_SORT_BLOCK_SIZE + threadIdx.x;
-        if (rank < length)
-            indices[row] = order ? order[start + ranked.places[rank]] : start + ranked.places[rank];
+        const int place = ranked.places[rank < length ? rank : 0];
+        indices[row] = order ? order[place] : (Index)start + place;
     }
     JF_UNROLL
     for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
         const int rank = row * JF_SORT_BLOCK_SIZE + threadIdx.x;
-        if (rank >= length)
-            break;
         const u32 key = ranked.keys[rank];
-        const u64 destination = ranked.destinations[digit_of(arguments, key)] + rank;
-        arguments.sorted_keys[destination] = key;
-        ((Index *)arguments.sorted_order)[destination] = indices[row];
+        const Index destination = (Index)ranked.destinations[digit_of(arguments, key)] + rank;
+        if (rank < length) {
+            arguments.sorted_keys[destination] = key;
+            ((Index *)arguments.sorted_order)[destination] = indices[row];
+        }
     }
 }
 
 JF_INLINE void scatter(const jf_sort_arguments &arguments) {
     __shared__ Ranked ranked;
+    const i64 start = (i64)blockIdx.x * JF_SORT_TILE_LENGTH;
+    const int length = tile_length(arguments, blockIdx.x);
+    if (arguments.order && threadIdx.x == 0)
+        prefetch_into_l2((const char *)arguments.order + start * arguments.order_size,
+                         length * arguments.order_size);
     const u64 *counts = counts_of(arguments, threadIdx.x);
-    u64 next = sum_before(counts[arguments.blocks]) + counts[blockIdx.x];
-    for_each_tile(arguments, [&](i64 start, int length) {
-        rank_tile(arguments, start, length, ranked, next);
-        if (arguments.order_size == 4)
-            write_tile<u32>(arguments, start, length, ranked);
-        else
-            write_tile<u64>(arguments, start, length, ranked);
-    });
+    const u64 earlier = counts[blockIdx.x / JF_SORT_TILES_PER_COUNT] +
+                        arguments.counts_before[(i64)blockIdx.x * JF_SORT_DIGITS + threadIdx.x];
+    rank_tile(arguments, start, length, ranked, earlier, counts[arguments.blocks]);
+    if (arguments.order_size == 4)
+        write_tile<u32>(arguments, start, length, ranked);
+    else
+        write_tile<u64>(arguments, start, length, ranked);
 }
 
 JF_INLINE void find_offset(const jf_sort_arguments &arguments) {
@@ -246,7 +251,7 @@ JF_INLINE void find_offset(const jf_sort_arguments &arguments) {
     arguments.offsets[group] = low;
 }
 
-extern "C" __global__ void __launch_bounds__(JF_SORT_BLOCK_SIZE, 3)
+extern "C" __global__ void __launch_bounds__(JF_SORT_BLOCK_SIZE, 4)
     jf_main(JF_ARGUMENT jf_sort_arguments arguments) {
     await_previous_launch();
     if (arguments.step == JF_SORT_COUNT)

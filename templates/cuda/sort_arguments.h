@@ -7,7 +7,8 @@ enum {
     JF_SORT_DIGITS = 1 << JF_SORT_DIGIT_BITS,
     JF_SORT_BLOCK_SIZE = JF_SORT_DIGITS, /* a thread for each digit */
     JF_SORT_KEYS_PER_THREAD = 16,
-    JF_SORT_TILE_LENGTH = JF_SORT_BLOCK_SIZE * JF_SORT_KEYS_PER_THREAD
+    JF_SORT_TILE_LENGTH = JF_SORT_BLOCK_SIZE * JF_SORT_KEYS_PER_THREAD,
+    JF_SORT_TILES_PER_COUNT = 8
 };
 
 typedef enum jf_sort_step {
@@ -29,10 +30,12 @@ typedef struct jf_sort_arguments {
     void *sorted_order;
     int digit_shift, digit_bits;
 
-    /* For each digit, a count for each of the blocks, and then their total. */
+    /* For each digit, a count for each block that counts, and then their total. */
     unsigned long long *counts;
     unsigned blocks;
-    long long share; /* keys for each block: whole tiles */
+    /* For each tile and digit, the count in its block's earlier tiles. */
+    unsigned short *counts_before;
+    long long tiles;
 
     long long *offsets;
 } jf_sort_arguments;

@@ -20,13 +20,23 @@ JF_INLINE jf_acc fold_unrolled(const jf_params *params, Get get) {
     }
 }
 
-/* The same for those items that are below `count`, of which item First is one. */
+/* The same for those items that are below `count`, which is at least 1. Up to four items are left
+ * to predicates, so that their loads go together; longer stretches are worth a branch. */
 template <int First, int Count, class Get>
 JF_INLINE jf_acc fold_some(const jf_params *params, int count, Get get) {
+    constexpr int HALF = Count / 2;
     if constexpr (Count == 1) {
-        return get(First);
+        jf_acc acc; /* never combined if it is not set, and zeroing it would cost a select */
+        if (First % 4 == 0 || count > First)
+            acc = get(First);
+        return acc;
+    } else if constexpr (Count <= 4) {
+        jf_acc acc = fold_some<First, HALF>(params, count, get);
+        const jf_acc right = fold_some<First + HALF, HALF>(params, count, get);
+        if (count > First + HALF)
+            acc = jf_combine(params, acc, right);
+        return acc;
     } else {
-        constexpr int HALF = Count / 2;
         jf_acc acc = fold_some<First, HALF>(params, count, get);
         if (count > First + HALF)
             acc = jf_combine(params, acc, fold_some<First + HALF, HALF>(params, count, get));
@@ -34,24 +44,33 @@ JF_INLINE jf_acc fold_some(const jf_params *params, int count, Get get) {
     }
 }
 
-/* Folds 1 to 2^Depth items into `acc`, with one copy of the operator and of `get`, which leaves
- * item k in `acc`. The stack is a binary counter of finished subtrees: item k closes one for each
- * trailing 1 in k, and the last item closes all that are open, right to left. */
-template <int Depth, class Acc, class Get>
-JF_INLINE void fold_rolled(const jf_params *params, int count, Acc &acc, Get get) {
-    Acc open[Depth];
-    int height = 0;
+/* Folds `count` items, at least one, into `acc`, with one copy of the operator and of `get`, which
+ * leaves item k in `acc`. The stack is a binary counter: open(level) holds a finished subtree of
+ * 2^level items if k has that bit. Item k closes one for each trailing 1 in k, and the last item
+ * closes all that are open. A thread that only helps `get` does not keep a stack. */
+template <class Acc, class Open, class Get>
+JF_INLINE void fold_with_stack(const jf_params *params, int count, bool keeps_stack, Acc &acc,
+                               Open open, Get get) {
     JF_ROLLED
     for (int k = 0;; k++) {
         get(k);
         const bool is_last = k + 1 == count;
         JF_ROLLED
-        for (int carries = is_last ? (1 << height) - 1 : k; carries & 1; carries >>= 1)
-            join(params, open[--height], acc, acc);
+        for (int bits = !keeps_stack ? 0 : is_last ? k : k & ~(k + 1); bits != 0; bits &= bits - 1)
+            join(params, open(__ffs(bits) - 1), acc, acc);
         if (is_last)
             return;
-        open[height++] = acc;
+        if (keeps_stack)
+            open(__ffs(~k) - 1) = acc;
     }
+}
+
+/* The same for up to 2^Depth items, with the stack in the thread's own memory. */
+template <int Depth, class Get>
+JF_INLINE void fold_rolled(const jf_params *params, int count, jf_acc &acc, Get get) {
+    jf_acc stack[Depth];
+    fold_with_stack(
+        params, count, true, acc, [&](int level) -> jf_acc & { return stack[level]; }, get);
 }
 
 } // namespace jf_kernel

@@ -14,7 +14,7 @@
  *   join     the seams kernel folds those partials in place, in as many rounds as it may take
  *
  * Offsets in device memory can't be trusted. They are clamped to the input. Bisection puts the
- * tiles in order even if the offsets are not, so every segment is still inspected once. Disorder
+ * tiles in order even if the offsets are not, so every segment is still inspected once. A bad one
  * could leave partials unwritten, so after it nothing is joined. */
 namespace jf_kernel {
 
@@ -23,58 +23,53 @@ struct Segment {
 };
 
 JF_INLINE i64 stored_offset(const jf_cut &cut, i64 segment) {
-    return cut.offset_size == 4 ? ((const i32 *)cut.offsets)[segment]
-                                : ((const i64 *)cut.offsets)[segment];
+    const char *address = (const char *)cut.offsets + segment * cut.offset_size;
+    return cut.offset_size == 4 ? *(const i32 *)address : *(const i64 *)address;
 }
 
 JF_INLINE i64 offset_of(const jf_cut &cut, i64 segment) {
     return smaller(larger(stored_offset(cut, segment), 0), cut.length);
 }
 
-/* In disorder, the end may lie before the start. */
-JF_INLINE Segment segment_of(const jf_cut &cut, i64 segment) {
-    if (cut.offset_size == 0)
-        return {segment * cut.every, smaller((segment + 1) * cut.every, cut.length)};
-    return {offset_of(cut, segment), offset_of(cut, segment + 1)};
-}
-
-/* The same for a cut by offsets, but bad ones are reported. */
+/* Bad offsets are reported, and their segment is cut to fit. */
 JF_INLINE Segment inspect_segment(const jf_cut &cut, const jf_tiling &tiling, i64 segment) {
     const Segment stored = {stored_offset(cut, segment), stored_offset(cut, segment + 1)};
     if ((u64)stored.start <= (u64)stored.end && (u64)stored.end <= (u64)cut.length)
         return stored;
     *tiling.fault = segment + 1;
-    if (stored.end < stored.start)
-        *tiling.is_disordered = 1;
-    return segment_of(cut, segment);
+    *tiling.has_fault = 1;
+    const i64 start = smaller(larger(stored.start, 0), cut.length);
+    return {start, smaller(larger(stored.end, start), cut.length)};
 }
 
 /* The segments that start in a tile, and the positions of the pieces that it owns. Those may start
  * with pieces of the segment before. */
 struct Tile {
     i64 first_segment, end_segment;
-    i64 start, end;
+    i64 start;
+    int length;
 };
 
 JF_INLINE Tile tile_of(const jf_tiling &tiling, i64 number) {
     const jf_tile *own = tiling.tiles + number;
-    const i64 longest = ((i64)1 << tiling.tile_shift) + ((i64)1 << tiling.piece_shift);
+    const u32 length = (u32)own[1].first_position - (u32)own[0].first_position;
+    const u32 longest = (1u << tiling.tile_shift) + (1u << tiling.piece_shift);
+    const bool is_sound = length <= longest && own[0].first_position <= own[1].first_position;
     return {own[0].first_segment, own[1].first_segment, own[0].first_position,
-            smaller(own[1].first_position, own[0].first_position + longest)};
+            is_sound ? (int)length : 0};
 }
 
-/* Of the piece that starts at `position`, counted in rows of `column_count` accumulators. */
-JF_INLINE i64 slot_of(const jf_tiling &tiling, Segment segment, i64 position) {
-    return 2 * (segment.start >> tiling.piece_shift) +
-           ((position - segment.start) >> tiling.piece_shift);
+/* Of the piece at `position` in a segment from `start`, in rows of `column_count` accumulators. */
+JF_INLINE i64 slot_of(const jf_tiling &tiling, i64 start, i64 position) {
+    return 2 * (start >> tiling.piece_shift) + ((position - start) >> tiling.piece_shift);
 }
 
-/* Long segments start more than a piece apart, so each has an entry to itself. */
-JF_INLINE void note_long_segment(const jf_tiling &tiling, i64 number, const Tile &tile, i64 segment,
+/* Long segments start more than a piece apart, so each has an entry to itself. `own` counts from
+ * the tile's first segment. */
+JF_INLINE void note_long_segment(const jf_tiling &tiling, i64 number, const Tile &tile, int own,
                                  i64 start) {
-    const i64 entry = (start - tile.start) >> tiling.piece_shift;
-    tiling.tiles[number].long_segments[entry & (JF_MOST_PIECES_PER_TILE - 1)] =
-        (u16)(segment - tile.first_segment + 1);
+    const unsigned entry = (unsigned)(start - tile.start) >> tiling.piece_shift;
+    tiling.tiles[number].long_segments[entry % JF_MOST_PIECES_PER_TILE] = (u16)(own + 1);
 }
 
 } // namespace jf_kernel

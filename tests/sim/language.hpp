@@ -101,6 +101,10 @@ Word atomicAdd(Word *address, Word value) {
     return old;
 }
 
+inline void atomicMax(int *address, int value) {
+    *address = *address > value ? *address : value;
+}
+
 template <class Word>
 Word atomicCAS(Word *address, Word expected, Word value) {
     const Word old = *address;

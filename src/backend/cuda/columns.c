@@ -4,16 +4,16 @@
 
 /* Measured on an H100; docs/performance.md. */
 enum {
-    /* That a team reads of each row, if the rows are so wide. */
-    STRIP_BYTES = 512,
-    /* Rows for each thread that make its start and its joins cheap beside its loads. */
-    GOOD_SPAN = 32,
+    /* Steps for each warp that make its start and its joins cheap beside its loads. */
+    GOOD_STEPS = 8,
+    SHORTEST_TILE_SHIFT = 5,
     /* Spans stay short while the grid is less than this many times what the GPU holds. */
     LEAST_WAVES = 4,
     /* Scratch may take this share of the input, and this much more. */
     SCRATCH_DIVISOR = 125,
     FREE_SCRATCH = 768 << 10,
-    PARTIALS_PER_THREAD = 4,
+    PARTIAL_STEPS_SHIFT = 2,
+    WARP_SHIFT = 5,
     /* A tile counts its segments in 16 bits. */
     LONGEST_TILE_SHIFT = 14
 };
@@ -38,58 +38,60 @@ static int shortest_piece_shift(const jf_cuda_call *call, double bytes_per_piece
 }
 
 static int64_t threads_for(const jf_columns_arguments *launch, int64_t tasks) {
-    return tasks * launch->strips.value << (launch->across_shift + launch->down_shift);
+    return tasks * launch->strips.value
+           << (launch->across_shift + launch->down_shift + launch->warps_shift);
 }
 
 static jf_status launch_teams(jf_cuda_call *call, const jf_columns_arguments *launch,
                               int64_t tasks) {
     const int block_size = call->occupancy.block_size;
     if (call->plan.piece_length == 0)
-        call->plan.piece_length = (int64_t)1 << (launch->down_shift + launch->span_shift);
+        call->plan.piece_length = (int64_t)1 << (launch->warps_shift + launch->span_shift);
     return jf_call_launch(call, call->kernel, jf_divide_up(threads_for(launch, tasks), block_size),
                           block_size, launch);
 }
 
+/* A warp has as many lanes across as there are adjacent vectors, and as it has shared memory for.
+ */
 static int widest_shift(const jf_cuda_call *call) {
-    const jf_tuning *tuning = &call->kernels->tuning;
     const jf_layout *columns = call->pass->columns;
-    const int64_t vector_bytes = call->geometry->vector * (int64_t)JF_MAX(tuning->element_size, 1);
     const int64_t adjacent = columns->extents[columns->ndim - 1] / call->geometry->vector;
-    const int64_t useful =
-        JF_MIN(adjacent, jf_divide_up(jf_knob("K_STRIP", STRIP_BYTES), vector_bytes));
-    return shift_for(
-        JF_MIN(useful, jf_widest_team(tuning, call->kind, call->occupancy.block_size)));
+    const int widest =
+        jf_widest_team(&call->kernels->tuning, call->kind, call->occupancy.block_size);
+    return shift_for(JF_MIN(adjacent, JF_MIN(widest, jf_knob("K_ACROSS", 32))));
 }
 
-/* A piece starts as one step for each of a block's threads down. It grows to keep the scratch
- * small, and then, while the GPU stays full, to give each thread a good span. */
-static void shape_for_inputs(const jf_cuda_call *call, jf_columns_arguments *launch) {
-    const jf_cut *cut = &call->pass->cut;
-    const int step_shift = jf_log2((uint64_t)call->geometry->rows);
-    const int longest_span = step_shift + call->geometry->span_depth;
-    const int whole = JF_MAX(shift_for(launch->runs.every), step_shift);
-    const double partial_bytes = (double)cut->column_count * (double)call->kernels->tuning.acc_size;
-    const int shortest = JF_MIN(shortest_piece_shift(call, 2 * partial_bytes), whole);
+/* Steps for each warp, as a power of two: more, while the GPU stays full. */
+static int steps_for_inputs(const jf_cuda_call *call) {
     const double full = (double)LEAST_WAVES *
                         (double)jf_resident_blocks(call->gpu, call->occupancy) *
-                        call->occupancy.block_size;
-    const double rows_per_thread = (double)cut->length * (double)vector_count(call) / full;
-    /* A narrow team's loads are only coalesced while its threads' rows are near each other. */
-    const int good_span =
-        launch->across_shift < 3 ? jf_knob("K_NSPAN", 1) : jf_knob("K_SPAN", GOOD_SPAN);
-
-    int span = JF_MAX(jf_log2((uint64_t)JF_MIN(rows_per_thread, good_span)), step_shift);
-    span = JF_MIN(span, whole);
-    const int most_down = jf_log2((uint64_t)call->occupancy.block_size) - launch->across_shift;
-    launch->down_shift = JF_MIN(most_down, whole - span);
-    launch->span_shift = JF_MIN(JF_MAX(span, shortest - launch->down_shift), longest_span);
+                        call->occupancy.block_size * call->geometry->rows;
+    const double steps = (double)call->pass->cut.length * (double)vector_count(call) / full;
+    return jf_log2((uint64_t)JF_MIN(steps, jf_knob("K_STEPS", GOOD_STEPS)));
 }
 
-static void shape_for_partials(const jf_cuda_call *call, jf_columns_arguments *launch) {
+/* A team is as many warps as the run has good spans for. Its piece then grows, if need be, to keep
+ * the scratch small; later launches leave too little to matter. */
+static void shape_team(const jf_cuda_call *call, bool reads_inputs, jf_columns_arguments *launch) {
     const int whole = shift_for(launch->runs.every);
-    const int most_down = jf_log2((uint64_t)call->occupancy.block_size) - launch->across_shift;
-    launch->down_shift = JF_MIN(most_down, JF_MAX(whole - jf_log2(PARTIALS_PER_THREAD), 0));
-    launch->span_shift = JF_MIN(whole - launch->down_shift, jf_log2(PARTIALS_PER_THREAD) + 1);
+    const int rows = reads_inputs ? jf_log2((uint64_t)call->geometry->rows) : 0;
+    const double partial_bytes =
+        (double)call->pass->cut.column_count * (double)call->kernels->tuning.acc_size;
+    const int shortest =
+        reads_inputs ? JF_MIN(shortest_piece_shift(call, 2 * partial_bytes), whole) : 0;
+    launch->across_shift = widest_shift(call);
+    launch->down_shift = WARP_SHIFT - launch->across_shift;
+
+    const int step = rows + launch->down_shift;
+    const int span = step + (reads_inputs ? steps_for_inputs(call) : PARTIAL_STEPS_SHIFT);
+    const int most_warps = jf_log2((uint64_t)call->occupancy.block_size) - WARP_SHIFT;
+    launch->warps_shift = JF_MAX(JF_MIN(most_warps, whole - span), 0);
+    launch->span_shift =
+        JF_MIN(JF_MAX(span, shortest - launch->warps_shift), step + call->geometry->span_depth);
+    /* Lanes that each go their own way are never left idle by a short run or the end of a strip. */
+    if (launch->warps_shift == 0 && (launch->down_shift == 0 || whole < step - 1)) {
+        launch->across_shift = launch->down_shift = 0;
+    }
 }
 
 static jf_status enqueue_runs(jf_cuda_call *call, jf_columns_arguments *launch) {
@@ -97,14 +99,10 @@ static jf_status enqueue_runs(jf_cuda_call *call, jf_columns_arguments *launch) 
     jf_runs *runs = &launch->runs;
     *runs = jf_first_runs(call->pass);
     for (bool is_first = true;; is_first = false) {
-        launch->across_shift = widest_shift(call);
-        (is_first ? shape_for_inputs : shape_for_partials)(call, launch);
-        /* With no threads down, a strip would only leave lanes idle at the end of each row. */
-        if (launch->down_shift == 0)
-            launch->across_shift = 0;
+        shape_team(call, is_first, launch);
         launch->strips = jf_divisor_of(jf_divide_up(vector_count(call), 1 << launch->across_shift));
 
-        const int64_t piece_length = (int64_t)1 << (launch->down_shift + launch->span_shift);
+        const int64_t piece_length = (int64_t)1 << (launch->warps_shift + launch->span_shift);
         runs->pieces = jf_divisor_of(JF_MAX(jf_divide_up(runs->every, piece_length), 1));
         const int64_t tasks = cut->segment_count * runs->pieces.value;
         if (runs->pieces.value == 1)
@@ -121,12 +119,13 @@ static jf_status enqueue_tiles(jf_cuda_call *call, jf_columns_arguments *launch)
     const double partial_bytes =
         (double)call->pass->cut.column_count * (double)call->kernels->tuning.acc_size;
     const int longest = jf_log2((uint64_t)call->geometry->rows) + call->geometry->span_depth;
-    const int shift =
-        JF_MAX(shortest_piece_shift(call, 2 * partial_bytes + sizeof(jf_tile)), jf_log2(GOOD_SPAN));
+    const int shift = JF_MAX(shortest_piece_shift(call, 2 * partial_bytes + sizeof(jf_tile)),
+                             SHORTEST_TILE_SHIFT);
     launch->span_shift = JF_MIN(shift, JF_MIN(longest, LONGEST_TILE_SHIFT));
     launch->tiling.tile_shift = launch->tiling.piece_shift = launch->span_shift;
     launch->strips = jf_divisor_of(vector_count(call));
     JF_TRY(jf_enqueue_survey(call, &launch->tiling));
+    launch->runs.partials = launch->tiling.partials;
     JF_TRY(launch_teams(call, launch, launch->tiling.count));
     return jf_enqueue_joins(call, &launch->tiling);
 }

@@ -21,7 +21,7 @@ jf_status jf_enqueue_survey(jf_cuda_call *call, jf_tiling *tiling) {
     tiling->count =
         jf_divide_up(cut->length + cut->segment_count, (int64_t)1 << tiling->tile_shift);
     tiling->tiles = jf_call_reserve(call, tiling->count + 1, sizeof(jf_tile));
-    tiling->is_disordered = jf_call_reserve(call, 1, sizeof *tiling->is_disordered);
+    tiling->has_fault = jf_call_reserve(call, 1, sizeof *tiling->has_fault);
     /* Where no segment can be long, the columns might far outnumber the elements. */
     tiling->partials = jf_call_reserve(call, slots > 1 ? slots * cut->column_count : 0,
                                        call->kernels->tuning.acc_size);

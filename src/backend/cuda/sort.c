@@ -27,13 +27,13 @@ static jf_status launch(sorting *work, jf_sort_step step, int64_t grid) {
 
 static jf_status enqueue(sorting *work) {
     jf_sort_arguments *arguments = &work->arguments;
-    for (int left = work->rounds; left > 0; left--) {
+    for (int left = work->rounds; left > 0 && arguments->count > 0; left--) {
         arguments->digit_bits = (int)jf_divide_up(work->key_bits - arguments->digit_shift, left);
         arguments->sorted_keys = work->keys[(left - 1) % 2];
         arguments->sorted_order = work->orders[(left - 1) % 2];
         JF_TRY(launch(work, JF_SORT_COUNT, arguments->blocks));
         JF_TRY(launch(work, JF_SORT_SCAN, JF_SORT_DIGITS));
-        JF_TRY(launch(work, JF_SORT_SCATTER, arguments->blocks));
+        JF_TRY(launch(work, JF_SORT_SCATTER, arguments->tiles));
         arguments->keys = arguments->sorted_keys;
         arguments->order = arguments->sorted_order;
         arguments->key_size = sizeof *arguments->sorted_keys;
@@ -55,12 +55,18 @@ static jf_status enqueue_with_room(jf_device *device, sorting *work) {
     const size_t counts_size =
         JF_SORT_DIGITS * (work->arguments.blocks + (size_t)1) * sizeof(uint64_t);
     void *room = NULL;
-    JF_TRY(device->backend->alloc(device, counts_offset + counts_size, &room));
+    JF_TRY(device->backend->alloc(device,
+                                  counts_offset + counts_size +
+                                      (size_t)work->arguments.tiles * JF_SORT_DIGITS *
+                                          sizeof(uint16_t),
+                                  &room));
     work->keys[0] = room;
     work->keys[1] = (unsigned *)(void *)((char *)room + keys_size);
     work->orders[0] = sort->order;
     work->orders[1] = (char *)room + (1 + spares) * keys_size;
     work->arguments.counts = (unsigned long long *)(void *)((char *)room + counts_offset);
+    work->arguments.counts_before =
+        (unsigned short *)(void *)((char *)room + counts_offset + counts_size);
     const jf_status status = enqueue(work);
     const jf_status freed = device->backend->free(device, room);
     return status != JF_OK ? status : freed;
@@ -73,17 +79,16 @@ jf_status jf_cuda_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort 
     sorting work = {sort, kernel, .key_bits = jf_log2((uint64_t)sort->group_count) + 1};
     work.rounds = (int)jf_divide_up(work.key_bits, JF_SORT_DIGIT_BITS);
 
-    const int64_t tiles = JF_MAX(jf_divide_up(sort->count, JF_SORT_TILE_LENGTH), 1);
-    const int64_t tiles_each =
-        jf_divide_up(tiles, jf_resident_blocks((jf_cuda_device *)device, work.kernel->as_compiled));
-    work.arguments = (jf_sort_arguments){.count = sort->count,
-                                         .group_count = sort->group_count,
-                                         .keys = sort->keys,
-                                         .key_size = (int)jf_type_size(sort->key_type),
-                                         .key_is_signed = jf_type_is_signed(sort->key_type),
-                                         .order_size = sort->order_size,
-                                         .blocks = (unsigned)jf_divide_up(tiles, tiles_each),
-                                         .share = tiles_each * JF_SORT_TILE_LENGTH,
-                                         .offsets = (long long *)sort->offsets};
+    const int64_t tiles = jf_divide_up(sort->count, JF_SORT_TILE_LENGTH);
+    work.arguments =
+        (jf_sort_arguments){.count = sort->count,
+                            .group_count = sort->group_count,
+                            .keys = sort->keys,
+                            .key_size = (int)jf_type_size(sort->key_type),
+                            .key_is_signed = jf_type_is_signed(sort->key_type),
+                            .order_size = sort->order_size,
+                            .blocks = (unsigned)jf_divide_up(tiles, JF_SORT_TILES_PER_COUNT),
+                            .tiles = tiles,
+                            .offsets = (long long *)sort->offsets};
     return enqueue_with_room(device, &work);
 }
