@@ -67,7 +67,11 @@ static void put_rows_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "PLAIN_SUM", is_plain_sum(program));
 }
 
-int jf_knob(const char *name, int fallback); /*TEMP*/
+static void put_ragged_settings(jf_text *source, const jf_tuning *tuning) {
+    put_setting(source, "CHUNK", tuning->chunk);
+    put_setting(source, "RESIDENT_THREADS", tuning->resident_threads);
+}
+
 static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
                               jf_variant variant) {
     const jf_geometry *geometry = &tuning->of[variant.kind];
@@ -79,17 +83,10 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "VECTOR", geometry->vector);
     put_setting(source, "ROWS", geometry->rows);
     put_setting(source, "SPAN_DEPTH", geometry->span_depth);
-    put_setting(source, "SHARES_SECTORS", family == JF_KERNEL_COLUMNS && jf_knob("K_L1", 1));
-    jf_text_printf(source, "#define JF_HAS_OFFSETS %s\n",
-                   jf_knob("K_OFF", 2) == 2 ? "(arguments.job.cut.offset_size != 0)"
-                   : jf_knob("K_OFF", 2)    ? "1"
-                                            : "0"); /*TEMP*/
-    put_setting(source, "Y", jf_knob("K_Y", 1)); /*TEMP*/
-    put_setting(source, "X", jf_knob("K_X", 0)); /*TEMP*/
     if (family == JF_KERNEL_ROWS)
         put_rows_settings(source, program, tuning);
     else if (family == JF_KERNEL_RAGGED)
-        put_setting(source, "CHUNK", tuning->chunk);
+        put_ragged_settings(source, tuning);
     else if (family == JF_KERNEL_COLUMNS)
         put_setting(source, "WIDEST_TEAM",
                     jf_widest_team(tuning, variant.kind, variant.block_size));

@@ -39,11 +39,14 @@ static const struct row {
     struct {
         int rows, strided_rows, block_size, span_depth;
     } columns;
-    int ragged_block_size;
+    struct {
+        int block_size, resident_threads;
+    } ragged;
 } table[] = {
-    {8, {4, 512, 1024, 20}, {4, 8, 256, 12}, 256},
-    {WIDEST_NARROW, {8, 512, 256, 12}, {4, 8, 256, 12}, 256},
-    {SIZE_MAX, {1, 128, 2, 6}, {1, 1, 128, 9}, 128},
+    {8, {4, 512, 1024, 20}, {4, 8, 256, 12}, {256, 1536}},
+    {16, {8, 512, 256, 12}, {4, 8, 256, 12}, {256, 1536}},
+    {WIDEST_NARROW, {8, 512, 256, 12}, {4, 8, 256, 12}, {256, 0}},
+    {SIZE_MAX, {1, 128, 2, 6}, {1, 1, 128, 9}, {128, 0}},
 };
 
 static int power_within(size_t room, size_t each) {
@@ -91,13 +94,13 @@ static void shape_kernels(jf_tuning *tuning, const struct row *row, int vector) 
     tuning->waves = row->rows.waves;
 
     tuning->chunk = choose_chunk(tuning);
-    tuning->chunk = jf_knob("K_CHUNK", tuning->chunk); /*TEMP*/
-    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, jf_knob("K_RB", row->ragged_block_size));
-    of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, row->ragged_block_size);
+    tuning->resident_threads = jf_knob("K_T", row->ragged.resident_threads);
+    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, jf_knob("K_RB", row->ragged.block_size));
+    of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, row->ragged.block_size);
 
     const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));
-    jf_geometry columns = {side_by_side, jf_knob("K_CR", row->columns.rows),
-                           row->columns.span_depth, jf_knob("K_CB", row->columns.block_size)};
+    jf_geometry columns = {side_by_side, row->columns.rows, row->columns.span_depth,
+                           row->columns.block_size};
     of[JF_KERNEL_COLUMNS] = fit_rows(tuning, columns);
     columns.vector = 1;
     columns.rows = row->columns.strided_rows;

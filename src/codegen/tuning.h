@@ -52,6 +52,7 @@ typedef struct jf_tuning {
     jf_geometry of[JF_KERNEL_KIND_COUNT];
     int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */
     int chunk; /* of ragged */
+    int resident_threads; /* that ragged wants on a multiprocessor; 0 leaves it to the compiler */
     int cpu_tile_length;
 } jf_tuning;
 

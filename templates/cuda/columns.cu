@@ -25,7 +25,7 @@ struct Accs {
 };
 
 /* Stores to a thread's own memory go on to the L2 cache, so the stack's busy levels are shared. */
-constexpr int SHARED_LEVELS = JF_Y & 1 ? (12 << 10) / (JF_BLOCK_SIZE * sizeof(Accs)) : 0;
+constexpr int SHARED_LEVELS = (12 << 10) / (JF_BLOCK_SIZE * sizeof(Accs));
 
 JF_INLINE void join(const jf_params *params, const Accs &left, const Accs &right, Accs &both) {
     JF_UNROLL
@@ -67,7 +67,7 @@ JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vect
         for (int row = 0; row < JF_ROWS;
              row++, element = step_along(element, pass.layout.axes[0], 1))
             if (row < rows)
-                vectors[row] = load_vector(element, pass.layout);
+                load_vector(vectors[row], element, pass.layout);
         return;
     }
     i64 indices[JF_ROWS];
@@ -76,7 +76,7 @@ JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vect
         indices[row] = index_at(cut, position + at_most(row, rows - 1));
     JF_UNROLL
     for (int row = 0; row < JF_ROWS; row++)
-        vectors[row] = load_vector(locate(pass.origin, pass.layout, indices[row]), pass.layout);
+        load_vector(vectors[row], locate(pass.origin, pass.layout, indices[row]), pass.layout);
 }
 #endif
 
@@ -147,16 +147,6 @@ JF_INLINE void fold_span(const Pass &pass, const Piece &piece, int start, int ro
     fold_with_stack(pass.params, ((rows - 1) >> step_shift) + 1, down == 0 && end > 0, accs, open,
                     [&](int step) {
                         const int own = start + (step << step_shift) + down * rows_each;
-#if defined(__CUDA_ARCH__) && (JF_Y & 2)
-                        if (!accumulators && own + (1 << step_shift) + JF_ROWS <= end) {
-                            jf_element e = step_along(pass.origin, pass.layout.axes[0],
-                                                      piece.start + own + (1 << step_shift));
-                            JF_UNROLL
-                            for (int r = 0; r < JF_ROWS;
-                                 r++, e = step_along(e, pass.layout.axes[0], 1))
-                                asm volatile("prefetch.global.L2 [%0];" ::"l"(e.jf_input[0]));
-                        }
-#endif
                         if (own < end && accumulators)
                             accs = row_of(pass, accumulators, piece.start + own);
                         else if (own < end)
@@ -238,7 +228,7 @@ JF_INLINE void fold_piece(const Pass &pass, const jf_init &init, const Piece &pi
                  output_of(pass, piece.segment, v));
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, JF_X ? JF_X : 1)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_columns_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT jf_kernel_layout layout,
             JF_ARGUMENT jf_kernel_layout columns) {
@@ -261,7 +251,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, JF_X ? JF_X : 1)
     admit_next_launch();
     await_previous_launch();
 
-    const bool has_offsets = JF_HAS_OFFSETS;
+    const bool has_offsets = arguments.job.cut.offset_size != 0;
     i64 segment = 0;
     i64 end = !has_offsets;
     if (has_offsets && task < arguments.tiling.count) {

@@ -4,16 +4,19 @@
 #if JF_UNROLLED
 namespace jf_kernel {
 
-/* JF_VECTOR neighbouring elements of every input, in one lane's registers. */
-struct Vector {
-#define JF_MEMBER(index, type, components) type input##index[JF_VECTOR * components];
+/* Neighbouring elements of every input, in one lane's registers. */
+template <int Length>
+struct Elements {
+#define JF_MEMBER(index, type, components) type input##index[Length * components];
     JF_EACH_INPUT(JF_MEMBER)
 };
+typedef Elements<JF_VECTOR> Vector;
 
-JF_INLINE jf_element element_of(const Vector &vector, int k) {
+template <int Length>
+JF_INLINE jf_element element_of(const Elements<Length> &elements, int k) {
     jf_element element = {};
 #define JF_POINT(index, type, components)                                                          \
-    element.jf_input[index] = &vector.input##index[k * components];
+    element.jf_input[index] = &elements.input##index[k * components];
     JF_EACH_INPUT(JF_POINT)
     return element;
 }
@@ -29,13 +32,11 @@ JF_INLINE void load_scalars(Scalar (&to)[Count], const void *from, i64 stride) {
 }
 
 /* The vector must lie along the layout's innermost axis. */
-JF_INLINE Vector load_vector(jf_element first, const jf_kernel_layout &layout) {
-    Vector vector;
+JF_INLINE void load_vector(Vector &vector, jf_element first, const jf_kernel_layout &layout) {
 #define JF_LOAD(index, type, components)                                                           \
     load_scalars<components>(vector.input##index, first.jf_input[index],                           \
                              layout.axes[0].strides[index]);
     JF_EACH_INPUT(JF_LOAD)
-    return vector;
 }
 
 #else
@@ -45,7 +46,7 @@ JF_INLINE Word load_word(const Word *from) {
     return __ldg(from);
 }
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700 && !JF_SHARES_SECTORS
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
 /* Inputs are read once. Kept out of L1, they leave the threads' stacks in it. */
 JF_INLINE uint4 load_word(const uint4 *from) {
     uint4 word;
@@ -80,11 +81,9 @@ JF_INLINE void load_aligned(Scalar (&to)[Count], const void *from) {
 }
 
 template <class AnyLayout>
-JF_INLINE Vector load_vector(jf_element first, const AnyLayout &) {
-    Vector vector;
+JF_INLINE void load_vector(Vector &vector, jf_element first, const AnyLayout &) {
 #define JF_LOAD(index, type, components) load_aligned(vector.input##index, first.jf_input[index]);
     JF_EACH_INPUT(JF_LOAD)
-    return vector;
 }
 
 #endif

@@ -23,6 +23,14 @@ constexpr int PIECE_LENGTH = JF_WARP_SIZE * JF_CHUNK;
 constexpr int LONGEST_TILE = (JF_MOST_PIECES_PER_TILE + 1) * PIECE_LENGTH;
 constexpr int WARP_SHIFT = 5;
 
+/* A block loads and then folds, so only other blocks keep memory busy meanwhile. Asking for them
+ * caps the registers. Zero asks for nothing, and sm_75 holds only 1024 threads in any case. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr int LEAST_BLOCKS = JF_RESIDENT_THREADS / JF_BLOCK_SIZE;
+#else
+constexpr int LEAST_BLOCKS = 0;
+#endif
+
 /* Positions count from `origin`, the start of the vector that holds the tile's first element, and
  * segments from the tile's first. So all but a few numbers take 32 bits. */
 struct Pass {
@@ -55,8 +63,8 @@ constexpr int PADDING = (3 + Components * sizeof(Scalar)) / (Components * sizeof
 
 struct Stage {
 #define JF_ROOM(index, type, components)                                                           \
-    type input##index[((LONGEST_TILE + JF_VECTOR) / PADDED_LENGTH + 1) *                           \
-                      (PADDED_LENGTH + PADDING<type, components>)*components];
+    alignas(8) type input##index[((LONGEST_TILE + JF_VECTOR + JF_CHUNK) / PADDED_LENGTH + 1) *     \
+                                 (PADDED_LENGTH + PADDING<type, components>)*components];
     JF_EACH_INPUT(JF_ROOM)
 };
 __shared__ Stage stage;
@@ -64,7 +72,7 @@ __shared__ Stage stage;
 /* Element `at` + k, for k below PADDED_LENGTH. With k a constant, that is one select. */
 JF_INLINE jf_element staged(unsigned at, int k) {
     jf_element element = {};
-    const bool is_past_padding = k >= (int)(PADDED_LENGTH - at % PADDED_LENGTH);
+    const bool is_past_padding = k > 0 && k >= (int)(PADDED_LENGTH - at % PADDED_LENGTH);
 #define JF_FIND(index, type, components)                                                           \
     {                                                                                              \
         constexpr int padding = PADDING<type, components> * components;                            \
@@ -75,14 +83,31 @@ JF_INLINE jf_element staged(unsigned at, int k) {
     return element;
 }
 
-/* Copies to the place `further` on from `to`, which must pass the padding as it does from 0. */
-JF_INLINE void copy_element(jf_element to, int further, jf_element from) {
+JF_INLINE void copy_element(jf_element to, jf_element from) {
 #define JF_COPY_INPUT(index, type, components)                                                     \
-    JF_FOR(c, components)                                                                          \
-    ((type *)to.jf_input[index])[(further + further / PADDED_LENGTH *                              \
-                                                PADDING<type, components>)*components +            \
-                                 c] = ((const type *)from.jf_input[index])[c];
+    JF_FOR(c, components)((type *)to.jf_input[index])[c] = ((const type *)from.jf_input[index])[c];
     JF_EACH_INPUT(JF_COPY_INPUT)
+}
+
+/* Stores `further` elements on from `to`, a whole number of rounds of padding. Small scalars go in
+ * words: taken apart, each would need a register while the other loads are in flight. */
+template <int Components, class Scalar, int Count>
+JF_INLINE void store_scalars(const void *to, int further, const Scalar (&from)[Count]) {
+    constexpr int padding = PADDING<Scalar, Components> * Components;
+    Scalar *place = (Scalar *)to + further * Components + further / PADDED_LENGTH * padding;
+    if constexpr (sizeof(Scalar) < 4 && sizeof from % 4 == 0 && padding * sizeof(Scalar) % 4 == 0) {
+        u32 words[sizeof from / 4];
+        memcpy(words, from, sizeof from);
+        JF_FOR(k, sizeof from / 4)((u32 *)place)[k] = words[k];
+    } else {
+        JF_FOR(k, Count) place[k] = from[k];
+    }
+}
+
+JF_INLINE void store_vector(jf_element to, int further, const Vector &vector) {
+#define JF_STORE(index, type, components)                                                          \
+    store_scalars<components>(to.jf_input[index], further, vector.input##index);
+    JF_EACH_INPUT(JF_STORE)
 }
 
 /* Calls `meanwhile` once, with the first loads in flight. */
@@ -100,28 +125,25 @@ JF_INLINE void stage_tile(const Pass &pass, Meanwhile meanwhile) {
         JF_UNROLL
         for (int row = 0; row < JF_ROWS; row++)
             if (own < end - row * ROW_LENGTH)
-                vectors[row] = load_vector(
-                    JF_STRIDED ? element_at(pass, own + row * ROW_LENGTH)
-                               : locate(element_at(pass, own), Packed{}, row * ROW_LENGTH),
-                    pass.layout);
+                load_vector(vectors[row],
+                            JF_STRIDED ? element_at(pass, own + row * ROW_LENGTH)
+                                       : locate(element_at(pass, own), Packed{}, row * ROW_LENGTH),
+                            pass.layout);
         if (done == 0)
             meanwhile();
         JF_UNROLL
         for (int row = 0; row < JF_ROWS; row++) {
             /* Whole rounds of padding are a constant, and cost nothing to skip. */
             const int skipped = row * ROW_LENGTH / PADDED_LENGTH * PADDED_LENGTH;
-            const jf_element first = staged(own + row * ROW_LENGTH - skipped, 0);
-            JF_UNROLL
-            for (int k = 0; k < JF_VECTOR; k++)
-                if (own < end - row * ROW_LENGTH)
-                    copy_element(first, skipped + k, element_of(vectors[row], k));
+            if (own < end - row * ROW_LENGTH)
+                store_vector(staged(own + row * ROW_LENGTH - skipped, 0), skipped, vectors[row]);
         }
         done += BATCH_LENGTH;
     } while (BATCH_LENGTH < LONGEST_TILE + JF_VECTOR && done < end);
 
     JF_ROLLED
     for (int at = end + threadIdx.x; JF_VECTOR > 1 && at < pass.end; at += JF_BLOCK_SIZE)
-        copy_element(staged(at, 0), 0, element_at(pass, at));
+        copy_element(staged(at, 0), element_at(pass, at));
 }
 
 #else
@@ -239,8 +261,18 @@ JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int leng
     const i64 i = cut.restarts_index ? done : pass.origin + at;
     const i64 j = task.is_part ? pass.origin + at - offset_of(cut, g) : done;
 #if JF_UNROLLED
-    acc = fold_some<0, JF_CHUNK>(pass.params, length, [&](int k) {
-        return jf_map(pass.params, staged(at, k), jf_indices{index_at(cut, i + k), j + k, g});
+    /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */
+    constexpr int BATCH = JF_CHUNK < 16 ? JF_CHUNK : 16;
+    acc = fold_some<0, JF_CHUNK / BATCH>(pass.params, (length + BATCH - 1) / BATCH, [&](int batch) {
+        const int first = batch * BATCH;
+        Elements<BATCH> elements;
+        JF_UNROLL
+        for (int k = 0; k < BATCH; k++)
+            copy_element(element_of(elements, k), staged(at, first + k));
+        return fold_some<0, BATCH>(pass.params, length - first, [&](int k) {
+            return jf_map(pass.params, element_of(elements, k),
+                          jf_indices{index_at(cut, i + first + k), j + first + k, g});
+        });
     });
 #else
     fold_rolled<JF_SPAN_DEPTH>(pass.params, length, acc, [&](int k) {
@@ -314,7 +346,7 @@ JF_INLINE Tile even_tile(const jf_ragged_arguments &arguments) {
     return {first, first + count, start, at_most(cut.length - start, count * (int)cut.every)};
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, JF_X ? JF_X : 1)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_ragged_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
     admit_next_launch();

@@ -74,7 +74,7 @@ JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
     Vector vectors[JF_ROWS];
     JF_UNROLL
     for (int row = 0; row < JF_ROWS; row++)
-        vectors[row] = load_vector(advance(pass, first, row * ROW_LENGTH), pass.layout);
+        load_vector(vectors[row], advance(pass, first, row * ROW_LENGTH), pass.layout);
 
     const jf_indices at = indices_at(pass, own);
     return fold_rows<JF_ROWS>(pass.params, [&](int row) {
@@ -93,13 +93,20 @@ constexpr int STEP_SHIFT = JF_UNROLLED ? 2 : 0;
 
 JF_INLINE void fold_step(const Pass &pass, i64 start, int count, jf_acc &acc) {
 #if JF_UNROLLED
-    if (pass.accumulators)
-        acc = fold_some<0, 1 << STEP_SHIFT>(
-            pass.params, count, [&](int k) { return pass.accumulators[pass.start + start + k]; });
-    else
-        acc = fold_some<0, 1 << STEP_SHIFT>(pass.params, count, [&](int k) {
-            return jf_map(pass.params, element_at(pass, start + k), indices_at(pass, start + k));
-        });
+    /* Past the end, the last item is read again, so that no load waits for a branch. */
+    jf_acc items[1 << STEP_SHIFT];
+    if (pass.accumulators) {
+        JF_UNROLL
+        for (int k = 0; k < 1 << STEP_SHIFT; k++)
+            items[k] = pass.accumulators[pass.start + start + at_most(k, count - 1)];
+    } else {
+        JF_UNROLL
+        for (int k = 0; k < 1 << STEP_SHIFT; k++) {
+            const i64 own = start + at_most(k, count - 1);
+            items[k] = jf_map(pass.params, element_at(pass, own), indices_at(pass, own));
+        }
+    }
+    acc = fold_some<0, 1 << STEP_SHIFT>(pass.params, count, [&](int k) { return items[k]; });
 #else
     if (pass.accumulators)
         acc = pass.accumulators[pass.start + start];

@@ -13,17 +13,33 @@ namespace jf_kernel {
 constexpr int LONGEST_RUN_ALONE = 8;
 constexpr int LANE_DEPTH = JF_LARGEST_FAN_SHIFT - 5;
 
-JF_INLINE void survey(const jf_cut &cut, const jf_tiling &tiling, i64 number) {
-    const i64 boundary = number << tiling.tile_shift;
-    /* Every tile must bisect the same range, or offsets in disorder could put tiles in disorder. */
+/* The first segment that starts at or after `boundary`. The time goes in waiting for memory, so
+ * each step tries three segments at once. Every tile must start from the same range, or offsets in
+ * disorder could put tiles in disorder. */
+JF_INLINE i64 first_segment_from(const jf_cut &cut, i64 boundary) {
+    const auto is_before = [&](i64 segment) {
+        return offset_of(cut, segment) + segment < boundary;
+    };
     i64 low = 0;
     for (i64 high = cut.segment_count; low < high;) {
         const i64 middle = (low + high) / 2;
-        if (offset_of(cut, middle) + middle < boundary)
-            low = middle + 1;
-        else
-            high = middle;
+        const i64 tried[] = {(low + middle) / 2, middle, (middle + high) / 2};
+        const bool are_before[] = {is_before(tried[0]), is_before(tried[1]), is_before(tried[2])};
+        JF_UNROLL
+        for (int k = 0; k < 3; k++) {
+            if (!are_before[k]) {
+                high = tried[k];
+                break;
+            }
+            low = tried[k] + 1;
+        }
     }
+    return low;
+}
+
+JF_INLINE void survey(const jf_cut &cut, const jf_tiling &tiling, i64 number) {
+    const i64 boundary = number << tiling.tile_shift;
+    const i64 low = first_segment_from(cut, boundary);
     i64 position = offset_of(cut, low);
     if (low > 0) {
         const i64 start = offset_of(cut, low - 1);

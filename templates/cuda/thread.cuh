@@ -20,23 +20,14 @@ JF_INLINE jf_acc fold_unrolled(const jf_params *params, Get get) {
     }
 }
 
-/* The same for those items that are below `count`, which is at least 1. Up to four items are left
- * to predicates, so that their loads go together; longer stretches are worth a branch. */
+/* The same for those items that are below `count`, which is at least 1. `get` runs behind branches,
+ * so what it needs from memory should be loaded beforehand. */
 template <int First, int Count, class Get>
 JF_INLINE jf_acc fold_some(const jf_params *params, int count, Get get) {
-    constexpr int HALF = Count / 2;
     if constexpr (Count == 1) {
-        jf_acc acc; /* never combined if it is not set, and zeroing it would cost a select */
-        if (First % 4 == 0 || count > First)
-            acc = get(First);
-        return acc;
-    } else if constexpr (Count <= 4) {
-        jf_acc acc = fold_some<First, HALF>(params, count, get);
-        const jf_acc right = fold_some<First + HALF, HALF>(params, count, get);
-        if (count > First + HALF)
-            acc = jf_combine(params, acc, right);
-        return acc;
+        return get(First);
     } else {
+        constexpr int HALF = Count / 2;
         jf_acc acc = fold_some<First, HALF>(params, count, get);
         if (count > First + HALF)
             acc = jf_combine(params, acc, fold_some<First + HALF, HALF>(params, count, get));

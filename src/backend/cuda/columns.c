@@ -18,8 +18,6 @@ enum {
     LONGEST_TILE_SHIFT = 14
 };
 
-int jf_knob(const char *name, int fallback); /*TEMP*/
-
 static int shift_for(int64_t length) {
     return jf_log2((uint64_t)jf_power_of_two_at_least(length));
 }
@@ -58,7 +56,7 @@ static int widest_shift(const jf_cuda_call *call) {
     const int64_t adjacent = columns->extents[columns->ndim - 1] / call->geometry->vector;
     const int widest =
         jf_widest_team(&call->kernels->tuning, call->kind, call->occupancy.block_size);
-    return shift_for(JF_MIN(adjacent, JF_MIN(widest, jf_knob("K_ACROSS", 32))));
+    return shift_for(JF_MIN(adjacent, widest));
 }
 
 /* Steps for each warp, as a power of two: more, while the GPU stays full. */
@@ -67,7 +65,7 @@ static int steps_for_inputs(const jf_cuda_call *call) {
                         (double)jf_resident_blocks(call->gpu, call->occupancy) *
                         call->occupancy.block_size * call->geometry->rows;
     const double steps = (double)call->pass->cut.length * (double)vector_count(call) / full;
-    return jf_log2((uint64_t)JF_MIN(steps, jf_knob("K_STEPS", GOOD_STEPS)));
+    return jf_log2((uint64_t)JF_MIN(steps, GOOD_STEPS));
 }
 
 /* A team is as many warps as the run has good spans for. Its piece then grows, if need be, to keep

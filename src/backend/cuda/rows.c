@@ -16,8 +16,6 @@ enum {
     LEAST_MERGING_WAVES = 8
 };
 
-int jf_knob(const char *name, int fallback); /*TEMP*/
-
 typedef struct limits {
     int warps;
     int tile_shift, longest_span_shift;
@@ -50,8 +48,8 @@ static jf_strategy choose_strategy(const jf_pass *pass, const limits *block) {
 
 static int span_for_inputs(const jf_cuda_call *call, int64_t length, const limits *block) {
     if (block->segments >= LEAST_MERGING_WAVES * block->resident_blocks &&
-        pieces_for(length, block->tile_shift, block) <= jf_knob("K_MERGE", MOST_MERGED_PIECES))
-        return span_for(length, block->tile_shift + jf_knob("K_RSPAN", 0), 1, block);
+        pieces_for(length, block->tile_shift, block) <= MOST_MERGED_PIECES)
+        return span_for(length, block->tile_shift, 1, block);
     const int64_t waves =
         call->plan.strategy == JF_STRATEGY_ATOMIC ? ATOMIC_WAVES : call->kernels->tuning.waves;
     return span_for(length, block->tile_shift, waves * block->resident_blocks / block->segments,
