@@ -47,11 +47,11 @@ static void note_builtin(void *user, const char *name, const char *summary) {
     *untested += !is_tested || summary[0] == '\0';
 }
 
-TEST(every_builtin_for_every_type) {
+static void check_every_builtin(jf_type first, jf_type last) {
     size_t untested = 0;
     assert_ok(jf_list_specs(NULL, note_builtin, &untested));
     assert_int_equal(untested, 0);
-    for (jf_type type = JF_TYPE_BOOL; type <= JF_TYPE_F64; type++) {
+    for (jf_type type = first; type <= last; type++) {
         const void *values = random_numbers(type, 100 + type, 5003);
         for (size_t k = 0; k < COUNT_OF(FAMILIES) - is_float_type(type); k++) {
             check_against_reference(FAMILIES[k], type, values, 1);
@@ -59,6 +59,22 @@ TEST(every_builtin_for_every_type) {
             check_against_reference(FAMILIES[k], type, values, 5003);
         }
     }
+}
+
+TEST(every_builtin_for_bools) {
+    check_every_builtin(JF_TYPE_BOOL, JF_TYPE_BOOL);
+}
+
+TEST(every_builtin_for_signed_integers) {
+    check_every_builtin(JF_TYPE_I8, JF_TYPE_I64);
+}
+
+TEST(every_builtin_for_unsigned_integers) {
+    check_every_builtin(JF_TYPE_U8, JF_TYPE_U64);
+}
+
+TEST(every_builtin_for_floats) {
+    check_every_builtin(JF_TYPE_F16, JF_TYPE_F64);
 }
 
 /* Random values times 2^exponent, plus an offset. */
@@ -271,9 +287,10 @@ TEST(each_fused_field_has_the_bits_that_it_has_alone) {
     }
 }
 
-SUITE(builtins, CASE(every_builtin_for_every_type), CASE(a_large_mean_does_not_cancel),
-      CASE(huge_and_tiny_magnitudes), CASE(nan_propagates_and_the_first_wins),
-      CASE(infinities_and_signed_zeroes),
+SUITE(builtins, CASE(every_builtin_for_bools), CASE(every_builtin_for_signed_integers),
+      CASE(every_builtin_for_unsigned_integers), CASE(every_builtin_for_floats),
+      CASE(a_large_mean_does_not_cancel), CASE(huge_and_tiny_magnitudes),
+      CASE(nan_propagates_and_the_first_wins), CASE(infinities_and_signed_zeroes),
       CASE(ties_go_to_the_lowest_index_and_padding_is_never_data), CASE(negative_and_zero_strides),
       CASE(half_precision_is_summed_in_f32_from_any_element), CASE(of_no_elements),
       CASE(an_index_past_two_to_the_32), CASE(run_after_run_gives_one_bit_pattern),

@@ -137,6 +137,28 @@ TEST(many_empty_segments_around_a_huge_one) {
     check_packed((grouped_job){2, {length, 2}, AXES(1)});
 }
 
+/* Columns are walked in memory order, but their outputs are row-major. Long segments take that
+ * difference through their partials. */
+TEST(long_segments_of_columns_in_another_order) {
+    const int64_t offsets[] = {0, 700, 703, 3000};
+    int64_t keys[3000];
+    for (size_t row = 0; row < COUNT_OF(keys); row++)
+        keys[row] = (int64_t)(row % 3);
+    const grouped_job cuts[] = {{.grouping = JF_GROUPING_AXES, .axes = JF_AXIS(0)},
+                                {.grouping = JF_GROUPING_EVERY, .every = 1400},
+                                {.grouping = JF_GROUPING_OFFSETS, .numbers = offsets, .count = 3},
+                                {.grouping = JF_GROUPING_GROUPS, .numbers = keys, .count = 3}};
+    for (size_t k = 0; k < 2 * COUNT_OF(cuts); k++) {
+        const int64_t adjacent = k % 2 == 0 ? 4 : 5; /* with vectors, and without */
+        grouped_job job = cuts[k / 2];
+        job.ndim = 3;
+        memcpy(job.shape, (int64_t[]){3000, adjacent, 3}, 3 * sizeof(int64_t));
+        job.inputs[0] = (placement){.strides = {3 * adjacent, 1, adjacent}};
+        job.number_type = JF_TYPE_I32;
+        check_grouped(reducer_for_probe(&WORD), &WORD, &job, k);
+    }
+}
+
 TEST(keys_of_three_digits) {
     const int64_t length = 30000;
     uint64_t seed = 3;
@@ -398,7 +420,8 @@ TEST(the_command_prints_a_line_for_each_output) {
 SUITE(groupings, CASE(each_grouping_on_numbers_that_can_be_checked_by_eye), CASE(empty_segments),
       CASE(the_hard_cases_of_the_builtins_in_every_grouping),
       CASE(lengths_around_every_chunk_piece_and_tile), CASE(many_empty_segments_around_a_huge_one),
-      CASE(keys_of_three_digits), CASE(a_segment_has_the_bits_of_its_flat_array_run_after_run),
+      CASE(long_segments_of_columns_in_another_order), CASE(keys_of_three_digits),
+      CASE(a_segment_has_the_bits_of_its_flat_array_run_after_run),
       CASE(more_than_two_to_the_32_elements), CASE(more_than_two_to_the_32_keys),
       CASE(scratch_stays_under_one_percent), CASE(bad_groupings_are_named),
       CASE(bad_keys_are_named), CASE(bad_offsets_on_the_device_are_reported_and_harmless),

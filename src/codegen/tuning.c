@@ -81,12 +81,6 @@ static int choose_chunk(const jf_tuning *tuning) {
                   power_within(MOST_UNROLLED_BYTES / 2, tuning->acc_size));
 }
 
-#include <stdlib.h>                          /*TEMP*/
-int jf_knob(const char *name, int fallback); /*TEMP*/
-int jf_knob(const char *name, int fallback) {
-    return getenv(name) && *getenv(name) ? (int)strtol(getenv(name), NULL, 10) : fallback;
-} /*TEMP*/
-
 static void shape_kernels(jf_tuning *tuning, const struct row *row, int vector) {
     jf_geometry *of = tuning->of;
     of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] = fit_rows(
@@ -94,8 +88,8 @@ static void shape_kernels(jf_tuning *tuning, const struct row *row, int vector) 
     tuning->waves = row->rows.waves;
 
     tuning->chunk = choose_chunk(tuning);
-    tuning->resident_threads = jf_knob("K_T", row->ragged.resident_threads);
-    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, jf_knob("K_RB", row->ragged.block_size));
+    tuning->resident_threads = row->ragged.resident_threads;
+    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, row->ragged.block_size);
     of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, row->ragged.block_size);
 
     const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));

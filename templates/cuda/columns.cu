@@ -100,9 +100,11 @@ JF_INLINE void fold_rows(const Pass &pass, const Piece &piece, int done, int row
 #endif
 }
 
-JF_INLINE Accs &row_of(const Pass &pass, const void *accumulators, i64 row) {
-    return *(Accs *)((const jf_acc *)accumulators + row * pass.arguments.job.cut.column_count +
-                     pass.column);
+/* A row of partials is in the order of the outputs, which is all that the seams kernel knows. */
+JF_INLINE void load_partials(const Pass &pass, i64 row, Accs &accs) {
+    JF_UNROLL
+    for (int v = 0; v < JF_VECTOR; v++)
+        accs.of[v] = ((const jf_acc *)pass.arguments.runs.accumulators)[output_of(pass, row, v)];
 }
 
 /* A lane takes in those below it, up to the end of its subtree or of the `left` rows from its own.
@@ -148,7 +150,7 @@ JF_INLINE void fold_span(const Pass &pass, const Piece &piece, int start, int ro
                     [&](int step) {
                         const int own = start + (step << step_shift) + down * rows_each;
                         if (own < end && accumulators)
-                            accs = row_of(pass, accumulators, piece.start + own);
+                            load_partials(pass, piece.start + own, accs);
                         else if (own < end)
                             fold_rows(pass, piece, own, end - own, accs);
                         join_lanes(pass, down, end - own, rows_each, accs);
@@ -218,14 +220,14 @@ JF_INLINE void fold_piece(const Pass &pass, const jf_init &init, const Piece &pi
     join_warps(pass, member, ((left - 1) >> arguments.span_shift) + 1, accs);
     if (!piece.is_real || member > 0 || lane_down(pass) > 0 || !has_vector(pass))
         return;
-    if (piece.slot >= 0) {
-        row_of(pass, arguments.runs.partials, piece.slot) = accs;
-        return;
-    }
     JF_UNROLL
-    for (int v = 0; v < JF_VECTOR; v++)
-        conclude(arguments.job, pass.params, init, accs.of[v], piece.group_length,
-                 output_of(pass, piece.segment, v));
+    for (int v = 0; v < JF_VECTOR; v++) {
+        if (piece.slot >= 0)
+            ((jf_acc *)arguments.runs.partials)[output_of(pass, piece.slot, v)] = accs.of[v];
+        else
+            conclude(arguments.job, pass.params, init, accs.of[v], piece.group_length,
+                     output_of(pass, piece.segment, v));
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)

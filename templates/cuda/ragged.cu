@@ -262,7 +262,7 @@ JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int leng
     const i64 j = task.is_part ? pass.origin + at - offset_of(cut, g) : done;
 #if JF_UNROLLED
     /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */
-    constexpr int BATCH = JF_CHUNK < 16 ? JF_CHUNK : 16;
+    constexpr int BATCH = JF_CHUNK < 4 ? JF_CHUNK : 4;
     acc = fold_some<0, JF_CHUNK / BATCH>(pass.params, (length + BATCH - 1) / BATCH, [&](int batch) {
         const int first = batch * BATCH;
         Elements<BATCH> elements;
