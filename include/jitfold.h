@@ -72,7 +72,7 @@ typedef enum jf_status {
     JF_ERROR_COMPILE = 3,     /* the compiler refused a snippet */
     JF_ERROR_EMPTY = 4,       /* no elements, and neither `init` nor `empty` */
     JF_ERROR_NO_DEVICE = 5,   /* the device that was named can't be had */
-    JF_ERROR_NO_COMPILER = 6, /* a kernel is not cached, and NVRTC or `cc` can't be had */
+    JF_ERROR_NO_COMPILER = 6, /* a kernel is not cached, and no compiler can or may be used */
     JF_ERROR_MEMORY = 7,      /* out of host or device memory */
     JF_ERROR_DEVICE = 8,      /* the driver or the loader reported a fault */
     JF_ERROR_FILE = 9,        /* a file can't be read or written */
@@ -95,6 +95,13 @@ typedef struct jf_context jf_context;
 /* Takes one line, with no newline. May be called from any thread that uses the context. */
 typedef void (*jf_log_function)(void *user, const char *line);
 
+/* What happens when a kernel is not in the cache. */
+typedef enum jf_compile_policy {
+    JF_COMPILE_DEFAULT = 0, /* as $JITFOLD_COMPILE says, "auto" or "never"; else "auto" */
+    JF_COMPILE_AUTO = 1,    /* it is compiled */
+    JF_COMPILE_NEVER = 2    /* JF_ERROR_NO_COMPILER, with the command that would build it */
+} jf_compile_policy;
+
 typedef struct jf_options {
     size_t struct_size;
     /* "auto" (the first GPU, else the CPU), "cpu", "cuda" or "cuda:N". Only "auto" falls back.
@@ -109,6 +116,11 @@ typedef struct jf_options {
      * $JITFOLD_LOG is set and is not "0", else nobody. */
     jf_log_function log;
     void *log_user;
+    /* The most bytes of entries in that folder; those used least recently make way.
+     * Default: $JITFOLD_CACHE_LIMIT, such as "256K" or "2G", else 1 GiB. */
+    uint64_t cache_limit;
+    jf_compile_policy compile;
+    uint32_t reserved;
 } jf_options;
 #define JF_OPTIONS_INIT JF_SIZED_STRUCT(jf_options)
 
@@ -244,8 +256,8 @@ typedef struct jf_groups jf_groups;
 
 typedef struct jf_keys {
     size_t struct_size;
-    const void
-        *data; /* one key for each position of axis 0: contiguous, on the host or the device */
+    /* One key for each position of axis 0: contiguous, on the host or the device. */
+    const void *data;
     int64_t count;
     int64_t group_count; /* below 2^32. Elements whose key is not from 0 to this - 1 are skipped */
     void *stream;        /* as in jf_job */
@@ -343,6 +355,93 @@ typedef struct jf_plan {
  * later jf_run waits for a compiler. Reads no data: the job's inputs, offsets, params and output
  * may be left out. `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
+
+/* ---- The cache ------------------------------------------------------------------------------- */
+
+/* These work on a context's folder, and never on its device: one for "cpu" starts no driver.
+ * docs/cache.md tells how to deploy a folder. */
+
+/* The folder's absolute path, which lives as long as the context; "" if there is none. */
+JF_API const char *jf_cache_dir(const jf_context *context);
+
+typedef enum jf_outcome {
+    JF_OUTCOME_BUILT = 0,
+    JF_OUTCOME_PRESENT = 1, /* it was in the folder already */
+    JF_OUTCOME_FAILED = 2,
+    JF_OUTCOME_ABANDONED = 3 /* for the sake of a failure that has been reported */
+} jf_outcome;
+
+/* What became of one kernel. The strings last only for the call that gets this. */
+typedef struct jf_progress {
+    size_t struct_size;
+    size_t done, total; /* kernels; `done` counts this one */
+    size_t reducer;     /* the index of the first that needs it */
+    const char *kernel, *target;
+    const char *message; /* why it failed; else "" */
+    uint64_t size;       /* of its entry in the folder, in bytes; else 0 */
+    jf_outcome outcome;
+    uint32_t reserved;
+} jf_progress;
+
+/* Called once for each kernel, from any thread, but never from two at once. */
+typedef void (*jf_progress_function)(void *user, const jf_progress *progress);
+
+typedef struct jf_batch {
+    size_t struct_size;
+    jf_reducer *const *reducers; /* of any context */
+    size_t reducer_count;
+    /* Such as "sm_80,sm_90,compute_90,cpu". Default: this machine's GPUs, else its CPU; only that
+     * starts the CUDA driver. */
+    const char *targets;
+    /* Such as "rows,rows-strided". Default: all that a job can need, and the sort of keys. */
+    const char *kernels;
+    size_t block_size; /* that jobs will ask for, as in jf_job */
+    size_t threads;    /* compiles at once; default: one for each core */
+    jf_progress_function progress;
+    void *progress_user;
+    uint32_t force; /* if not 0, compiles even what is there */
+    uint32_t reserved;
+} jf_batch;
+#define JF_BATCH_INIT JF_SIZED_STRUCT(jf_batch)
+
+/* Compiles kernels into the folder, whatever the context's jf_compile_policy. A spec or a target
+ * that fails does not stop the others; the first failure is returned in the end. It is an error if
+ * the folder can't be written, or if these kernels alone are past its limit. */
+JF_API jf_status jf_precompile(const jf_context *context, const jf_batch *batch);
+
+/* The strings are printable ASCII, are "" where unknown, and last only for the call that gets this.
+ */
+typedef struct jf_cache_entry {
+    size_t struct_size;
+    const char *file; /* its name in the folder */
+    const char *spec; /* a summary, for people to read */
+    const char *kernel, *target;
+    const char *compiler, *version; /* that built it; the version is jitfold's */
+    const char *damage;             /* what is wrong with it; NULL if nothing was found */
+    uint64_t size;                  /* bytes */
+    int64_t last_use;               /* seconds since 1970 began, UTC */
+} jf_cache_entry;
+
+typedef void (*jf_cache_visitor)(void *user, const jf_cache_entry *entry);
+
+/* Both call `visit` for each entry, the most recently used first, and change nothing. A list reads
+ * only the start of each. A verification reads all, takes NULL for `visit`, and ends in
+ * JF_ERROR_FILE if it met damage. A folder that does not exist is empty. */
+JF_API jf_status jf_cache_list(const jf_context *context, jf_cache_visitor visit, void *user);
+JF_API jf_status jf_cache_verify(const jf_context *context, jf_cache_visitor visit, void *user);
+
+typedef struct jf_cache_totals {
+    size_t struct_size;
+    uint64_t kept_entries, kept_bytes;
+    uint64_t removed_files, removed_bytes;
+} jf_cache_totals;
+#define JF_CACHE_TOTALS_INIT JF_SIZED_STRUCT(jf_cache_totals)
+
+/* Pruning removes damaged entries, stale temporary files, and then the least recently used entries
+ * down to the limit. Clearing removes them all. Neither touches a file that is not the cache's own,
+ * or a kernel that is loaded. `totals` may be NULL. */
+JF_API jf_status jf_cache_prune(const jf_context *context, jf_cache_totals *totals);
+JF_API jf_status jf_cache_clear(const jf_context *context, jf_cache_totals *totals);
 
 /* ---- Looking inside -------------------------------------------------------------------------- */
 

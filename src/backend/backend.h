@@ -117,6 +117,6 @@ void jf_cpu_describe(jf_device_info *info);
 /* Without a working driver there are none, and this thread's error says why. */
 int jf_cuda_count(void);
 jf_status jf_cuda_open(int ordinal, jf_device **device);
-jf_status jf_cuda_describe(int ordinal, jf_device_info *info);
+jf_status jf_cuda_describe(int ordinal, jf_device_info *info, jf_target *target);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "backend/miss.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "cache/upkeep.h"
 
 /* Each has its own lock, held while it is fetched, so that two threads that want one kernel
  * compile it once while different kernels compile side by side. */
@@ -15,19 +18,25 @@ typedef struct jf_stored_kernel {
     void *kernel; /* NULL until a fetch succeeds */
 } stored_kernel;
 
-typedef struct request {
-    jf_kernel_store *store;
-    const jf_program *program;
-    jf_variant variant;
-    const char *source;
-    jf_hash hash;
-    char name[48];
-} request;
+static jf_status choose_policy(jf_compile_policy policy, bool *may_compile) {
+    const char *named = jf_environment("JITFOLD_COMPILE");
+    if (policy != JF_COMPILE_DEFAULT && policy != JF_COMPILE_AUTO && policy != JF_COMPILE_NEVER)
+        return jf_fail(JF_ERROR_ARGUMENT, "unknown compile policy %d", (int)policy);
+    *may_compile = policy != JF_COMPILE_NEVER;
+    if (policy != JF_COMPILE_DEFAULT || named == NULL || strcmp(named, "auto") == 0)
+        return JF_OK;
+    *may_compile = false;
+    if (strcmp(named, "never") != 0)
+        return jf_fail(JF_ERROR_ARGUMENT, "JITFOLD_COMPILE is '%s', but must be auto or never",
+                       named);
+    return JF_OK;
+}
 
-jf_status jf_kernel_store_open(jf_kernel_store *store, const char *cache_dir,
+jf_status jf_kernel_store_open(jf_kernel_store *store, const jf_options *options,
                                const jf_logger *logger) {
     pthread_mutex_init(&store->lock, NULL);
-    return jf_cache_folder_open(cache_dir, logger, &store->folder);
+    JF_TRY(choose_policy(options->compile, &store->may_compile));
+    return jf_cache_folder_open(options, logger, &store->folder);
 }
 
 void jf_kernel_store_close(jf_kernel_store *store, bool is_entered) {
@@ -61,77 +70,87 @@ static stored_kernel *find_or_add(jf_kernel_store *store, const jf_hash *source)
     return stored;
 }
 
-static bool load_entry(const request *wanted, const jf_target *target, void **kernel) {
-    jf_kernel_store *store = wanted->store;
-    const jf_hash key = jf_cache_key(wanted->hash, target->name);
+static bool load_entry(jf_kernel_store *store, jf_wanted *wanted, const jf_target *target,
+                       void **kernel) {
+    const jf_hash key = jf_cache_key(wanted->source, target->name);
     jf_image image = {0};
-    bool is_loaded = false;
-    if (jf_cache_read(&store->folder, &key, &image)) {
-        is_loaded =
-            store->device->backend->load(store->device, wanted->variant, &image, kernel) == JF_OK;
-        if (is_loaded)
-            jf_log(store->folder.logger, "cache hit: %s for %s", wanted->name, target->name);
-        else
-            jf_log(store->folder.logger, "cache: ignoring an entry: %s", jf_last_error());
+    jf_lookup found = jf_cache_read(&store->folder, &key, &image);
+    if (found.size > 0 &&
+        store->device->backend->load(store->device, wanted->variant, &image, kernel) != JF_OK) {
+        found = (jf_lookup){.fault = jf_last_error()};
+        jf_log(store->folder.logger, "cache: ignoring an entry: %s", found.fault);
     }
+    if (found.size > 0)
+        jf_log(store->folder.logger, "cache hit: %s for %s", wanted->label.text, target->name);
+    else if (found.fault != NULL && wanted->fault[0] == '\0')
+        snprintf(wanted->fault, sizeof wanted->fault, "%s: %.300s", target->name, found.fault);
     jf_text_free(&image.code);
-    return is_loaded;
+    return found.size > 0;
 }
 
-static jf_status compile_and_load(const request *wanted, void **kernel) {
-    jf_kernel_store *store = wanted->store;
+/* The kernel is loaded already, so a fault here costs only the next process a compile. */
+static void keep_on_disk(const jf_cache_folder *folder, const jf_wanted *wanted,
+                         const jf_image *image) {
+    if (folder->path.length == 0)
+        return;
+    const jf_hash key = jf_cache_key(wanted->source, image->target);
+    jf_text entry = {0};
+    jf_cache_totals totals;
+    jf_encode_kernel(wanted->program, wanted->variant, &key, image, &entry);
+    if (jf_cache_write(folder, &key, &entry) != JF_OK ||
+        jf_cache_sweep(folder, (jf_sweep){.limit = folder->limit, .newest = &key}, &totals) !=
+            JF_OK)
+        jf_log(folder->logger, "cache: %s", jf_last_error());
+    jf_text_free(&entry);
+}
+
+static jf_status compile_and_load(jf_kernel_store *store, const jf_wanted *wanted,
+                                  const char *source, void **kernel) {
     jf_device *device = store->device;
     jf_image image = {0};
     const double start = jf_milliseconds();
-    jf_status status = jf_compile(wanted->program, wanted->source, &device->target, &image);
+    jf_status status = jf_compile(wanted->program, source, &device->target, &image);
     if (status == JF_OK) {
         store->compiles++;
         jf_log(store->folder.logger, "cache miss: compiled %s for %s in %d ms, with %s",
-               wanted->name, image.target, (int)(jf_milliseconds() - start), image.compiler);
+               wanted->label.text, image.target, (int)(jf_milliseconds() - start), image.compiler);
         status = device->backend->load(device, wanted->variant, &image, kernel);
     }
-    if (status == JF_OK) {
-        const jf_hash key = jf_cache_key(wanted->hash, image.target);
-        jf_cache_write(&store->folder, &key,
-                       wanted->program != NULL ? wanted->program->summary : "any", wanted->name,
-                       &image);
-    }
+    if (status == JF_OK)
+        keep_on_disk(&store->folder, wanted, &image);
     jf_text_free(&image.code);
     return status;
 }
 
-static jf_status fetch(const request *wanted, void **kernel) {
-    jf_kernel_store *store = wanted->store;
+static jf_status fetch(jf_kernel_store *store, jf_wanted *wanted, const char *source,
+                       void **kernel) {
     if (*kernel != NULL) {
         store->memory_hits++;
         return JF_OK;
     }
     jf_target target;
     for (size_t rank = 0; jf_target_serving(&store->device->target, rank, &target); rank++) {
-        if (load_entry(wanted, &target, kernel)) {
+        if (load_entry(store, wanted, &target, kernel)) {
             store->disk_hits++;
             return JF_OK;
         }
     }
     store->misses++;
-    return compile_and_load(wanted, kernel);
+    return store->may_compile ? compile_and_load(store, wanted, source, kernel)
+                              : jf_refuse_miss(&store->folder, wanted, &store->device->target);
 }
 
 static jf_status get_by_source(const jf_kernel_set *kernels, jf_variant variant,
                                const jf_text *source, void **kernel) {
-    request wanted = {kernels->store,
-                      kernels->program,
-                      variant,
-                      source->data,
-                      jf_hash_bytes(source->data, source->length),
-                      ""};
-    snprintf(wanted.name, sizeof wanted.name, variant.block_size > 0 ? "%s/%d" : "%s",
-             jf_kernel_names[variant.kind], variant.block_size);
-    stored_kernel *stored = find_or_add(kernels->store, &wanted.hash);
+    jf_wanted wanted = {.program = kernels->program,
+                        .variant = variant,
+                        .label = jf_label_of(variant),
+                        .source = jf_hash_bytes(source->data, source->length)};
+    stored_kernel *stored = find_or_add(kernels->store, &wanted.source);
     if (stored == NULL)
         return jf_out_of_memory();
     pthread_mutex_lock(&stored->lock);
-    const jf_status status = fetch(&wanted, &stored->kernel);
+    const jf_status status = fetch(kernels->store, &wanted, source->data, &stored->kernel);
     *kernel = stored->kernel;
     pthread_mutex_unlock(&stored->lock);
     return status;

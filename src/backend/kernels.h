@@ -18,13 +18,14 @@ enum {
 typedef struct jf_kernel_store {
     jf_device *device;
     jf_cache_folder folder;
+    bool may_compile;
     pthread_mutex_t lock;
     struct jf_stored_kernel *buckets[JF_STORE_BUCKETS];
     atomic_uint_fast64_t memory_hits, disk_hits, misses, compiles;
 } jf_kernel_store;
 
 /* `store` starts zeroed. Close it even if this fails. */
-jf_status jf_kernel_store_open(jf_kernel_store *store, const char *cache_dir,
+jf_status jf_kernel_store_open(jf_kernel_store *store, const jf_options *options,
                                const jf_logger *logger);
 void jf_kernel_store_close(jf_kernel_store *store, bool is_entered);
 

@@ -49,7 +49,8 @@ int jf_write_all(int descriptor, const void *bytes, size_t length) {
 
 int jf_replace_file(const char *path, const void *bytes, size_t length) {
     char temporary[PATH_MAX];
-    if (snprintf(temporary, sizeof temporary, "%s.tmp-XXXXXX", path) >= (int)sizeof temporary)
+    if (snprintf(temporary, sizeof temporary, "%s" JF_TEMPORARY_MARK "XXXXXX", path) >=
+        (int)sizeof temporary)
         return ENAMETOOLONG;
     const int descriptor = mkostemp(temporary, O_CLOEXEC);
     if (descriptor < 0)

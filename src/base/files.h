@@ -11,7 +11,9 @@ int jf_read_all(int descriptor, size_t limit, jf_text *contents);
 
 int jf_write_all(int descriptor, const void *bytes, size_t length);
 
-/* Writes a temporary file beside `path` and renames it, so that no reader sees half of it. */
+/* Writes a temporary file beside `path` and renames it, so that no reader sees half of it. Its name
+ * is the path, this mark, and six random characters. */
+#define JF_TEMPORARY_MARK ".tmp-"
 int jf_replace_file(const char *path, const void *bytes, size_t length);
 
 /* Creates the folder and any missing parents, for their owner alone. */

@@ -28,3 +28,13 @@ void jf_hash_hex(const jf_hash *hash, char hex[JF_HASH_HEX_SIZE]) {
     for (size_t at = 0; at < sizeof hash->bytes; at++)
         snprintf(hex + 2 * at, 3, "%02x", hash->bytes[at]);
 }
+
+bool jf_hash_from_hex(const char *text, jf_hash *hash) {
+    static const char digits[] = "0123456789abcdef";
+    if (strspn(text, digits) < 2 * sizeof hash->bytes)
+        return false;
+    for (size_t k = 0; k < sizeof hash->bytes; k++)
+        hash->bytes[k] = (unsigned char)(16 * (strchr(digits, text[2 * k]) - digits) +
+                                         (strchr(digits, text[2 * k + 1]) - digits));
+    return true;
+}

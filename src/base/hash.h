@@ -22,4 +22,7 @@ jf_hash jf_hash_then(jf_hash so_far, const char *field);
 bool jf_hash_equal(const jf_hash *a, const jf_hash *b);
 void jf_hash_hex(const jf_hash *hash, char hex[JF_HASH_HEX_SIZE]);
 
+/* False unless `text` starts with what jf_hash_hex writes. */
+bool jf_hash_from_hex(const char *text, jf_hash *hash);
+
 #endif

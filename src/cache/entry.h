@@ -23,8 +23,18 @@ jf_hash jf_cache_key(jf_hash source, const char *target);
 void jf_entry_encode(const jf_hash *key, const char *spec, const char *kernel,
                      const jf_image *image, jf_text *entry);
 
-/* Returns NULL and fills `image` if the entry is whole and is the one for `key`. Otherwise returns
- * what is wrong with it. */
+/* What an entry says of itself, in printable ASCII. */
+typedef struct jf_notes {
+    char spec[256], kernel[48], target[32], compiler[96], version[32];
+} jf_notes;
+
+/* Needs only the start of the entry, and trusts none of it. What is not there is left empty. */
+void jf_entry_read_notes(const jf_text *entry, jf_notes *notes);
+
+/* These return what is wrong with an entry, or NULL. The first needs only its start and its size.
+ * A sound entry of another format version passes both, but can't be decoded. */
+const char *jf_entry_glance(const jf_text *entry, size_t size);
+const char *jf_entry_verify(const jf_hash *key, const jf_text *entry);
 const char *jf_entry_decode(const jf_hash *key, const jf_text *entry, jf_image *image);
 
 #endif

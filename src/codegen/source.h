@@ -5,12 +5,6 @@
 #include "base/text.h"
 #include "codegen/tuning.h"
 
-/* All that is compiled in, besides the spec. Sizes, strides and params never are. */
-typedef struct jf_variant {
-    jf_kernel_kind kind;
-    int block_size; /* 0 on the CPU */
-} jf_variant;
-
 /* The sort kernel needs no `program`. `flags` are the compiler's. They are named in the first
  * lines, and so are part of the text. */
 jf_status jf_generate_source(const jf_program *program, jf_variant variant, const char *flags,

@@ -125,6 +125,12 @@ jf_tuning jf_tune(const jf_program *program) {
     return tuning;
 }
 
+jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
+    const bool reads_inputs = kind >= JF_KERNEL_ROWS && kind <= JF_KERNEL_COLUMNS_STRIDED;
+    return (jf_variant){kind,
+                        reads_inputs && block_size > 0 ? block_size : tuning->of[kind].block_size};
+}
+
 size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, const jf_member *input) {
     const size_t bytes = (size_t)tuning->of[kind].vector * jf_member_size(input);
     for (size_t word = VECTOR_BYTES; tuning->is_unrolled && word >= sizeof(int32_t); word /= 2)

@@ -58,6 +58,15 @@ typedef struct jf_tuning {
 
 jf_tuning jf_tune(const jf_program *program);
 
+/* All that is compiled in, besides the spec. Sizes, strides and params never are. */
+typedef struct jf_variant {
+    jf_kernel_kind kind;
+    int block_size; /* 0 on the CPU */
+} jf_variant;
+
+/* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
+jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
+
 /* The alignment that an input must have for a kernel that is not strided. */
 size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, const jf_member *input);
 

@@ -1,5 +1,7 @@
 #include "compile/compile.h"
 
+#include <stdio.h>
+
 #include "compile/cc.h"
 #include "compile/diagnostics.h"
 #include "compile/nvrtc.h"
@@ -24,8 +26,27 @@ jf_status jf_compile(const jf_program *program, const char *source, const jf_tar
                                  : jf_compile_with_nvrtc(source, target, image, &log);
     if (status == JF_ERROR_COMPILE && program == NULL)
         jf_set_error("%s could not build a kernel: %s", image->compiler, jf_text_string(&log));
-    else if (status == JF_ERROR_COMPILE)
+    if (status == JF_ERROR_COMPILE && program != NULL) {
         jf_explain_compiler_log(program, image->compiler, jf_text_string(&log));
+        jf_draft_claim_error(&program->draft);
+    }
     jf_text_free(&log);
     return status;
+}
+
+jf_label jf_label_of(jf_variant variant) {
+    jf_label label;
+    snprintf(label.text, sizeof label.text, variant.block_size > 0 ? "%s/%d" : "%s",
+             jf_kernel_names[variant.kind], variant.block_size);
+    return label;
+}
+
+const char *jf_summary_of(const jf_program *program) {
+    return program != NULL ? program->summary : "any spec";
+}
+
+void jf_encode_kernel(const jf_program *program, jf_variant variant, const jf_hash *key,
+                      const jf_image *image, jf_text *entry) {
+    const jf_label label = jf_label_of(variant);
+    jf_entry_encode(key, jf_summary_of(program), label.text, image, entry);
 }

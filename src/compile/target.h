@@ -27,7 +27,7 @@ jf_target jf_cuda_target(jf_target_kind kind, int arch);
 jf_status jf_target_parse(const char *name, jf_target *target);
 
 /* The targets whose kernels run on `device`, best first: its own, then older cubins of its
- * generation, then PTX. False past the last. */
+ * generation, then PTX; on the CPU, then the base level. False past the last. */
 bool jf_target_serving(const jf_target *device, size_t rank, jf_target *target);
 
 #endif

@@ -7,14 +7,6 @@
 #include "base/sized.h"
 #include "base/system.h"
 
-#define STRING_OF(number) #number
-#define VERSION_STRING(major, minor, patch)                                                        \
-    STRING_OF(major) "." STRING_OF(minor) "." STRING_OF(patch)
-
-const char *jf_version(void) {
-    return VERSION_STRING(JF_VERSION_MAJOR, JF_VERSION_MINOR, JF_VERSION_PATCH);
-}
-
 /* Reads "cuda" or "cuda:N". */
 static bool read_ordinal(const char *name, int *ordinal) {
     static const char prefix[] = "cuda:";
@@ -59,7 +51,7 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
     made->references = 1;
     made->logger = jf_logger_choose(given.log, given.log_user);
 
-    jf_status status = jf_kernel_store_open(&made->store, given.cache_dir, &made->logger);
+    jf_status status = jf_kernel_store_open(&made->store, &given, &made->logger);
     if (status == JF_OK)
         status = open_device(&given, &made->logger, &made->device);
     if (status != JF_OK) {
@@ -95,8 +87,9 @@ jf_status jf_device_describe(size_t index, jf_device_info *info) {
     jf_device_info found;
     if (index > gpus)
         return jf_fail(JF_ERROR_ARGUMENT, "there is no device %zu: the last is %zu", index, gpus);
+    jf_target target;
     if (index < gpus)
-        JF_TRY(jf_cuda_describe((int)index, &found));
+        JF_TRY(jf_cuda_describe((int)index, &found, &target));
     else
         jf_cpu_describe(&found);
     return jf_sized_write(info, &found, sizeof found, "jf_device_info");

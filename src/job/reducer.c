@@ -15,7 +15,10 @@ static jf_status read_program(const char *path, const char *name, const jf_spec 
         JF_TRY(jf_book_choose(&book, name, &draft));
     }
     JF_TRY(jf_draft_override(&program->arena, spec, &draft));
-    return jf_program_resolve(program, &draft, &book);
+    const jf_status status = jf_program_resolve(program, &draft, &book);
+    if (status == JF_ERROR_SPEC)
+        jf_draft_claim_error(&draft);
+    return status;
 }
 
 static jf_status create(jf_context *context, const char *path, const char *name,

@@ -70,6 +70,8 @@ static jf_status read_section(reader *state) {
     const char *summary = state->comment != NULL ? state->comment : "";
     summary += strspn(summary, "# \t");
     jf_draft *draft = &state->book->drafts[state->book->count++];
+    draft->file = state->whole.file;
+    draft->line = state->line_number;
     draft->name = jf_arena_string(state->arena, name, length);
     draft->summary = jf_arena_string(state->arena, summary, strcspn(summary, "\n"));
     return draft->name != NULL && draft->summary != NULL ? JF_OK : jf_out_of_memory();

@@ -27,3 +27,10 @@ jf_status jf_draft_override(jf_arena *arena, const jf_spec *spec, jf_draft *draf
     }
     return JF_OK;
 }
+
+void jf_draft_claim_error(const jf_draft *draft) {
+    const char *message = jf_last_error();
+    const size_t length = draft->file != NULL ? strlen(draft->file) : 0;
+    if (length > 0 && (strncmp(message, draft->file, length) != 0 || message[length] != ':'))
+        jf_set_error("%s:%zu: in [%s]: %s", draft->file, draft->line + 1, draft->name, message);
+}

@@ -29,10 +29,15 @@ extern const char *const jf_key_names[JF_KEY_COUNT];
 typedef struct jf_draft {
     const char *name;    /* of its section in a file, else NULL */
     const char *summary; /* the comment line above that section, else "" */
+    const char *file;    /* that holds that section, else NULL */
+    size_t line;         /* of its heading, counted from 0 */
     jf_passage fields[JF_KEY_COUNT];
 } jf_draft;
 
 /* Copies the fields that `spec` gives over those of `draft`. */
 jf_status jf_draft_override(jf_arena *arena, const jf_spec *spec, jf_draft *draft);
+
+/* Makes this thread's error name the draft's file and line, unless it points into that file. */
+void jf_draft_claim_error(const jf_draft *draft);
 
 #endif

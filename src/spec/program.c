@@ -257,6 +257,7 @@ static jf_status check_all_code(const jf_program *program) {
 
 jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book) {
     const jf_passage *fields = draft->fields;
+    program->draft = *draft;
     JF_TRY(check_fields(draft));
     JF_TRY(resolve_inputs(program, draft));
     JF_TRY(resolve_params(program, &fields[JF_KEY_PARAMS]));

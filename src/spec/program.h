@@ -28,6 +28,7 @@ typedef struct jf_operator {
 /* It points into itself, so it must not be moved. */
 typedef struct jf_program {
     jf_arena arena;
+    jf_draft draft;      /* as the user wrote it */
     const char *summary; /* one line, for logs and cache entries */
     jf_variables variables;
     jf_record inputs, params;

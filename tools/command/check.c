@@ -45,11 +45,10 @@ static outcome check_reducer(const checker *state, jf_reducer *reducer, record *
     return SUCCEEDED;
 }
 
-static outcome check_with_type(const checker *state, const char *type) {
+static outcome check_typed(const checker *state) {
     jf_reducer *reducer = NULL;
     record params = {0};
-    state->parsed->spec.default_type = type;
-    outcome result = create_reducer(state->context, state->parsed, &reducer);
+    outcome result = checked(create_reducer(state->context, state->parsed, &reducer));
     if (result == SUCCEEDED)
         result = check_reducer(state, reducer, &params);
     release_params(state->context, reducer, &params);
@@ -64,15 +63,11 @@ static void check_spec(void *opaque, const char *name, const char *summary) {
     checker *state = opaque;
     state->specs++;
     state->parsed->spec_name = name;
-    for (const char *rest = state->parsed->types;; rest += strcspn(rest, ",") + 1) {
-        char type[64];
-        snprintf(type, sizeof type, "%.*s", (int)strcspn(rest, ","), rest);
-        const outcome result = check_with_type(state, type);
+    types_item item;
+    for (const char *rest = state->parsed->types; next_types(&rest, item, &state->parsed->spec);) {
+        const outcome result = check_typed(state);
         state->worst = result > state->worst ? result : state->worst;
-        if (strchr(rest, ',') == NULL)
-            break;
     }
-    state->parsed->spec.default_type = NULL;
 }
 
 outcome run_check(options *parsed) {

@@ -7,6 +7,8 @@
 outcome run_reduce(options *parsed);
 outcome run_source(options *parsed);
 outcome run_check(options *parsed);
+outcome run_precompile(options *parsed);
+outcome run_cache(options *parsed);
 outcome run_devices(options *parsed);
 
 #endif

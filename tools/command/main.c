@@ -11,6 +11,8 @@ static const char HELP[] =
     "Folds arrays with any associative operator, with the same bits on every GPU and CPU.\n"
     "\n"
     "usage: jitfold reduce [OP] [FILE...] [spec flags] [options]\n"
+    "       jitfold precompile [OP...] [spec flags] [--types T,...] [--arch ARCH,...] [-j N]\n"
+    "       jitfold cache dir | list [--json] | verify | prune | clear\n"
     "       jitfold check  [OP] [spec flags] [--types T,...] [--arch ARCH] [--param NAME=VALUE]\n"
     "       jitfold source [OP] [spec flags] [--types T] [--arch ARCH] [--kernel NAME]\n"
     "       jitfold ops | devices | --version | --help\n"
@@ -56,12 +58,20 @@ static const char HELP[] =
     "  --cache-dir DIR     where compiled kernels are kept\n"
     "  -v, --verbose       tells the device, cache hits, launch and speed on standard error\n"
     "\n"
-    "options of check and source:\n"
-    "  --types LIST        types to try for inputs that have none; the default is f32\n"
-    "  --arch ARCH         cpu, or a GPU such as sm_90\n"
+    "options of precompile, check and source:\n"
+    "  --types LIST        for inputs that have none; the default is f32. 'f32:i64' gives a type "
+    "to\n"
+    "                      each input, and 'none' is for --count\n"
+    "  --arch ARCH         cpu, a GPU such as sm_90, or PTX such as compute_80. precompile takes "
+    "a\n"
+    "                      list; its default is this machine's GPUs, else the CPU\n"
     "  --kernel NAME       rows, ragged or columns, each also with -strided; seams; sort; tiles\n"
+    "  --kernels LIST      precompiles only these; the default is all that any job can need\n"
+    "  --force             compiles even what is in the cache\n"
+    "  -j, --jobs N        compiles at once; the default is one for each core\n"
     "\n"
-    "environment: JITFOLD_DEVICE, JITFOLD_CACHE_DIR, JITFOLD_LOG, JITFOLD_NVRTC, JITFOLD_CC\n"
+    "environment: JITFOLD_DEVICE, JITFOLD_CACHE_DIR, JITFOLD_CACHE_LIMIT, JITFOLD_COMPILE=never,\n"
+    "             JITFOLD_LOG, JITFOLD_NVRTC, JITFOLD_CC\n"
     "exit status: 0 on success, 2 for bad usage, 1 for anything else\n";
 
 static outcome run_help(options *parsed) {
@@ -91,7 +101,11 @@ static const struct {
     unsigned flags;
     outcome (*run)(options *parsed);
 } subcommands[] = {
-    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG, run_reduce},
+    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG, run_reduce},
+    {"precompile",
+     SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | BATCH_FLAGS,
+     run_precompile},
+    {"cache", CACHE_DIR_FLAG | JSON_FLAG, run_cache},
     {"source", SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | KERNEL_FLAG | BLOCK_SIZE_FLAG, run_source},
     {"check", SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | PARAM_FLAG, run_check},
     {"ops", 0, run_ops},

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@ typedef enum flag_kind {
     STRATEGY,
     SPEC_FILE,
     PARAM,
+    OP,
+    TYPES,
     SWITCH
 } flag_kind;
 
@@ -29,7 +32,7 @@ static const struct flag {
     {"params", SPEC_FLAGS, TEXT, AT(spec.params), 0},
     {"where", SPEC_FLAGS, TEXT, AT(spec.where), 0},
     {"map", SPEC_FLAGS, TEXT, AT(spec.map), 0},
-    {"op", SPEC_FLAGS, TEXT, AT(spec.op), 0},
+    {"op", SPEC_FLAGS, OP, AT(ops), 0},
     {"acc", SPEC_FLAGS, TEXT, AT(spec.acc), 0},
     {"combine", SPEC_FLAGS, TEXT, AT(spec.combine), 0},
     {"empty", SPEC_FLAGS, TEXT, AT(spec.empty), 0},
@@ -38,7 +41,7 @@ static const struct flag {
     {"preamble", SPEC_FLAGS, TEXT, AT(spec.preamble), 0},
     {"order", SPEC_FLAGS, TEXT, AT(spec.order), 0},
     {"spec", SPEC_FLAGS, SPEC_FILE, AT(spec_file), 0},
-    {"types", TYPES_FLAG, TEXT, AT(types), 0},
+    {"types", TYPES_FLAG, TYPES, AT(types), 0},
     {"param", PARAM_FLAG, PARAM, AT(params), 0},
     {"init", RUN_FLAGS, TEXT, AT(init), 0},
     {"count", RUN_FLAGS, COUNT, AT(count), 0},
@@ -48,13 +51,17 @@ static const struct flag {
     {"keys", RUN_FLAGS, TEXT, AT(keys), 0},
     {"groups", RUN_FLAGS, COUNT, AT(group_count), 0},
     {"device", RUN_FLAGS, TEXT, AT(context.device), 0},
-    {"cache-dir", RUN_FLAGS, TEXT, AT(context.cache_dir), 0},
+    {"cache-dir", CACHE_DIR_FLAG, TEXT, AT(context.cache_dir), 0},
     {"threads", RUN_FLAGS, SIZE, AT(context.threads), 0},
     {"strategy", RUN_FLAGS, STRATEGY, AT(strategy), 0},
     {"verbose", RUN_FLAGS, SWITCH, AT(is_verbose), 'v'},
     {"block-size", BLOCK_SIZE_FLAG, SIZE, AT(build.block_size), 0},
     {"arch", ARCH_FLAG, TEXT, AT(build.target), 0},
     {"kernel", KERNEL_FLAG, TEXT, AT(build.kernel), 0},
+    {"kernels", BATCH_FLAGS, TEXT, AT(batch.kernels), 0},
+    {"jobs", BATCH_FLAGS, SIZE, AT(batch.threads), 'j'},
+    {"force", BATCH_FLAGS, SWITCH, AT(is_forced), 0},
+    {"json", JSON_FLAG, SWITCH, AT(wants_json), 0},
     {"help", 0, SWITCH, AT(wants_help), 'h'},
 };
 
@@ -97,6 +104,23 @@ static void read_spec_file(char *text, options *parsed) {
     }
 }
 
+static outcome add_repeat(const struct flag *flag, const char *text, repeats *list) {
+    if (list->count == MOST_REPEATS)
+        return misuse("--%s is given more than %d times", flag->name, MOST_REPEATS);
+    list->values[list->count++] = text;
+    return SUCCEEDED;
+}
+
+/* To the library, a blank type is one that was left out. */
+static outcome check_types(const char *list) {
+    for (const char *item = list;; item += strcspn(item, ",") + 1) {
+        if (strspn(item, " \t") >= strcspn(item, ","))
+            return misuse("--types takes types split by commas, such as f32,f64, not '%s'", list);
+        if (strchr(item, ',') == NULL)
+            return SUCCEEDED;
+    }
+}
+
 static outcome apply_flag(const struct flag *flag, char *text, options *parsed) {
     void *member = (char *)parsed + flag->offset;
     int64_t number = 0;
@@ -116,10 +140,15 @@ static outcome apply_flag(const struct flag *flag, char *text, options *parsed) 
         read_spec_file(text, parsed);
         break;
     case PARAM:
-        if (strchr(text, '=') == NULL || parsed->param_count == MOST_PARAMS)
+        if (strchr(text, '=') == NULL)
             return misuse("--param takes NAME=VALUE, not '%s'; --params declares them", text);
-        parsed->params[parsed->param_count++] = text;
-        break;
+        return add_repeat(flag, text, member);
+    case OP:
+        parsed->spec.op = text;
+        return add_repeat(flag, text, member);
+    case TYPES:
+        parsed->types = text;
+        return check_types(text);
     case SWITCH:
         *(bool *)member = true;
         break;
@@ -153,7 +182,9 @@ static outcome take_flag(int code, char **argv, unsigned families, bool *seen, o
         return misuse("unknown flag '%s'; see 'jitfold --help'", argument);
     if (flag->family != 0 && (flag->family & families) == 0)
         return misuse("'jitfold %s' takes no --%s", argv[0], flag->name);
-    if (seen[flag - flags] && flag->kind != PARAM && flag->kind != SWITCH)
+    const bool may_repeat = flag->kind == PARAM || flag->kind == SWITCH ||
+                            (flag->kind == OP && (families & BATCH_FLAGS) != 0);
+    if (seen[flag - flags] && !may_repeat)
         return misuse("--%s is given twice", flag->name);
     seen[flag - flags] = true;
     return apply_flag(flag, optarg, parsed);
@@ -165,14 +196,15 @@ outcome parse_options(int argc, char **argv, unsigned families, options *parsed)
                         .group_count = -1,
                         .types = "f32",
                         .context = JF_OPTIONS_INIT,
-                        .build = JF_BUILD_INIT};
+                        .build = JF_BUILD_INIT,
+                        .batch = JF_BATCH_INIT};
     struct option known[FLAG_COUNT + 1] = {{0}};
     for (int k = 0; k < FLAG_COUNT; k++)
         known[k] = (struct option){flags[k].name,
                                    flags[k].kind == SWITCH ? no_argument : required_argument, NULL,
                                    FIRST_FLAG_CODE + k};
     bool seen[FLAG_COUNT] = {false};
-    for (int code = 0; (code = getopt_long(argc, argv, ":hv", known, NULL)) != -1;)
+    for (int code = 0; (code = getopt_long(argc, argv, ":hvj:", known, NULL)) != -1;)
         TRY(take_flag(code, argv, families, seen, parsed));
     parsed->operands = argv + optind;
     parsed->operand_count = (size_t)(argc - optind);
@@ -188,15 +220,20 @@ static bool names_spec_file(const char *operand) {
     return dot != NULL && (strcmp(dot, ".jf") == 0 || strncmp(dot, ".jf:", strlen(".jf:")) == 0);
 }
 
+bool read_subject(char *operand, options *parsed) {
+    if (names_spec_file(operand))
+        read_spec_file(operand, parsed);
+    else if (!looks_like_file(operand))
+        parsed->spec.op = operand;
+    else
+        return false;
+    return true;
+}
+
 outcome take_operator(options *parsed) {
     if (parsed->spec.op != NULL || parsed->spec.combine != NULL || parsed->spec_file != NULL)
         return SUCCEEDED;
-    char *first = parsed->operand_count > 0 ? parsed->operands[0] : NULL;
-    if (first != NULL && names_spec_file(first))
-        read_spec_file(first, parsed);
-    else if (first != NULL && !looks_like_file(first))
-        parsed->spec.op = first;
-    else
+    if (parsed->operand_count == 0 || !read_subject(parsed->operands[0], parsed))
         return misuse("say what to fold with: an operator such as 'sum', --combine 'a + b', or "
                       "--spec FILE");
     parsed->operands++;
@@ -210,9 +247,24 @@ outcome refuse_operands(const options *parsed) {
     return SUCCEEDED;
 }
 
-outcome create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer) {
+bool next_types(const char **rest, types_item item, jf_spec *spec) {
+    spec->types = spec->default_type = NULL;
+    if (*rest == NULL)
+        return false;
+    const size_t length = strcspn(*rest, ",");
+    snprintf(item, sizeof(types_item), "%.*s", (int)length, *rest);
+    *rest = (*rest)[length] == ',' ? *rest + length + 1 : NULL;
+    if (strchr(item, ':') != NULL)
+        spec->types = item;
+    else if (strcmp(item, "none") != 0)
+        spec->default_type = item;
+    for (char *colon = NULL; (colon = strchr(item, ':')) != NULL;)
+        *colon = ',';
+    return true;
+}
+
+jf_status create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer) {
     if (parsed->spec_file == NULL)
-        return checked(jf_reducer_create(context, &parsed->spec, reducer));
-    return checked(
-        jf_reducer_load(context, parsed->spec_file, parsed->spec_name, &parsed->spec, reducer));
+        return jf_reducer_create(context, &parsed->spec, reducer);
+    return jf_reducer_load(context, parsed->spec_file, parsed->spec_name, &parsed->spec, reducer);
 }

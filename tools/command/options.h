@@ -14,19 +14,28 @@ enum {
     RUN_FLAGS = 1 << 3,   /* where and how a job runs */
     ARCH_FLAG = 1 << 4,   /* --arch */
     KERNEL_FLAG = 1 << 5, /* --kernel */
-    BLOCK_SIZE_FLAG = 1 << 6
+    BLOCK_SIZE_FLAG = 1 << 6,
+    CACHE_DIR_FLAG = 1 << 7,
+    BATCH_FLAGS = 1 << 8, /* of precompile, which also takes --op many times */
+    JSON_FLAG = 1 << 9
 };
 
 enum {
-    MOST_PARAMS = 1024
+    MOST_REPEATS = 1024
 };
+
+/* The values of a flag that may be given many times. */
+typedef struct repeats {
+    const char *values[MOST_REPEATS];
+    size_t count;
+} repeats;
 
 /* Strings point into argv. */
 typedef struct options {
     jf_spec spec;
     const char *spec_file, *spec_name;
-    const char *params[MOST_PARAMS]; /* each NAME=VALUE */
-    size_t param_count;
+    repeats params;    /* each NAME=VALUE */
+    repeats ops;       /* `spec.op` is the last */
     const char *types; /* to try a generic spec with */
     const char *init;
     int64_t count, group_count; /* -1 if not given */
@@ -35,8 +44,9 @@ typedef struct options {
 
     jf_options context;
     jf_build build;
+    jf_batch batch;
     jf_strategy strategy;
-    bool is_verbose, wants_help;
+    bool is_verbose, is_forced, wants_json, wants_help;
 
     char **operands; /* what is not a flag */
     size_t operand_count;
@@ -49,10 +59,18 @@ outcome parse_options(int argc, char **argv, unsigned families, options *parsed)
  * fold with. */
 outcome take_operator(options *parsed);
 
+/* Sets the spec's file or its `op` from an operand. False if it can be neither. */
+bool read_subject(char *operand, options *parsed);
+
+/* Gives `spec` the next item of --types, which is kept in `item`. Past the last, takes it away
+ * again and returns false. */
+typedef char types_item[128];
+bool next_types(const char **rest, types_item item, jf_spec *spec);
+
 outcome refuse_operands(const options *parsed);
 
 /* The reducer that the flags describe. */
-outcome create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer);
+jf_status create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer);
 
 const char *strategy_name(jf_strategy strategy);
 

@@ -24,11 +24,11 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
                           const options *parsed, const char *fallback, record *params) {
     const jf_field field = field_at(reducer, JF_ROLE_PARAMS, index);
     const char *value = NULL;
-    for (size_t k = 0; k < parsed->param_count; k++) {
-        if (sets(parsed->params[k], field.name) && value != NULL)
+    for (size_t k = 0; k < parsed->params.count; k++) {
+        if (sets(parsed->params.values[k], field.name) && value != NULL)
             return misuse("--param %s is given twice", field.name);
-        if (sets(parsed->params[k], field.name))
-            value = strchr(parsed->params[k], '=') + 1;
+        if (sets(parsed->params.values[k], field.name))
+            value = strchr(parsed->params.values[k], '=') + 1;
     }
     if (value == NULL && fallback != NULL && !field.is_pointer)
         return fill_field(fallback, &field, params);
@@ -51,8 +51,8 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
 outcome bind_params(jf_context *context, const jf_reducer *reducer, const options *parsed,
                     const char *fallback, record *params) {
     const size_t count = jf_reducer_field_count(reducer, JF_ROLE_PARAMS);
-    for (size_t k = 0; k < parsed->param_count; k++) {
-        const char *assignment = parsed->params[k];
+    for (size_t k = 0; k < parsed->params.count; k++) {
+        const char *assignment = parsed->params.values[k];
         size_t index = 0;
         while (index < count && !sets(assignment, field_at(reducer, JF_ROLE_PARAMS, index).name))
             index++;

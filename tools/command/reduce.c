@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "array.h"
 #include "commands.h"
 #include "grouping.h"
+#include "meter.h"
 #include "params.h"
 
 /* All that the subcommand holds. Starts zeroed. */
@@ -105,12 +105,6 @@ static void print_outputs(const reduction *work) {
         print_result(stdout, work->reducer, (const char *)work->job.output + at);
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static void describe_plan(const jf_plan *plan) {
     if (plan->launches == 0)
         say("plan: %s, %zu thread%s, pieces of %" PRId64, plan->kernel, plan->grid_size,
@@ -150,7 +144,7 @@ static outcome reduce(options *parsed, reduction *work) {
     parsed->spec.types = work->types;
     parsed->context.log = parsed->is_verbose ? log_line : NULL;
     TRY(checked(jf_context_create(&parsed->context, &work->context)));
-    TRY(create_reducer(work->context, parsed, &work->reducer));
+    TRY(checked(create_reducer(work->context, parsed, &work->reducer)));
 
     work->job = (jf_job){.struct_size = sizeof work->job,
                          .block_size = parsed->build.block_size,

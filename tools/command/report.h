@@ -13,6 +13,12 @@ typedef enum outcome {
 /* Prints one line, after the command's name. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Such as "812 bytes" or "3.4 MiB". */
+typedef struct size_text {
+    char text[24];
+} size_text;
+size_text describe_size(uint64_t bytes);
+
 #define fail(...) (say(__VA_ARGS__), FAILED)
 #define misuse(...) (say(__VA_ARGS__), MISUSED)
 

@@ -10,7 +10,9 @@ outcome run_source(options *parsed) {
     if (strchr(parsed->types, ',') != NULL)
         return misuse("'jitfold source' prints one kernel, so it takes one type, not '%s'",
                       parsed->types);
-    parsed->spec.default_type = parsed->types;
+    types_item item;
+    const char *rest = parsed->types;
+    next_types(&rest, item, &parsed->spec);
     /* With the target named, there is no need to start a GPU. */
     if (parsed->build.target != NULL)
         parsed->context.device = "cpu";
@@ -20,11 +22,12 @@ outcome run_source(options *parsed) {
     char *source = NULL;
     outcome result = checked(jf_context_create(&parsed->context, &context));
     if (result == SUCCEEDED)
-        result = create_reducer(context, parsed, &reducer);
+        result = checked(create_reducer(context, parsed, &reducer));
     if (result == SUCCEEDED)
         result = checked(jf_reducer_source(reducer, &parsed->build, &source));
     if (result == SUCCEEDED)
         fputs(source, stdout);
+    next_types(&rest, item, &parsed->spec);
     jf_source_free(source);
     jf_reducer_destroy(reducer);
     jf_context_destroy(context);

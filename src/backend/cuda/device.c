@@ -236,10 +236,11 @@ static jf_status identify(int ordinal, jf_cuda_device *gpu) {
     return JF_OK;
 }
 
-jf_status jf_cuda_describe(int ordinal, jf_device_info *info) {
+jf_status jf_cuda_describe(int ordinal, jf_device_info *info, jf_target *target) {
     jf_cuda_device gpu;
     JF_TRY(identify(ordinal, &gpu));
     *info = gpu.base.info;
+    *target = gpu.base.target;
     return JF_OK;
 }
 

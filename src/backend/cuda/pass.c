@@ -53,10 +53,7 @@ static jf_kernel_kind choose_kind(const jf_kernel_set *kernels, const jf_pass *p
 
 static jf_status load_kernel(jf_kernel_set *kernels, const jf_pass *pass, jf_kernel_kind kind,
                              void **kernel) {
-    const bool is_chosen = pass->block_size > 0 && kind != JF_KERNEL_SEAMS;
-    const jf_variant variant = {kind,
-                                is_chosen ? pass->block_size : kernels->tuning.of[kind].block_size};
-    return jf_get_kernel(kernels, variant, kernel);
+    return jf_get_kernel(kernels, jf_variant_for(&kernels->tuning, kind, pass->block_size), kernel);
 }
 
 static jf_status enqueue(jf_cuda_call *call) {

@@ -1,0 +1,172 @@
+#include "job/orders.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "compile/nvrtc_library.h"
+#include "job/reducer.h"
+#include "job/request.h"
+#include "job/spans.h"
+
+enum {
+    LONGEST_ITEM = 63
+};
+
+/* Copies the next item of a list that is split by commas, less its spaces. False past the last. */
+static bool next_item(const char **rest, char item[LONGEST_ITEM + 1]) {
+    if (*rest == NULL)
+        return false;
+    const char *start = *rest + strspn(*rest, " ");
+    size_t length = strcspn(start, ",");
+    *rest = start[length] == ',' ? start + length + 1 : NULL;
+    while (length > 0 && start[length - 1] == ' ')
+        length--;
+    snprintf(item, LONGEST_ITEM + 1, "%.*s", (int)JF_MIN(length, LONGEST_ITEM), start);
+    return true;
+}
+
+/* ---- Targets ---- */
+
+static jf_status add_target(jf_orders *orders, const jf_target *target) {
+    for (size_t k = 0; k < orders->target_count; k++)
+        if (strcmp(orders->targets[k].name, target->name) == 0)
+            return JF_OK;
+    if (orders->target_count == JF_MOST_TARGETS)
+        return jf_refuse_argument("there are more than %d targets", JF_MOST_TARGETS);
+    orders->targets[orders->target_count++] = *target;
+    return JF_OK;
+}
+
+/* A GPU that is newer than NVRTC gets the PTX that a miss would have built for it. */
+static jf_status add_own_targets(jf_orders *orders) {
+    const int gpus = jf_cuda_count();
+    for (int ordinal = 0; ordinal < gpus; ordinal++) {
+        jf_device_info info;
+        jf_target own;
+        jf_target buildable;
+        jf_nvrtc nvrtc;
+        JF_TRY(jf_cuda_describe(ordinal, &info, &own));
+        JF_TRY(add_target(orders,
+                          jf_nvrtc_for(&own, &nvrtc, &buildable) == JF_OK ? &buildable : &own));
+    }
+    const jf_target cpu = jf_cpu_target();
+    return gpus > 0 ? JF_OK : add_target(orders, &cpu);
+}
+
+static jf_status choose_targets(const char *list, jf_orders *orders) {
+    if (list == NULL)
+        return add_own_targets(orders);
+    for (char name[LONGEST_ITEM + 1]; next_item(&list, name);) {
+        jf_target target;
+        JF_TRY(jf_target_parse(name, &target));
+        JF_TRY(add_target(orders, &target));
+    }
+    return JF_OK;
+}
+
+/* ---- Kernels ---- */
+
+static bool has_kernel(const jf_target *target, jf_kernel_kind kind) {
+    return (kind == JF_KERNEL_TILES) == (target->kind == JF_TARGET_CPU);
+}
+
+jf_status jf_kernel_named(const char *name, const jf_target *targets, size_t target_count,
+                          jf_kernel_kind *kind) {
+    char names[256] = "";
+    for (*kind = JF_KERNEL_TILES; *kind < JF_KERNEL_KIND_COUNT; ++*kind) {
+        bool is_offered = false;
+        for (size_t k = 0; k < target_count; k++)
+            is_offered |= has_kernel(&targets[k], *kind);
+        if (!is_offered)
+            continue;
+        if (strcmp(name, jf_kernel_names[*kind]) == 0)
+            return JF_OK;
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", used > 0 ? ", " : "",
+                 jf_kernel_names[*kind]);
+    }
+    if (target_count == 1)
+        return jf_refuse_argument("%s has no kernel '%s'; it has %s", targets->name, name, names);
+    return jf_refuse_argument("these targets have no kernel '%s'; they have %s", name, names);
+}
+
+static jf_status choose_kernels(const char *list, const jf_orders *orders,
+                                bool is_wanted[JF_KERNEL_KIND_COUNT]) {
+    for (size_t kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
+        is_wanted[kind] = list == NULL;
+    for (char name[LONGEST_ITEM + 1]; next_item(&list, name);) {
+        jf_kernel_kind kind = JF_KERNEL_TILES;
+        JF_TRY(jf_kernel_named(name, orders->targets, orders->target_count, &kind));
+        is_wanted[kind] = true;
+    }
+    return JF_OK;
+}
+
+/* One source serves every target that has the kernel. */
+static jf_status add_orders(const jf_batch *batch, size_t reducer, jf_kernel_kind kind,
+                            jf_orders *orders) {
+    const jf_kernel_set *kernels = &batch->reducers[reducer]->kernels;
+    jf_order order = {.reducer = reducer,
+                      .program = kind == JF_KERNEL_SORT ? NULL : kernels->program,
+                      .variant = jf_variant_for(&kernels->tuning, kind, (int)batch->block_size)};
+    jf_text source = {0};
+    const jf_status status = jf_kernel_source(order.program, order.variant, &source);
+    const jf_hash hash = jf_hash_bytes(jf_text_string(&source), source.length);
+    jf_text_free(&source);
+    for (; status == JF_OK && order.target < orders->target_count; order.target++) {
+        order.key = jf_cache_key(hash, orders->targets[order.target].name);
+        if (has_kernel(&orders->targets[order.target], kind))
+            orders->items[orders->count++] = order;
+    }
+    return status;
+}
+
+static int compare_places(const void *left, const void *right) {
+    const jf_order *a = left;
+    const jf_order *b = right;
+    if (a->reducer != b->reducer)
+        return a->reducer < b->reducer ? -1 : 1;
+    if (a->target != b->target)
+        return a->target < b->target ? -1 : 1;
+    return (int)a->variant.kind - (int)b->variant.kind;
+}
+
+static int compare_keys(const void *left, const void *right) {
+    const int order =
+        memcmp(&((const jf_order *)left)->key, &((const jf_order *)right)->key, sizeof(jf_hash));
+    return order != 0 ? order : compare_places(left, right);
+}
+
+/* Specs share the sort, and two may differ only in ways that leave their kernels alike. */
+static void drop_repeats(jf_orders *orders) {
+    size_t kept = 0;
+    qsort(orders->items, orders->count, sizeof *orders->items, compare_keys);
+    for (size_t k = 0; k < orders->count; k++)
+        if (kept == 0 || !jf_hash_equal(&orders->items[k].key, &orders->items[kept - 1].key))
+            orders->items[kept++] = orders->items[k];
+    orders->count = kept;
+    qsort(orders->items, orders->count, sizeof *orders->items, compare_places);
+}
+
+jf_status jf_list_orders(const jf_batch *batch, jf_orders *orders) {
+    bool is_wanted[JF_KERNEL_KIND_COUNT];
+    for (size_t k = 0; k < batch->reducer_count; k++)
+        if (batch->reducers == NULL || batch->reducers[k] == NULL)
+            return jf_refuse_argument("reducer %zu of the batch is NULL", k);
+    JF_TRY(jf_check_block_size(batch->block_size));
+    JF_TRY(choose_targets(batch->targets, orders));
+    JF_TRY(choose_kernels(batch->kernels, orders, is_wanted));
+
+    orders->items = calloc(batch->reducer_count * orders->target_count + 1,
+                           JF_KERNEL_KIND_COUNT * sizeof *orders->items);
+    if (orders->items == NULL)
+        return jf_out_of_memory();
+    for (size_t reducer = 0; reducer < batch->reducer_count; reducer++)
+        for (jf_kernel_kind kind = JF_KERNEL_TILES; kind < JF_KERNEL_KIND_COUNT; kind++)
+            if (is_wanted[kind])
+                JF_TRY(add_orders(batch, reducer, kind, orders));
+    drop_repeats(orders);
+    return JF_OK;
+}
