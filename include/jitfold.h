@@ -22,7 +22,8 @@
  *     fold(x[0..n)) = combine(fold(x[0..h)), fold(x[h..n)))   h: the largest power of two below n
  *
  * Structs. One that starts with `struct_size` grows only at its end, and zero always means the
- * default. Start from its JF_*_INIT macro; through an FFI, zero it and set `struct_size`.
+ * default. Start from its JF_*_INIT macro; through an FFI, zero it and set `struct_size`. A
+ * `reserved` field must be zero.
  *
  * Ownership. No call keeps a pointer to the caller's structs or strings.
  *
@@ -193,7 +194,8 @@ JF_API jf_status jf_alloc(jf_context *context, size_t size, void **memory);
 /* Frees memory from jf_alloc, once the work in flight is done. Accepts NULL. */
 JF_API jf_status jf_free(jf_context *context, void *memory);
 
-/* Copies between any mix of host and device memory on the default stream, and waits. */
+/* Copies between any mix of host and device memory on the default stream, and waits. Bad offsets
+ * are left for jf_wait to report. */
 JF_API jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size);
 
 /* Waits for all that is enqueued on `stream` (see jf_job), and reports any fault in it. */
@@ -259,16 +261,18 @@ typedef struct jf_keys {
     /* One key for each position of axis 0: contiguous, on the host or the device. */
     const void *data;
     int64_t count;
-    int64_t group_count; /* below 2^32. Elements whose key is not from 0 to this - 1 are skipped */
-    void *stream;        /* as in jf_job */
-    jf_type type;        /* any integer type */
+    /* Below 2^32, and never inferred. Elements whose key is not from 0 to this - 1 are skipped. */
+    int64_t group_count;
+    void *stream; /* as in jf_job */
+    jf_type type; /* any integer type */
     uint32_t reserved;
 } jf_keys;
 #define JF_KEYS_INIT JF_SIZED_STRUCT(jf_keys)
 
 /* Sorts the keys on the context's device, and waits; they are not needed afterwards. The groups
  * hold 4 bytes there for each key, or 8 past 2^32 keys, and 8 for each group. While a GPU sorts, it
- * needs up to 17 more for each key. On failure `*groups` is NULL. */
+ * needs up to 17 more for each key, and a copy of keys that are on the host. On failure `*groups`
+ * is NULL. */
 JF_API jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups **groups);
 
 /* Accepts NULL. Waits for the work in flight. */
@@ -323,10 +327,10 @@ typedef struct jf_job {
      * are segments. They must not decrease, and lie from 0 to the length of axis 0. Bad ones in
      * host memory are refused. In device memory they cause no bad access, but leave the outputs
      * meaningless; the call reports them if it waits, and otherwise the next jf_wait on its stream
-     * does. */
+     * does, or on any stream for a job in a graph. */
     const void *offsets;
-    int64_t segment_count;
-    jf_type offset_type; /* JF_TYPE_I32 or JF_TYPE_I64 */
+    int64_t segment_count; /* never inferred: zero means no outputs */
+    jf_type offset_type;   /* JF_TYPE_I32 or JF_TYPE_I64 */
     uint32_t reserved;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
@@ -346,6 +350,7 @@ typedef struct jf_plan {
     size_t registers;      /* for each thread */
     double occupancy;      /* resident threads over the most that a multiprocessor holds */
     size_t workspace_size; /* enough for this shape and strides, at any alignment */
+    int64_t output_count;  /* results that the job writes */
     jf_strategy strategy;  /* what JF_STRATEGY_AUTO comes to; unchanged on the CPU */
     uint32_t reserved;
 } jf_plan;

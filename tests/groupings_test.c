@@ -1,5 +1,7 @@
 /* Axes, runs, offsets and keys: the edges, the extremes and the mistakes. */
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "support/groups.h"
 #include "support/process.h"
@@ -265,10 +267,35 @@ TEST(scratch_stays_under_one_percent) {
             assert_in_range(plan.workspace_size, 0,
                             (size_t)n * jf_type_size(type) / 100 + (1 << 20));
         }
+        jf_plan plan = JF_PLAN_INIT;
+        assert_ok(jf_prepare(sum,
+                             &JOB(SHAPE(1000, 2), .grouping = JF_GROUPING_OFFSETS,
+                                  .offset_type = JF_TYPE_I32, .segment_count = n),
+                             &plan));
+        assert_in_range(plan.workspace_size, 0, (size_t)n * sizeof(int32_t) / 100 + (1 << 20));
+        assert_int_equal(plan.output_count, 2 * n);
     }
 }
 
 /* ---- Mistakes ---- */
+
+TEST(the_gaps_of_a_host_input_are_never_read) {
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    char *rows =
+        mmap(NULL, 5 * (size_t)page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memset(rows, 1, 5 * (size_t)page);
+    assert_int_equal(mprotect(rows + 2 * page, (size_t)page, PROT_NONE), 0);
+    uint64_t sums[2] = {0};
+    const jf_input input = {rows, (int64_t[]){3 * page, 1}, JF_TYPE_U8};
+    const jf_status status =
+        jf_run(reducer_for(SPEC(.inputs = "u8 x", .op = "sum")),
+               &JOB(SHAPE(2, 2 * page), AXES(2), .inputs = &input, .input_count = 1, .output = sums,
+                    .output_size = sizeof sums));
+    munmap(rows, 5 * (size_t)page);
+    assert_ok(status);
+    assert_int_equal(sums[0], 2 * page);
+    assert_int_equal(sums[1], 2 * page);
+}
 
 TEST(bad_groupings_are_named) {
     const int32_t values[6] = {0};
@@ -287,6 +314,10 @@ TEST(bad_groupings_are_named) {
         {JOB(SHAPE(6), .every = 2),
          "sets a field of JF_GROUPING_EVERY, but its grouping is JF_GROUPING_ALL"},
         {JOB(SHAPE(2, 3), AXES(4)), "reduces axis 2, but has 2 dimensions"},
+        {JOB(SHAPE(6), .reserved = 7), "jf_job.reserved is 7, but must be zero"},
+        {JOB(SHAPE(6), .grouping = JF_GROUPING_OFFSETS, .offset_type = JF_TYPE_I32,
+             .offsets = (int32_t[]){99}),
+         "offsets[0] is 99"},
         {JOB(SHAPE(6), EVERY(0)), "the runs' length is 0"},
         {JOB(EVERY(1)), "has no dimensions"},
         {JOB(SHAPE(6), EVERY(2), .strategy = JF_STRATEGY_ATOMIC), "only a whole array"},
@@ -356,6 +387,14 @@ static void spoil(int64_t *offsets, int64_t count, int64_t length, int round, ui
 }
 
 /* The sanitizers watch for a bad access. The table shows if `map` gets anything but an element. */
+static void check_a_good_job_is_not_blamed(void) {
+    const jf_job job = JOB(SHAPE(3), .grouping = JF_GROUPING_OFFSETS, .offset_type = JF_TYPE_I32,
+                           .offsets = on_device((int32_t[]){0, 1, 3}, 12), .segment_count = 2);
+    assert_string_equal(outputs_of(reducer_for(SPEC(.inputs = "i32 x", .op = "sum")), job,
+                                   (int32_t[]){5, 6, 7}, 12, 2),
+                        "5|13");
+}
+
 TEST(bad_offsets_on_the_device_are_reported_and_harmless) {
     const int64_t length = 12000;
     const uint8_t *table = on_device("\1", 1);
@@ -375,19 +414,15 @@ TEST(bad_offsets_on_the_device_are_reported_and_harmless) {
                 .params_size = sizeof table, .output = output, .output_size = 2 * size,
                 .grouping = JF_GROUPING_OFFSETS, .offsets = on_device(offsets, size),
                 .offset_type = JF_TYPE_I64, .segment_count = count);
-        if (!waits)
+        if (!waits) {
             assert_ok(jf_run(sum, &job));
+            check_a_good_job_is_not_blamed();
+        }
         assert_refused(waits ? jf_run(sum, &job) : jf_wait(context, NULL), JF_ERROR_ARGUMENT,
                        "offsets[");
         assert_ok(jf_wait(context, NULL));
     }
-    check_packed((grouped_job){1,
-                               {9},
-                               .grouping = JF_GROUPING_OFFSETS,
-                               .numbers = (int64_t[]){0, 9},
-                               .count = 1,
-                               .number_type = JF_TYPE_I32,
-                               .has_output_on_host = true});
+    check_a_good_job_is_not_blamed();
 }
 
 /* ---- The command ---- */
@@ -423,6 +458,7 @@ SUITE(groupings, CASE(each_grouping_on_numbers_that_can_be_checked_by_eye), CASE
       CASE(long_segments_of_columns_in_another_order), CASE(keys_of_three_digits),
       CASE(a_segment_has_the_bits_of_its_flat_array_run_after_run),
       CASE(more_than_two_to_the_32_elements), CASE(more_than_two_to_the_32_keys),
-      CASE(scratch_stays_under_one_percent), CASE(bad_groupings_are_named),
-      CASE(bad_keys_are_named), CASE(bad_offsets_on_the_device_are_reported_and_harmless),
+      CASE(scratch_stays_under_one_percent), CASE(the_gaps_of_a_host_input_are_never_read),
+      CASE(bad_groupings_are_named), CASE(bad_keys_are_named),
+      CASE(bad_offsets_on_the_device_are_reported_and_harmless),
       CASE(the_command_prints_a_line_for_each_output))

@@ -32,6 +32,7 @@ typedef struct jf_pass {
     void *sink;
     bool sink_is_on_host; /* the pass then waits for it */
     bool finishes;
+    bool is_awaited; /* by the call that makes it, which then takes its fault */
 
     /* Aligned, and never NULL but for an absent `init`. */
     const void *params;
@@ -89,8 +90,8 @@ typedef struct jf_backend {
     jf_status (*free)(jf_device *device, void *memory);
     jf_status (*copy)(jf_device *device, void *to, const void *from, size_t size, void *stream);
     jf_status (*wait)(jf_device *device, void *stream);
-    /* After a wait: fails once if a kernel on that stream has met bad offsets. */
-    jf_status (*take_fault)(jf_device *device, void *stream);
+    /* After a wait: fails once if a pass on that stream, awaited or not, has met bad offsets. */
+    jf_status (*take_fault)(jf_device *device, void *stream, bool is_awaited);
     jf_status (*locate)(jf_device *device, const void *address, jf_region *region);
 
     jf_status (*load)(jf_device *device, jf_variant variant, const jf_image *image, void **kernel);

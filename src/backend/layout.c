@@ -1,5 +1,6 @@
 #include "backend/layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -64,6 +65,23 @@ bool jf_layout_is_constant(const jf_layout *layout, size_t input) {
         if (layout->inputs[input].strides[axis] != 0)
             return false;
     return true;
+}
+
+/* An axis whose step stays within the bytes covered so far extends them with no gap. */
+bool jf_layout_has_gaps(const jf_layout *layout, size_t input) {
+    const jf_view *view = &layout->inputs[input];
+    int64_t covered = view->element_size;
+    unsigned left = (1U << layout->ndim) - 1;
+    for (size_t round = 0; round < layout->ndim; round++) {
+        for (size_t axis = 0; axis < layout->ndim; axis++) {
+            const int64_t step = layout->extents[axis] > 1 ? llabs(view->strides[axis]) : 0;
+            if ((left >> axis & 1) != 0 && step <= covered) {
+                covered += step * (layout->extents[axis] - 1);
+                left &= ~(1U << axis);
+            }
+        }
+    }
+    return left != 0;
 }
 
 int64_t jf_layout_offset(const jf_layout *layout, size_t input, int64_t position) {

@@ -33,6 +33,10 @@ void jf_layout_simplify(jf_layout *layout);
 bool jf_layout_is_packed(const jf_layout *layout, size_t input);
 bool jf_layout_is_constant(const jf_layout *layout, size_t input);
 
+/* Whether some bytes between an input's lowest and highest are in no element. Those may not even
+ * be mapped. */
+bool jf_layout_has_gaps(const jf_layout *layout, size_t input);
+
 /* Of a packed input. */
 static inline const void *jf_view_element(const jf_view *view, int64_t position) {
     return (const void *)(view->origin + (uintptr_t)position * (uintptr_t)view->element_size);

@@ -44,3 +44,10 @@ jf_status jf_sized_write(void *theirs, const void *ours, size_t size, const char
     memcpy(theirs, &their_size, sizeof their_size);
     return JF_OK;
 }
+
+jf_status jf_check_reserved(uint32_t reserved, const char *type_name) {
+    if (reserved != 0)
+        return jf_fail(JF_ERROR_ARGUMENT, "%s.reserved is %u, but must be zero", type_name,
+                       (unsigned)reserved);
+    return JF_OK;
+}

@@ -12,4 +12,7 @@ jf_status jf_sized_read(void *ours, size_t size, const void *theirs, const char 
 /* Fills the caller's struct from ours; what we lack is zero. Keeps its `struct_size`. */
 jf_status jf_sized_write(void *theirs, const void *ours, size_t size, const char *type_name);
 
+/* A later release may give the field a meaning. */
+jf_status jf_check_reserved(uint32_t reserved, const char *type_name);
+
 #endif

@@ -18,7 +18,7 @@ enum {
     /* A narrow accumulator lives in registers, each scalar in its own. */
     WIDEST_NARROW = 64,
     MOST_NARROW_LEAVES = 16,
-    /* This makes a ragged tile 16 KiB, and a long segment's partials under 1% of it. */
+    /* This makes a ragged tile 16 KiB, and a scalar's partials under 1% of it. */
     CHUNK_BYTES = 64,
     LONGEST_CHUNK = 64,
     /* That columns may use, of the 48 KiB that a block can have. */

@@ -45,6 +45,7 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
     *context = NULL;
     jf_options given;
     JF_TRY(jf_sized_read(&given, sizeof given, options, "jf_options"));
+    JF_TRY(jf_check_reserved(given.reserved, "jf_options"));
     jf_context *made = calloc(1, sizeof *made);
     if (made == NULL)
         return jf_out_of_memory();

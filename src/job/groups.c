@@ -81,6 +81,7 @@ jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups *
     JF_REQUIRE(keys);
     jf_keys given;
     JF_TRY(jf_sized_read(&given, sizeof given, keys, "jf_keys"));
+    JF_TRY(jf_check_reserved(given.reserved, "jf_keys"));
     JF_TRY(check_keys(&given));
     jf_groups *made = calloc(1, sizeof *made);
     if (made == NULL)

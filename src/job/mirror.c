@@ -11,7 +11,7 @@ enum {
     ALIGNMENT = 256
 };
 
-/* An input keeps its strides, unless most of the bytes that it spans are gaps. */
+/* An input keeps its strides, unless it has gaps. */
 typedef struct input_copy {
     size_t offset;
     jf_span bytes;
@@ -46,7 +46,7 @@ static jf_status measure(mirror *plan, size_t result_size) {
         JF_TRY(jf_measure_input(&request->layout, input, &copy->bytes));
         const size_t element_size = (size_t)request->layout.inputs[input].element_size;
         const size_t spanned = (size_t)copy->bytes.below + (size_t)copy->bytes.above;
-        copy->is_gathered = spanned / element_size / 2 >= (size_t)plan->element_count;
+        copy->is_gathered = jf_layout_has_gaps(&request->layout, input);
         copy->offset =
             reserve(plan, copy->is_gathered ? (size_t)plan->element_count * element_size : spanned);
     }

@@ -147,6 +147,7 @@ jf_status jf_precompile(const jf_context *context, const jf_batch *batch) {
     JF_REQUIRE(batch);
     workshop shop = {.folder = &context->store.folder};
     JF_TRY(jf_sized_read(&shop.batch, sizeof shop.batch, batch, "jf_batch"));
+    JF_TRY(jf_check_reserved(shop.batch.reserved, "jf_batch"));
     pthread_mutex_init(&shop.lock, NULL);
     const jf_status status = fill_folder(&shop);
     pthread_mutex_destroy(&shop.lock);

@@ -110,6 +110,7 @@ jf_status jf_request_read_shape(const jf_reducer *reducer, const jf_job *job, jf
     const jf_job *given = &request->job;
     int64_t count = 0;
     JF_TRY(jf_sized_read(&request->job, sizeof request->job, job, "jf_job"));
+    JF_TRY(jf_check_reserved(given->reserved, "jf_job"));
     JF_TRY(check_options(&reducer->program, given));
     JF_TRY(count_elements(given, &count));
     JF_TRY(jf_check_grouping(reducer, given));
@@ -146,7 +147,8 @@ static jf_status read_offsets(jf_device *device, jf_request *request) {
     const jf_cut *cut = &request->pass.cut;
     jf_region region;
     request->has_host_offsets = false;
-    if (request->job.grouping != JF_GROUPING_OFFSETS || cut->segment_count == 0)
+    if (request->job.grouping != JF_GROUPING_OFFSETS ||
+        (cut->segment_count == 0 && cut->offsets == NULL))
         return JF_OK;
     const int64_t size = (cut->segment_count + 1) * cut->offset_size;
     JF_TRY(

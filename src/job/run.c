@@ -29,18 +29,19 @@ static jf_status run_with_copies(jf_reducer *reducer, jf_request *request, const
 
 static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must_wait) {
     jf_device *device = reducer->context->device;
-    const jf_pass *pass = &request->pass;
+    jf_pass *pass = &request->pass;
     JF_TRY(jf_request_read_data(reducer, request));
     if (jf_output_count(pass) == 0)
         return JF_OK;
     const char *array = array_to_copy(reducer, request);
+    pass->is_awaited = array != NULL || pass->sink_is_on_host;
     JF_TRY(array != NULL ? run_with_copies(reducer, request, array)
                          : device->backend->run(device, &reducer->kernels, pass));
 
-    const bool has_waited = array != NULL || pass->sink_is_on_host;
-    if (has_waited && request->job.grouping == JF_GROUPING_OFFSETS && !request->has_host_offsets)
-        return device->backend->take_fault(device, pass->stream);
-    return must_wait && !has_waited ? device->backend->wait(device, pass->stream) : JF_OK;
+    if (pass->is_awaited && request->job.grouping == JF_GROUPING_OFFSETS &&
+        !request->has_host_offsets)
+        return device->backend->take_fault(device, pass->stream, true);
+    return must_wait && !pass->is_awaited ? device->backend->wait(device, pass->stream) : JF_OK;
 }
 
 static jf_status run(jf_reducer *reducer, const jf_job *job, bool must_wait) {
@@ -99,5 +100,6 @@ jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan) {
                                                       request.job.grouping, &planned);
     device->backend->leave(device);
     JF_TRY(status);
+    planned.output_count = jf_output_count(&request.pass);
     return plan != NULL ? jf_sized_write(plan, &planned, sizeof planned, "jf_plan") : JF_OK;
 }

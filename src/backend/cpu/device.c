@@ -49,7 +49,13 @@ static jf_status copy(jf_device *device, void *to, const void *from, size_t size
     return JF_OK;
 }
 
-/* Nothing is ever in flight, and offsets are always checked beforehand. */
+/* Offsets are always checked beforehand. */
+static jf_status take_fault(jf_device *device, void *stream, bool is_awaited) {
+    (void)device, (void)stream, (void)is_awaited;
+    return JF_OK;
+}
+
+/* Nothing is ever in flight. */
 static jf_status wait_for(jf_device *device, void *stream) {
     (void)device;
     (void)stream;
@@ -84,7 +90,7 @@ static const jf_backend cpu_backend = {.enter = enter,
                                        .free = release,
                                        .copy = copy,
                                        .wait = wait_for,
-                                       .take_fault = wait_for,
+                                       .take_fault = take_fault,
                                        .locate = locate,
                                        .load = load,
                                        .unload = unload,

@@ -26,13 +26,18 @@ static int64_t vector_count(const jf_cuda_call *call) {
     return call->pass->cut.column_count / call->geometry->vector;
 }
 
-/* The shortest piece for which `bytes_per_piece` of scratch is within its limit. */
-static int shortest_piece_shift(const jf_cuda_call *call, double bytes_per_piece) {
+/* The shortest piece within the limit on scratch, where pieces of 1 would need `scratch` bytes. */
+static int shortest_piece_shift(const jf_cuda_call *call, double scratch) {
     const jf_cut *cut = &call->pass->cut;
-    const double row_bytes =
-        (double)cut->column_count * (double)JF_MAX(call->kernels->tuning.element_size, 1);
-    const double room = (double)cut->length * row_bytes / SCRATCH_DIVISOR + FREE_SCRATCH;
-    return shift_for((int64_t)((double)cut->length * bytes_per_piece / room) + 1);
+    const double input = (double)cut->length * (double)cut->column_count *
+                             (double)JF_MAX(call->kernels->tuning.element_size, 1) +
+                         (double)cut->segment_count * cut->offset_size;
+    return shift_for((int64_t)(scratch / (input / SCRATCH_DIVISOR + FREE_SCRATCH)) + 1);
+}
+
+/* Two rows of partials for each. */
+static double partial_bytes(const jf_cut *cut, size_t acc_size) {
+    return 2 * (double)cut->length * (double)cut->column_count * (double)acc_size;
 }
 
 static int64_t threads_for(const jf_columns_arguments *launch, int64_t tasks) {
@@ -73,10 +78,8 @@ static int steps_for_inputs(const jf_cuda_call *call) {
 static void shape_team(const jf_cuda_call *call, bool reads_inputs, jf_columns_arguments *launch) {
     const int whole = shift_for(launch->runs.every);
     const int rows = reads_inputs ? jf_log2((uint64_t)call->geometry->rows) : 0;
-    const double partial_bytes =
-        (double)call->pass->cut.column_count * (double)call->kernels->tuning.acc_size;
-    const int shortest =
-        reads_inputs ? JF_MIN(shortest_piece_shift(call, 2 * partial_bytes), whole) : 0;
+    const double scratch = partial_bytes(&call->pass->cut, call->kernels->tuning.acc_size);
+    const int shortest = reads_inputs ? JF_MIN(shortest_piece_shift(call, scratch), whole) : 0;
     launch->across_shift = widest_shift(call);
     launch->down_shift = WARP_SHIFT - launch->across_shift;
 
@@ -112,13 +115,17 @@ static jf_status enqueue_runs(jf_cuda_call *call, jf_columns_arguments *launch) 
     }
 }
 
-/* A thread folds a tile alone, so tiles are as short as the limit on scratch allows. */
+/* A thread folds a tile alone, so tiles are as short as the limit on scratch allows. That limit is
+ * for scalars: held to it, a struct would leave the GPU with too few threads. */
 static jf_status enqueue_tiles(jf_cuda_call *call, jf_columns_arguments *launch) {
-    const double partial_bytes =
-        (double)call->pass->cut.column_count * (double)call->kernels->tuning.acc_size;
+    const jf_cut *cut = &call->pass->cut;
+    const jf_tuning *tuning = &call->kernels->tuning;
+    const size_t counted =
+        tuning->is_wide ? tuning->acc_size : JF_MIN(tuning->acc_size, sizeof(double));
+    const double scratch = partial_bytes(cut, counted) +
+                           ((double)cut->length + (double)cut->segment_count) * sizeof(jf_tile);
     const int longest = jf_log2((uint64_t)call->geometry->rows) + call->geometry->span_depth;
-    const int shift = JF_MAX(shortest_piece_shift(call, 2 * partial_bytes + sizeof(jf_tile)),
-                             SHORTEST_TILE_SHIFT);
+    const int shift = JF_MAX(shortest_piece_shift(call, scratch), SHORTEST_TILE_SHIFT);
     launch->span_shift = JF_MIN(shift, JF_MIN(longest, LONGEST_TILE_SHIFT));
     launch->tiling.tile_shift = launch->tiling.piece_shift = launch->span_shift;
     launch->strips = jf_divisor_of(vector_count(call));

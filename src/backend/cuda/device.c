@@ -75,8 +75,8 @@ static jf_status wait_for(jf_device *device, void *stream) {
     return jf_cuda_check(wait_stream(stream), "waiting for the GPU");
 }
 
-static jf_status take_fault(jf_device *device, void *stream) {
-    return jf_take_fault(&((jf_cuda_device *)device)->faults, stream);
+static jf_status take_fault(jf_device *device, void *stream, bool is_awaited) {
+    return jf_take_fault(&((jf_cuda_device *)device)->faults, stream, is_awaited);
 }
 
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {

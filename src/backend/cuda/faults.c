@@ -3,12 +3,12 @@
 #include <string.h>
 
 enum {
-    STREAM_WORDS = 4095,
-    GRAPH_WORD = STREAM_WORDS
+    STREAMS = 4095,
+    GRAPH_WORD = 2 * STREAMS
 };
 
 jf_status jf_faults_open(jf_faults *faults) {
-    const size_t size = (STREAM_WORDS + 1) * sizeof(unsigned long long);
+    const size_t size = (GRAPH_WORD + 1) * sizeof(unsigned long long);
     void *fresh = NULL;
     if (faults->words != NULL)
         return JF_OK;
@@ -25,7 +25,7 @@ void jf_faults_close(jf_faults *faults, bool has_driver) {
         jf_cuda.free_pinned(faults->words);
 }
 
-jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing,
+jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing, bool is_awaited,
                         unsigned long long **word) {
     if (is_capturing && faults->words == NULL)
         return jf_fail(JF_ERROR_ARGUMENT, "call jf_prepare before this job is captured");
@@ -33,17 +33,17 @@ jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing,
     JF_TRY(jf_faults_open(faults));
     if (!is_capturing)
         JF_TRY(jf_cuda_check(stream_id(stream, &id), "identifying the stream"));
-    *word = &faults->words[is_capturing ? GRAPH_WORD : id % STREAM_WORDS];
+    *word = &faults->words[is_capturing ? GRAPH_WORD : id % STREAMS * 2 + is_awaited];
     return JF_OK;
 }
 
-jf_status jf_take_fault(jf_faults *faults, void *stream) {
+jf_status jf_take_fault(jf_faults *faults, void *stream, bool is_awaited) {
     unsigned long long *word = NULL;
     if (faults->words == NULL)
         return JF_OK;
-    JF_TRY(jf_fault_word(faults, stream, false, &word));
+    JF_TRY(jf_fault_word(faults, stream, false, is_awaited, &word));
     unsigned long long report = __atomic_exchange_n(word, 0, __ATOMIC_RELAXED);
-    if (report == 0)
+    if (report == 0 && !is_awaited)
         report = __atomic_exchange_n(&faults->words[GRAPH_WORD], 0, __ATOMIC_RELAXED);
     if (report == 0)
         return JF_OK;

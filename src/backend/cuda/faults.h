@@ -1,7 +1,8 @@
 /* Where kernels report bad offsets: words of pinned host memory, which cost nothing to look at.
  *
- * Streams have a word each, by their ids, so that one stream's wait does not take another's report.
- * A graph may be launched on any stream, so all graphs share one more. */
+ * Streams have two words each, by their ids, so that one stream's wait does not take another's
+ * report: one for the jobs that wait for themselves, and one for those that were only enqueued. A
+ * graph may be launched on any stream, so all graphs share one more. */
 #ifndef JF_BACKEND_CUDA_FAULTS_H
 #define JF_BACKEND_CUDA_FAULTS_H
 
@@ -17,10 +18,10 @@ typedef struct jf_faults {
 jf_status jf_faults_open(jf_faults *faults);
 void jf_faults_close(jf_faults *faults, bool has_driver);
 
-jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing,
+jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing, bool is_awaited,
                         unsigned long long **word);
 
 /* Fails once for what has been reported so far. The stream must have been waited for. */
-jf_status jf_take_fault(jf_faults *faults, void *stream);
+jf_status jf_take_fault(jf_faults *faults, void *stream, bool is_awaited);
 
 #endif

@@ -137,7 +137,8 @@ jf_status jf_cuda_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pa
 static jf_status perform(jf_cuda_call *call, const jf_scratch *scratch, void *sink) {
     const jf_pass *pass = call->pass;
     if (pass->cut.offset_size != 0)
-        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing, &call->fault));
+        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing, pass->is_awaited,
+                             &call->fault));
     call->is_rehearsal = false;
     call->workspace = pass->workspace != NULL ? pass->workspace
                       : scratch != NULL       ? scratch->memory
