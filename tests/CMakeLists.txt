@@ -13,7 +13,7 @@ target_include_directories(jitfold-tests PRIVATE .)
 target_include_directories(jitfold-tests SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(jitfold-tests PRIVATE jitfold ${CMOCKA_LIBRARY} Threads::Threads
                       ${CMAKE_DL_LIBS} m)
-add_dependencies(jitfold-tests jitfold_command sim_cuda sim_nvrtc)
+add_dependencies(jitfold-tests jitfold_command sim_cuda sim_nvrtc sim_builtins sim_files)
 
 # One test body serves every device. Where there is no GPU, its runs are reported as skipped.
 function(add_suite suite)
@@ -30,7 +30,7 @@ function(add_suite suite)
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
-        shapes)
+        shapes upkeep precompile)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)

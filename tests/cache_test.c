@@ -1,37 +1,12 @@
 /* The cache, in memory and on disk. */
-#include <glob.h>
+#include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/process.h"
+#include "support/folders.h"
 
 static const int32_t VALUES[] = {1, 2, 3, 4};
-
-static jf_context *context_at(const char *folder) {
-    return context_with(OPTIONS(.cache_dir = folder));
-}
-
-/* Checks a sum of `x * scale`, which is another kernel for each scale. */
-static jf_stats fold_in(jf_context *own, int scale) {
-    int64_t got = 0;
-    assert_ok(fold(
-        reducer_in(own, SPEC(.inputs = "i32 x", .map = format_text("x * %d", scale), .op = "sum")),
-        JOB(), VALUES, 4, &got));
-    assert_int_equal(got, 10 * scale);
-    return stats_of(own);
-}
-
-/* How many files the folder holds, and the path of the first. */
-static size_t list_folder(const char *folder, char **first) {
-    glob_t found = {0};
-    glob(format_text("%s/*", folder), 0, NULL, &found);
-    const size_t count = found.gl_pathc;
-    if (first != NULL)
-        *first = format_text("%s", count > 0 ? found.gl_pathv[0] : "");
-    globfree(&found);
-    return count;
-}
 
 TEST(memory_comes_first_and_then_disk) {
     const char *folder = fresh_path("/made/on/demand");
@@ -52,16 +27,26 @@ TEST(memory_comes_first_and_then_disk) {
 TEST(a_hit_needs_no_compiler) {
     const char *folder = fresh_path("");
     const char *file = npy_file("<i4", "4,", VALUES, sizeof VALUES);
-    const char *nvrtc = getenv("JITFOLD_NVRTC") ? format_text("%s", getenv("JITFOLD_NVRTC")) : "";
     assert_prints(JITFOLD("reduce", "sum", file, "--cache-dir", folder), "10\n");
-    setenv("JITFOLD_CC", "/no/cc", 1);
-    setenv("JITFOLD_NVRTC", "/no/nvrtc", 1);
-    const ending hit = JITFOLD("reduce", "sum", file, "--cache-dir", folder);
-    const ending miss = JITFOLD("reduce", "prod", file, "--cache-dir", folder);
-    unsetenv("JITFOLD_CC");
-    setenv("JITFOLD_NVRTC", nvrtc, 1);
-    assert_prints(hit, "10\n");
-    assert_fails(miss, 1, "/no/");
+    set_variable("JITFOLD_CC", "/no/cc");
+    set_variable("JITFOLD_NVRTC", "/no/nvrtc");
+    assert_prints(JITFOLD("reduce", "sum", file, "--cache-dir", folder), "10\n");
+    assert_fails(JITFOLD("reduce", "prod", file, "--cache-dir", folder), 1, "/no/");
+}
+
+TEST(one_job_from_five_folders_compiles_once) {
+    const char *cache = fresh_path("");
+    const char *script =
+        script_file(format_text("mkdir $1 && cd $1 && printf '[s]\\nop = sum\\n' >s.jf &&\n"
+                                "exec %s reduce $1/s.jf --count 5 -v --cache-dir %s",
+                                built_file("jitfold"), cache));
+    for (int k = 0; k < 5; k++) {
+        const ending ended =
+            finish_program(start_program(script, NULL, NULL, ARGUMENTS(fresh_path(""))));
+        assert_string_equal(ended.out, "10\n");
+        assert_null(strstr(ended.err, k == 0 ? "cache hit" : "cache miss"));
+        assert_contains(ended.err, k == 0 ? "cache miss" : "cache hit");
+    }
 }
 
 static void check_damage(const char *folder, const char *path, const char *bytes, size_t size) {
@@ -107,13 +92,47 @@ TEST(an_entry_under_another_name_does_not_serve) {
     check_damage(folders[0], paths[0], other, size);
 }
 
-TEST(no_usable_folder_is_no_error) {
+static void check_unusable(const char *folder, const char *words) {
+    assert_prints(finish_program(start_fold(folder, 2)), "20\n");
+    const ending ended = JITFOLD("precompile", "sum", "--arch", "cpu", "--cache-dir", folder);
+    assert_int_equal(ended.status, 1);
+    assert_contains(ended.err, folder);
+    assert_contains(ended.err, words);
+    assert_int_equal(folder[0] != '\0' ? list_folder(folder, NULL) : 0, 0);
+}
+
+TEST(no_usable_folder_stops_only_precompile) {
     const char *file = fresh_path("");
     write_file(file, "mine", 4);
-    const char *folders[] = {"", file, format_text("%s/below", file)};
-    for (size_t k = 0; k < COUNT_OF(folders); k++)
-        assert_int_equal(fold_in(context_at(folders[k]), 2).compiles, 1);
+    check_unusable("", "there is no cache folder");
+    check_unusable(file, "it is not a folder");
+    check_unusable(format_text("%s/below", file), "Not a directory");
     assert_string_equal(read_file(file, NULL), "mine");
+
+    const char *folder = fresh_path("");
+    set_fault(folder, "mkdir", EROFS);
+    check_unusable(folder, "Read-only file system");
+    set_fault(folder, "write", ENOSPC);
+    check_unusable(folder, "No space left");
+
+    set_variable("JITFOLD_CACHE_DIR", NULL);
+    set_variable("XDG_CACHE_HOME", NULL);
+    set_variable("HOME", NULL);
+    assert_int_equal(fold_in(context_at(NULL), 2).compiles, 1);
+    assert_fails(JITFOLD("precompile", "sum", "--arch", "cpu"), 1, "there is no cache folder");
+    assert_fails(JITFOLD("cache", "dir"), 1, "there is no cache folder");
+}
+
+TEST(a_read_only_folder_serves) {
+    const char *folder = fresh_path("");
+    fold_in(context_at(folder), 2);
+    const char *mark = set_fault(folder, "utimensat", EROFS);
+    set_variable("JITFOLD_COMPILE", "never");
+    assert_int_equal(chmod(folder, 0555), 0);
+    const ending ended = finish_program(start_fold(folder, 2));
+    assert_int_equal(chmod(folder, 0700), 0);
+    assert_prints(ended, "20\n");
+    assert_int_equal(access(mark, F_OK), 0);
 }
 
 static void keep_log(void *user, const char *line) {
@@ -132,19 +151,24 @@ TEST(a_folder_that_anyone_can_write_to_is_not_trusted) {
     assert_int_equal(fold_in(wary, 3).compiles, 2);
     assert_int_equal(list_folder(folder, NULL), 1);
     assert_contains(log, "anyone can write to it");
+
+    char *entry = NULL;
+    list_folder(folder, &entry);
+    assert_int_equal(chmod(folder, 0700) | chmod(entry, 0666), 0);
+    assert_int_equal(fold_in(context_at(folder), 2).disk_hits, 0);
+    assert_int_equal(fold_in(context_at(folder), 2).disk_hits, 1);
 }
 
 TEST(the_default_folder_follows_the_environment) {
-    const char *ours = format_text("%s", getenv("JITFOLD_CACHE_DIR"));
     const char *home = fresh_path("");
     const char *xdg = fresh_path("");
-    unsetenv("JITFOLD_CACHE_DIR");
-    setenv("HOME", home, 1);
-    setenv("XDG_CACHE_HOME", xdg, 1);
+    set_variable("JITFOLD_CACHE_DIR", NULL);
+    set_variable("HOME", home);
+    set_variable("XDG_CACHE_HOME", xdg);
     jf_context *by_xdg = context_at(NULL);
-    unsetenv("XDG_CACHE_HOME");
+    assert_prints(JITFOLD("cache", "dir"), format_text("%s/jitfold\n", xdg));
+    set_variable("XDG_CACHE_HOME", NULL);
     jf_context *by_home = context_at(NULL);
-    setenv("JITFOLD_CACHE_DIR", ours, 1);
     fold_in(by_xdg, 2);
     fold_in(by_home, 2);
     assert_int_equal(list_folder(format_text("%s/jitfold", xdg), NULL), 1);
@@ -157,13 +181,15 @@ static void *sum_on_thread(void *reducer) {
     return status == JF_OK && got == 10 ? reducer : NULL;
 }
 
-TEST(threads_that_want_one_kernel_compile_it_once) {
-    jf_context *own = context_at("");
+/* Each thread has a reducer of its own, of one of `kinds` specs that give the same sum. */
+static void sum_on_threads(jf_context *own, size_t kinds) {
     pthread_t threads[6];
-    for (size_t k = 0; k < COUNT_OF(threads); k++)
-        assert_int_equal(pthread_create(&threads[k], NULL, sum_on_thread,
-                                        reducer_in(own, SPEC(.inputs = "i32 x", .op = "sum"))),
-                         0);
+    for (size_t k = 0; k < COUNT_OF(threads); k++) {
+        jf_reducer *sum =
+            reducer_in(own, SPEC(.inputs = "i32 x", .map = format_text("x + 0 * %zu", k % kinds),
+                                 .op = "sum"));
+        assert_int_equal(pthread_create(&threads[k], NULL, sum_on_thread, sum), 0);
+    }
     size_t right = 0;
     for (size_t k = 0; k < COUNT_OF(threads); k++) {
         void *answer = NULL;
@@ -171,12 +197,25 @@ TEST(threads_that_want_one_kernel_compile_it_once) {
         right += answer != NULL;
     }
     assert_int_equal(right, COUNT_OF(threads));
-    assert_int_equal(stats_of(own).compiles, 1);
+    assert_int_equal(stats_of(own).compiles, kinds);
+}
+
+TEST(threads_that_want_one_kernel_compile_it_once) {
+    sum_on_threads(context_at(""), 1);
+}
+
+/* Only `cc` can be watched, but all that comes before the compiler is common to both. */
+TEST(different_kernels_compile_side_by_side) {
+    require_two_compilers_at_once();
+    sum_on_threads(context_at(""), 2);
 }
 
 SUITE(cache, CASE(memory_comes_first_and_then_disk), CASE(a_hit_needs_no_compiler),
+      CASE(one_job_from_five_folders_compiles_once),
       CASE(a_damaged_entry_is_a_miss_and_is_replaced),
-      CASE(an_entry_under_another_name_does_not_serve), CASE(no_usable_folder_is_no_error),
+      CASE(an_entry_under_another_name_does_not_serve),
+      CASE(no_usable_folder_stops_only_precompile), CASE(a_read_only_folder_serves),
       CASE(a_folder_that_anyone_can_write_to_is_not_trusted),
       CASE(the_default_folder_follows_the_environment),
-      CASE(threads_that_want_one_kernel_compile_it_once))
+      CASE(threads_that_want_one_kernel_compile_it_once),
+      CASE(different_kernels_compile_side_by_side))

@@ -186,10 +186,10 @@ TEST(each_gpu_gets_code_that_it_can_run) {
     stand_in->refuses_ptx = true;
     assert_refused(
         fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &got, 1, &got),
-        JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.0 on cuda:0, whose driver is CUDA 13.0");
+        JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.99 on cuda:0, whose driver is CUDA 13.0");
     stand_in->capability = 70;
     assert_refused(fold(subtraction_in(context_with(NULL)), JOB(), &got, 1, &got),
-                   JF_ERROR_NO_COMPILER, "NVRTC 13.0 does not know sm_70");
+                   JF_ERROR_NO_COMPILER, "NVRTC 13.99 does not know sm_70");
 }
 
 TEST(memory_and_streams_of_another_gpu_are_refused) {

@@ -7,7 +7,8 @@
 /* clang-format off */
 #define EACH_SUITE(X)                                                                              \
     X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs)         \
-    X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes)
+    X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes) X(upkeep)      \
+    X(precompile)
 /* clang-format on */
 
 #define DECLARE(name) int name##_suite(void);
@@ -56,6 +57,8 @@ static int run_suite(int (*run)(void)) {
     setenv("JITFOLD_CACHE_DIR", shared != NULL ? shared : fresh_path("-cache"), 1);
     setenv("JITFOLD_DEVICE", device_name(), 1);
     unsetenv("JITFOLD_LOG");
+    unsetenv("JITFOLD_COMPILE");
+    unsetenv("JITFOLD_CACHE_LIMIT");
     release_everything(NULL);
 
     int status = open_device();

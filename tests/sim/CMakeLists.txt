@@ -1,4 +1,4 @@
-# The two libraries take the real ones' names, in a folder that tests put on LD_LIBRARY_PATH.
+# CUDA's libraries take the real ones' names, in a folder that tests put on LD_LIBRARY_PATH.
 enable_language(CXX)
 
 add_library(sim_cuda SHARED contexts.c fibers.c memory.c modules.c)
@@ -18,6 +18,18 @@ target_compile_definitions(sim_nvrtc PRIVATE
     SIM_LANGUAGE="${CMAKE_CURRENT_SOURCE_DIR}/language.hpp"
     SIM_DRIVER="$<TARGET_FILE:sim_cuda>"
     SIM_SANITIZE="${kernel_sanitizers}")
+
+target_link_libraries(sim_nvrtc PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(sim_builtins SHARED builtins.c)
+set_target_properties(sim_builtins PROPERTIES OUTPUT_NAME nvrtc-builtins SOVERSION 13.99)
+
+# This one is preloaded into the command, and into the compilers that it starts.
+add_library(sim_files SHARED files.c)
+set_target_properties(sim_files PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_options(sim_files PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(sim_files PRIVATE -fno-sanitize=all)
+target_link_libraries(sim_files PRIVATE ${CMAKE_DL_LIBS})
 
 foreach(library sim_cuda sim_nvrtc)
     target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/src

@@ -1,4 +1,6 @@
-/* The stand-in libnvrtc: version 13.0, on top of the host's C++ compiler. */
+/* The stand-in libnvrtc, on top of the host's C++ compiler. No real one has its version, so no
+ * real builtins library can be taken for its own. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdbool.h>
@@ -30,7 +32,7 @@ struct jf_nvrtc_program {
 
 int nvrtcVersion(int *major, int *minor) {
     *major = 13;
-    *minor = 0;
+    *minor = 99;
     return 0;
 }
 
@@ -115,6 +117,8 @@ static bool run_host_compiler(jf_nvrtc_program program) {
 }
 
 int nvrtcCompileProgram(jf_nvrtc_program program, int count, const char *const *options) {
+    if (dlopen("libnvrtc-builtins.so.13.99", RTLD_LAZY) == NULL)
+        return JF_NVRTC_BUILTINS_FAILED;
     program->header = (sim_image){.magic = SIM_IMAGE_MAGIC};
     for (int k = 0; k < count; k++) {
         if (strncmp(options[k], "-arch=", strlen("-arch=")) == 0) {

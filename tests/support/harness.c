@@ -29,6 +29,7 @@ typedef enum holding_kind {
     DEVICE_MEMORY,
     REDUCER,
     GROUPS,
+    VARIABLE,
     CONTEXT
 } holding_kind;
 
@@ -49,6 +50,22 @@ static void *hold(holding_kind kind, void *thing) {
     return thing;
 }
 
+/* Takes its name, a NUL, and then "=value" if it had one. */
+static void restore_variable(const char *saved) {
+    const char *value = saved + strlen(saved) + 1;
+    if (value[0] == '=')
+        setenv(saved, value + 1, 1);
+    else
+        unsetenv(saved);
+}
+
+void set_variable(const char *name, const char *value) {
+    const char *old = getenv(name);
+    hold(VARIABLE,
+         format_text("%s%c%s%s", name, '\0', old != NULL ? "=" : "", old != NULL ? old : ""));
+    assert_int_equal(value != NULL ? setenv(name, value, 1) : unsetenv(name), 0);
+}
+
 int release_everything(void **state) {
     (void)state;
     while (holdings != NULL) {
@@ -62,6 +79,8 @@ int release_everything(void **state) {
             jf_reducer_destroy(newest->thing);
         else if (newest->kind == GROUPS)
             jf_groups_destroy(newest->thing);
+        else if (newest->kind == VARIABLE)
+            restore_variable(newest->thing);
         else
             jf_context_destroy(newest->thing);
         free(newest);

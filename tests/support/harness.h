@@ -54,6 +54,7 @@ const char *device_name(void);
 #define JOB(...) ((jf_job){.struct_size = sizeof(jf_job), __VA_ARGS__})
 #define OPTIONS(...) (&(jf_options){.struct_size = sizeof(jf_options), __VA_ARGS__})
 #define KEYS(...) (&(jf_keys){.struct_size = sizeof(jf_keys), __VA_ARGS__})
+#define BATCH(...) (&(jf_batch){.struct_size = sizeof(jf_batch), __VA_ARGS__})
 #define BUILD(...) (&(jf_build){.struct_size = sizeof(jf_build), __VA_ARGS__})
 
 #define assert_ok(call) check_status(call, JF_OK, "", __FILE__, __LINE__)
@@ -71,6 +72,7 @@ jf_reducer *reducer_from(const char *path, const char *name, const jf_spec *over
 jf_context *context_with(const jf_options *options);
 jf_groups *hold_groups(jf_groups *groups);
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void set_variable(const char *name, const char *value); /* NULL unsets it */
 int release_everything(void **state);
 
 /* A path in the scratch folder that nothing has used. */

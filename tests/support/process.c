@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,8 +17,9 @@ char *built_file(const char *name) {
     return format_text("%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
 }
 
-ending run_command(const char *input, const char *const *arguments) {
-    char *argv[MOST_ARGUMENTS] = {built_file("jitfold")};
+process start_program(const char *path, const char *input, const char *error_path,
+                      const char *const *arguments) {
+    char *argv[MOST_ARGUMENTS] = {format_text("%s", path)};
     for (size_t k = 0; arguments[k] != NULL && k + 2 < MOST_ARGUMENTS; k++)
         argv[k + 1] = format_text("%s", arguments[k]);
     const char *out = fresh_path(".out");
@@ -29,13 +31,51 @@ ending run_command(const char *input, const char *const *arguments) {
                                      O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err, O_WRONLY | O_CREAT, 0600);
+    if (error_path != NULL)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, error_path, O_WRONLY | O_NOCTTY,
+                                         0);
     pid_t child = 0;
-    int status = 0;
     assert_int_equal(posix_spawn(&child, argv[0], &actions, NULL, argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
-    assert_int_equal(waitpid(child, &status, 0), child);
+    return (process){child, out, err};
+}
+
+ending finish_program(process started) {
+    int status = 0;
+    assert_int_equal(waitpid(started.id, &status, 0), started.id);
     return (ending){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                    read_file(out, NULL), read_file(err, NULL)};
+                    read_file(started.out, NULL), read_file(started.err, NULL)};
+}
+
+ending run_command(const char *input, const char *const *arguments) {
+    return finish_program(start_program(built_file("jitfold"), input, NULL, arguments));
+}
+
+ending run_on_terminal(const char *input, const char *const *arguments) {
+    enum {
+        MOST_SHOWN = 1 << 16
+    };
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    if (terminal < 0 || grantpt(terminal) != 0 || unlockpt(terminal) != 0)
+        SKIP_BECAUSE("this machine has no terminals");
+    const process started =
+        start_program(built_file("jitfold"), input, ptsname(terminal), arguments);
+    char *shown = host_memory(MOST_SHOWN + 1);
+    ssize_t got = 0;
+    for (size_t size = 0; (got = read(terminal, shown + size, MOST_SHOWN - size)) > 0;)
+        size += (size_t)got;
+    close(terminal);
+    ending ended = finish_program(started);
+    ended.err = shown;
+    return ended;
+}
+
+char *script_file(const char *body) {
+    char *path = fresh_path(".sh");
+    const char *text = format_text("#!/bin/sh\n%s\n", body);
+    write_file(path, text, strlen(text));
+    assert_int_equal(chmod(path, 0700), 0);
+    return path;
 }
 
 /* Success prints exactly `text` and no message. Failure prints only one message, holding `text`. */

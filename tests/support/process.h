@@ -2,6 +2,8 @@
 #ifndef JITFOLD_TESTS_PROCESS_H
 #define JITFOLD_TESTS_PROCESS_H
 
+#include <sys/types.h>
+
 #include "support/harness.h"
 
 typedef struct ending {
@@ -16,6 +18,22 @@ char *built_file(const char *name);
  * the device under test and a cache of this process's own. */
 ending run_command(const char *input, const char *const *arguments);
 #define JITFOLD(...) run_command(NULL, (const char *const[]){__VA_ARGS__, NULL})
+
+/* The same in two steps, for any program. `error_path` may be NULL. */
+typedef struct process {
+    pid_t id;
+    const char *out, *err;
+} process;
+process start_program(const char *path, const char *input, const char *error_path,
+                      const char *const *arguments);
+ending finish_program(process started);
+#define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* As run_command, with a terminal for standard error. */
+ending run_on_terminal(const char *input, const char *const *arguments);
+
+/* A shell script, which can be run. */
+char *script_file(const char *body);
 
 #define assert_prints(ended, text) check_ending(ended, 0, text, __FILE__, __LINE__)
 #define assert_fails(ended, status, words) check_ending(ended, status, words, __FILE__, __LINE__)

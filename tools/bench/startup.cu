@@ -1,6 +1,7 @@
 // How long the first result takes, against NVRTC compiling a CUB block reduction.
 #include <nvrtc.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
@@ -93,6 +94,16 @@ class FirstResult {
         return elapsed;
     }
 
+    // Copies of the one real entry, under other keys.
+    void crowd_cache(int entries) const {
+        const std::filesystem::path real = *std::filesystem::directory_iterator(cache_.path);
+        for (int k = 1; k < entries; k++) {
+            char name[64];
+            std::snprintf(name, sizeof name, "%032x.jfk", k);
+            std::filesystem::copy_file(real, real.parent_path() / name);
+        }
+    }
+
   private:
     const int count_ = elements_in<float>();
     const RandomArray<float> values_{size_t(count_)};
@@ -113,6 +124,7 @@ timing cold_start() {
 timing warm_start() {
     const FirstResult first_result;
     first_result.time(3, 1);
+    first_result.crowd_cache(10000);
     double samples[2 * ROUNDS + 1];
     for (double &sample : samples)
         sample = first_result.time(3, 0);
