@@ -77,12 +77,17 @@ typedef enum jf_status {
     JF_ERROR_MEMORY = 7,      /* out of host or device memory */
     JF_ERROR_DEVICE = 8,      /* the driver or the loader reported a fault */
     JF_ERROR_FILE = 9,        /* a file can't be read or written */
-    JF_ERROR_LAW = 10         /* jf_reducer_check found a counter-example */
+    JF_ERROR_LAW = 10,        /* jf_reducer_check found a counter-example */
+    JF_ERROR_PARTIAL = 11,    /* an overlap, a gap, another spec or params, or damaged bytes */
+    JF_ERROR_MPI = 12         /* a call of MPI failed; see jitfold_mpi.h */
 } jf_status;
 
 /* Why this thread's latest jitfold call failed; after one that succeeded it means nothing. Valid
  * until this thread's next jitfold call. */
 JF_API const char *jf_last_error(void);
+
+/* For layers on top of jitfold: makes `message` this thread's last error, and returns `status`. */
+JF_API jf_status jf_set_last_error(jf_status status, const char *message);
 
 /* The library's version, such as "0.1.0". */
 JF_API const char *jf_version(void);
@@ -120,6 +125,9 @@ typedef struct jf_options {
     /* The most bytes of entries in that folder; those used least recently make way.
      * Default: $JITFOLD_CACHE_LIMIT, such as "256K" or "2G", else 1 GiB. */
     uint64_t cache_limit;
+    /* Bytes of input in each piece of data that is not on the device. Buffers take under eight
+     * times this; it changes no result. From 4 KiB to 1 GiB; default: 32 MiB. */
+    size_t piece_size;
     jf_compile_policy compile;
     uint32_t reserved;
 } jf_options;
@@ -287,6 +295,18 @@ typedef enum jf_strategy {
     JF_STRATEGY_ATOMIC = 3       /* needs `order = any` and an accumulator of at most 8 bytes */
 } jf_strategy;
 
+/* For data that is in no memory, such as a file. These two return 0, or an errno value, which ends
+ * the job with JF_ERROR_FILE.
+ *
+ * A read copies `size` bytes of an input, from `offset` bytes past its element whose indices are
+ * all zero. It starts and ends with an element, but may span gaps. Reads come in any order, from
+ * several threads at once, and may repeat. `input` is JF_OFFSETS_INPUT for the job's offsets. */
+typedef int (*jf_read_function)(void *user, size_t input, int64_t offset, size_t size, void *to);
+#define JF_OFFSETS_INPUT SIZE_MAX
+
+/* A write takes the next `count` results, on the calling thread. */
+typedef int (*jf_write_function)(void *user, const void *results, size_t count);
+
 typedef struct jf_job {
     size_t struct_size;
     /* The shape that all inputs share. With no dimensions there is one element. */
@@ -332,11 +352,19 @@ typedef struct jf_job {
     int64_t segment_count; /* never inferred: zero means no outputs */
     jf_type offset_type;   /* JF_TYPE_I32 or JF_TYPE_I64 */
     uint32_t reserved;
+
+    /* Optional. `read` supplies each input whose `data` is NULL, and NULL `offsets`; such an
+     * input's strides may be any number of bytes. `write` takes the place of `output`. */
+    jf_read_function read;
+    jf_write_function write;
+    void *user;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 
 /* Runs a job. If its inputs, offsets and output are all in GPU memory it only enqueues the work,
- * and they must stay valid until the stream has done it. Otherwise it waits for the result. */
+ * and they must stay valid until the stream has done it. Otherwise it waits for the result, and
+ * moves the data in pieces, through buffers of under 256 MiB by default. Only with
+ * JF_GROUPING_GROUPS must the inputs and the output fit on the device. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
 /* How a job would run. The figures describe its first launch, which reads the inputs. */
@@ -361,6 +389,49 @@ typedef struct jf_plan {
  * may be left out. `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
+/* ---- Partials -------------------------------------------------------------------------------- */
+
+/* A fold of a whole array, in progress. Ranges of the array can be fed in any order, of any
+ * lengths, to partials on any devices or machines; merged, they give the bits of one call. A
+ * partial keeps at most 2 log2(n) accumulators for each unbroken range, in host memory.
+ *
+ * One thread may use a partial at a time. A call that fails leaves it as it was. */
+typedef struct jf_partial jf_partial;
+
+/* `params` are as in jf_job, and serve every feed. The partial keeps its reducer alive. On failure
+ * `*partial` is NULL. */
+JF_API jf_status jf_partial_create(jf_reducer *reducer, const void *params, size_t params_size,
+                                   jf_partial **partial);
+JF_API jf_status jf_partial_copy(const jf_partial *partial, jf_partial **copy);
+JF_API void jf_partial_destroy(jf_partial *partial); /* accepts NULL */
+
+JF_API const jf_reducer *jf_partial_reducer(const jf_partial *partial);
+
+/* Folds the job's elements, in row-major order, as those of the array from position `first` on, and
+ * waits. Snippets see those positions as `i` and `j`. The job has no params, init, output or
+ * grouping. */
+JF_API jf_status jf_partial_feed(jf_partial *partial, const jf_job *job, int64_t first);
+
+/* Adds the ranges of `other`, which must have the same spec and params, on any context. What
+ * pointer params point to is not compared. */
+JF_API jf_status jf_partial_merge(jf_partial *partial, const jf_partial *other);
+
+/* Sets `*size` to the size of the partial's bytes and, unless `bytes` is NULL, writes them. They
+ * are the same on every back end, and every later release reads them; docs/partials.md has the
+ * format. */
+JF_API jf_status jf_partial_export(const jf_partial *partial, void *bytes, size_t capacity,
+                                   size_t *size);
+
+/* As jf_partial_merge, from exported bytes. */
+JF_API jf_status jf_partial_import(jf_partial *partial, const void *bytes, size_t size);
+
+/* Gives the result of the positions from 0 to `count` - 1, which must be all that the partial
+ * holds. With JF_ANY_COUNT they end where it does, so a missing last range goes unnoticed. `init`
+ * and `result` are as in jf_job. The partial can be fed more afterwards. */
+JF_API jf_status jf_partial_finish(const jf_partial *partial, int64_t count, const void *init,
+                                   size_t init_size, void *result, size_t result_size);
+#define JF_ANY_COUNT INT64_C(-1)
+
 /* ---- The cache ------------------------------------------------------------------------------- */
 
 /* These work on a context's folder, and never on its device: one for "cpu" starts no driver.
@@ -369,27 +440,29 @@ JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *pla
 /* The folder's absolute path, which lives as long as the context; "" if there is none. */
 JF_API const char *jf_cache_dir(const jf_context *context);
 
-typedef enum jf_outcome {
-    JF_OUTCOME_BUILT = 0,
-    JF_OUTCOME_PRESENT = 1, /* it was in the folder already */
-    JF_OUTCOME_FAILED = 2,
-    JF_OUTCOME_ABANDONED = 3 /* for the sake of a failure that has been reported */
-} jf_outcome;
+/* Later releases may add outcomes. */
+typedef enum jf_batch_outcome {
+    JF_BATCH_BUILT = 0,
+    JF_BATCH_PRESENT = 1, /* it was in the folder already */
+    JF_BATCH_FAILED = 2,
+    JF_BATCH_ABANDONED = 3 /* for the sake of an earlier failure */
+} jf_batch_outcome;
 
 /* What became of one kernel. The strings last only for the call that gets this. */
-typedef struct jf_progress {
+typedef struct jf_batch_progress {
     size_t struct_size;
     size_t done, total; /* kernels; `done` counts this one */
     size_t reducer;     /* the index of the first that needs it */
     const char *kernel, *target;
     const char *message; /* why it failed; else "" */
     uint64_t size;       /* of its entry in the folder, in bytes; else 0 */
-    jf_outcome outcome;
+    jf_batch_outcome outcome;
     uint32_t reserved;
-} jf_progress;
+} jf_batch_progress;
 
-/* Called once for each kernel, from any thread, but never from two at once. */
-typedef void (*jf_progress_function)(void *user, const jf_progress *progress);
+/* Called once for each kernel, from any thread, but never from two at once. If it returns
+ * anything but JF_OK, no more compiles start, and the batch ends with that status. */
+typedef jf_status (*jf_batch_function)(void *user, const jf_batch_progress *progress);
 
 typedef struct jf_batch {
     size_t struct_size;
@@ -400,29 +473,31 @@ typedef struct jf_batch {
     const char *targets;
     /* Such as "rows,rows-strided". Default: all that a job can need, and the sort of keys. */
     const char *kernels;
-    size_t block_size; /* that jobs will ask for, as in jf_job */
+    size_t block_size; /* for jobs that ask for it, besides the default one */
     size_t threads;    /* compiles at once; default: one for each core */
-    jf_progress_function progress;
+    jf_batch_function progress;
     void *progress_user;
     uint32_t force; /* if not 0, compiles even what is there */
     uint32_t reserved;
 } jf_batch;
 #define JF_BATCH_INIT JF_SIZED_STRUCT(jf_batch)
 
-/* Compiles kernels into the folder, whatever the context's jf_compile_policy. A spec or a target
- * that fails does not stop the others; the first failure is returned in the end. It is an error if
- * the folder can't be written, or if these kernels alone are past its limit. */
+/* Compiles kernels into the folder, whatever the context's jf_compile_policy. A spec that does not
+ * compile, or a target with no compiler, does not stop the others; the first failure is returned in
+ * the end. It is an error if the folder can't be written, or if these kernels alone are past its
+ * limit. Otherwise older entries make way for them, and the log hears how many. */
 JF_API jf_status jf_precompile(const jf_context *context, const jf_batch *batch);
 
 /* The strings are printable ASCII, are "" where unknown, and last only for the call that gets this.
  */
 typedef struct jf_cache_entry {
     size_t struct_size;
-    const char *file; /* its name in the folder */
-    const char *spec; /* a summary, for people to read */
-    const char *kernel, *target;
+    const char *file;   /* its name in the folder */
+    const char *spec;   /* a summary, for people to read */
+    const char *kernel; /* with its block size, as in "rows/512" */
+    const char *target;
     const char *compiler, *version; /* that built it; the version is jitfold's */
-    const char *damage;             /* what is wrong with it; NULL if nothing was found */
+    const char *damage;             /* why it can't serve; NULL if nothing was found */
     uint64_t size;                  /* bytes */
     int64_t last_use;               /* seconds since 1970 began, UTC */
 } jf_cache_entry;
@@ -431,7 +506,8 @@ typedef void (*jf_cache_visitor)(void *user, const jf_cache_entry *entry);
 
 /* Both call `visit` for each entry, the most recently used first, and change nothing. A list reads
  * only the start of each. A verification reads all, takes NULL for `visit`, and ends in
- * JF_ERROR_FILE if it met damage. A folder that does not exist is empty. */
+ * JF_ERROR_FILE if one is damaged, unreadable or not trusted. A folder that does not exist is
+ * empty. */
 JF_API jf_status jf_cache_list(const jf_context *context, jf_cache_visitor visit, void *user);
 JF_API jf_status jf_cache_verify(const jf_context *context, jf_cache_visitor visit, void *user);
 

@@ -145,7 +145,7 @@ static void check_advice(const char *const *arguments, const char *result) {
                                                  (int)strlen(advice) - 1, advice,
                                                  (int)strcspn(kernel, "/ "), kernel));
     assert_contains(finish_program(start_program(script, NULL, NULL, ARGUMENTS(NULL))).out,
-                    "1 built");
+                    " built, 0 already there, 0 failed");
     assert_prints(run_command(NULL, arguments), result);
 }
 
@@ -173,7 +173,7 @@ TEST(a_miss_says_what_the_folder_holds) {
                              own_target(), folder));
     jf_context *builder = context_with(OPTIONS(.cache_dir = folder, .compile = JF_COMPILE_AUTO));
     fold_in(builder, 3);
-    assert_fails(finish_program(start_fold(folder, 2)), 1, "holds 1 other kernel, 0 of them");
+    assert_fails(finish_program(start_fold(folder, 2)), 1, "holds 1 other kernel\n");
 
     size_t size = 0;
     list_folder(folder, &entry);
@@ -215,6 +215,27 @@ TEST(specs_times_types_are_built_once) {
     set_variable("JITFOLD_CACHE_LIMIT", "1K");
     assert_contains(PRECOMPILE(specs).err, "past its limit of 1024");
     assert_int_equal(list_folder(folder, NULL), 8);
+    set_variable("JITFOLD_CACHE_LIMIT", NULL);
+    assert_contains(PRECOMPILE("last", "--block-size", "64").out, device_under_test == ON_CPU
+                                                                      ? "0 built, 1 already there"
+                                                                      : "1 built, 1 already there");
+}
+
+static jf_status stop_batch(void *user, const jf_batch_progress *progress) {
+    ((size_t *)user)[progress->outcome]++;
+    return JF_ERROR_ARGUMENT;
+}
+
+TEST(a_batch_can_be_stopped) {
+    size_t outcomes[JF_BATCH_ABANDONED + 1] = {0};
+    jf_reducer *reducers[] = {reducer_for(SPEC(.op = "min")), reducer_for(SPEC(.op = "max"))};
+    assert_refused(
+        jf_precompile(context_at(fresh_path("")),
+                      BATCH(.reducers = reducers, .reducer_count = 2, .targets = "cpu",
+                            .threads = 1, .progress = stop_batch, .progress_user = outcomes)),
+        JF_ERROR_ARGUMENT, "stopped by its progress function");
+    assert_int_equal(outcomes[JF_BATCH_BUILT], 1);
+    assert_int_equal(outcomes[JF_BATCH_ABANDONED], 1);
 }
 
 TEST(bad_specs_are_told_once_and_the_rest_are_built) {
@@ -313,6 +334,7 @@ SUITE(precompile, SERVING_CASE(a_folder_serves_every_grouping),
       SERVING_CASE(so_does_one_for_an_older_target), CASE(the_nearest_target_serves),
       CASE(a_miss_gives_the_command_that_fills_it), CASE(a_miss_says_what_the_folder_holds),
       CASE(specs_times_types_are_built_once), CASE(bad_specs_are_told_once_and_the_rest_are_built),
-      CASE(bad_batches_are_named), CASE(only_the_default_targets_start_the_driver),
+      CASE(a_batch_can_be_stopped), CASE(bad_batches_are_named),
+      CASE(only_the_default_targets_start_the_driver),
       CASE(compiles_run_side_by_side_and_show_progress_on_a_terminal),
       CASE(nvrtc_off_the_loaders_path_finds_its_builtins), CASE(half_floats_need_no_toolkit_header))

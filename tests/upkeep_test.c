@@ -247,6 +247,17 @@ TEST(verify_finds_damage_and_prune_removes_it) {
     const size_t strangers = add_strangers(folder);
     assert_prints(JITFOLD("cache", "verify", "--cache-dir", folder), "entries: 3, none damaged\n");
 
+    assert_fails(JITFOLD("cache", "verify", "--cache-dir", fresh_path("")), 1,
+                 "there is no folder");
+    assert_int_equal(chmod(folder, 0777), 0);
+    assert_fails(JITFOLD("cache", "verify", "--cache-dir", folder), 1, "not trusted");
+    assert_int_equal(chmod(folder, 0700) | chmod(before.paths[0], 0666), 0);
+    assert_contains(JITFOLD("cache", "verify", "--cache-dir", folder).out, "not trusted");
+    assert_int_equal(chmod(before.paths[0], 0644), 0);
+    set_fault(folder, "open", EMFILE);
+    assert_contains(JITFOLD("cache", "prune", "--cache-dir", folder).out, "files: 0 removed");
+    set_variable("SIM_FAULT", NULL);
+
     size_t size = 0;
     char *bytes = read_file(before.paths[0], &size);
     bytes[size / 2] ^= 1;

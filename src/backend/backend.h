@@ -2,6 +2,7 @@
 #ifndef JF_BACKEND_BACKEND_H
 #define JF_BACKEND_BACKEND_H
 
+#include "backend/conveyor.h"
 #include "backend/layout.h"
 #include "compile/compile.h"
 #include "prelude/cut.h"
@@ -22,17 +23,17 @@ typedef struct jf_pass {
     const jf_layout *layout, *columns;
     jf_cut cut;
 
-    /* The source is all of the cut, unless that is one run. Then it may be `length` elements from
-     * position `first` or, if that pointer is set, as many accumulators. */
+    /* The source is the cut's `length` positions or, of one segment and if that pointer is set,
+     * `length` rows of accumulators that cover them. A row has one for each column, in an order
+     * that is the back end's own. */
     const void *accumulators;
-    int64_t first;
     int64_t length;
 
-    /* The sink: a result for each group or, of one run, an accumulator. */
+    /* The sink: a result for each group or, of one segment, a row of accumulators on the device. It
+     * may be the source's first row. */
     void *sink;
-    bool sink_is_on_host; /* the pass then waits for it */
+    bool sink_is_on_host; /* the pass then waits for it, and its fault is the caller's to take */
     bool finishes;
-    bool is_awaited; /* by the call that makes it, which then takes its fault */
 
     /* Aligned, and never NULL but for an absent `init`. */
     const void *params;
@@ -47,10 +48,6 @@ typedef struct jf_pass {
 
 static inline int64_t jf_output_count(const jf_pass *pass) {
     return pass->cut.segment_count * pass->cut.column_count;
-}
-
-static inline bool jf_is_one_run(const jf_pass *pass) {
-    return jf_output_count(pass) == 1 && pass->cut.offset_size == 0;
 }
 
 /* The host must be able to read them. */
@@ -74,10 +71,10 @@ typedef struct jf_sort {
 typedef struct jf_region {
     bool is_on_device;    /* the CPU's own memory counts, for the CPU */
     bool is_reachable;    /* by a kernel, through that very address */
+    bool is_pinned;       /* host memory that the device can copy by itself */
     uintptr_t begin, end; /* of the allocation around it; both 0 if unknown */
 } jf_region;
 
-typedef struct jf_device jf_device;
 typedef struct jf_kernel_set jf_kernel_set;
 
 typedef struct jf_backend {
@@ -103,6 +100,8 @@ typedef struct jf_backend {
     /* A pass needs at least one output. A sort waits for its work. */
     jf_status (*run)(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass);
     jf_status (*sort)(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
+
+    const jf_conveyor_calls *conveyor;
 } jf_backend;
 
 /* The first member of each back end's own state. */

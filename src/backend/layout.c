@@ -1,6 +1,5 @@
 #include "backend/layout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -10,13 +9,58 @@ static int64_t wrapping_product(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a * (uint64_t)b);
 }
 
-void jf_layout_pack(jf_layout *layout, size_t input) {
-    jf_view *view = &layout->inputs[input];
-    int64_t stride = view->element_size;
+void jf_layout_pack_rows(jf_layout *layout, size_t input, int64_t stride) {
     for (size_t axis = layout->ndim; axis-- > 0;) {
-        view->strides[axis] = stride;
+        layout->inputs[input].strides[axis] = stride;
         stride = wrapping_product(stride, layout->extents[axis]);
     }
+}
+
+void jf_layout_pack(jf_layout *layout, size_t input) {
+    jf_layout_pack_rows(layout, input, layout->inputs[input].element_size);
+}
+
+jf_layout jf_layout_of_input(const jf_layout *layout, size_t input) {
+    jf_layout alone = {.ndim = layout->ndim, .input_count = 1, .inputs = {layout->inputs[input]}};
+    memcpy(alone.extents, layout->extents, layout->ndim * sizeof *alone.extents);
+    return alone;
+}
+
+int64_t jf_layout_move_axes(jf_layout *layout, size_t input, jf_layout *source) {
+    jf_view *view = &layout->inputs[input];
+    for (size_t axis = 0; axis < layout->ndim; axis++) {
+        if (view->strides[axis] == 0)
+            continue;
+        source->extents[source->ndim] = layout->extents[axis];
+        source->inputs[0].strides[source->ndim++] = view->strides[axis];
+    }
+    int64_t count = 1;
+    for (size_t axis = layout->ndim; axis-- > 0;) {
+        if (view->strides[axis] == 0)
+            continue;
+        view->strides[axis] = wrapping_product(count, view->element_size);
+        count *= layout->extents[axis];
+    }
+    return count;
+}
+
+int64_t jf_layout_take_box(jf_layout *layout, uint64_t axes, int64_t first, int64_t most) {
+    int64_t taken = 1;
+    bool is_whole = true;
+    for (size_t axis = layout->ndim; axis-- > 0;) {
+        if ((axes >> axis & 1) == 0)
+            continue;
+        const int64_t extent = layout->extents[axis];
+        const int64_t index = first % extent;
+        for (size_t input = 0; input < layout->input_count; input++)
+            layout->inputs[input].origin +=
+                (uintptr_t)wrapping_product(index, layout->inputs[input].strides[axis]);
+        layout->extents[axis] = is_whole ? JF_MIN(extent - index, most / taken) : 1;
+        is_whole &= layout->extents[axis] == extent;
+        taken *= layout->extents[axis];
+        first /= extent;
+    }
+    return taken;
 }
 
 static bool steps_evenly(const jf_layout *layout, size_t outer, size_t inner) {
@@ -65,23 +109,6 @@ bool jf_layout_is_constant(const jf_layout *layout, size_t input) {
         if (layout->inputs[input].strides[axis] != 0)
             return false;
     return true;
-}
-
-/* An axis whose step stays within the bytes covered so far extends them with no gap. */
-bool jf_layout_has_gaps(const jf_layout *layout, size_t input) {
-    const jf_view *view = &layout->inputs[input];
-    int64_t covered = view->element_size;
-    unsigned left = (1U << layout->ndim) - 1;
-    for (size_t round = 0; round < layout->ndim; round++) {
-        for (size_t axis = 0; axis < layout->ndim; axis++) {
-            const int64_t step = layout->extents[axis] > 1 ? llabs(view->strides[axis]) : 0;
-            if ((left >> axis & 1) != 0 && step <= covered) {
-                covered += step * (layout->extents[axis] - 1);
-                left &= ~(1U << axis);
-            }
-        }
-    }
-    return left != 0;
 }
 
 int64_t jf_layout_offset(const jf_layout *layout, size_t input, int64_t position) {

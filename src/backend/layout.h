@@ -25,6 +25,20 @@ typedef struct jf_layout {
 /* Gives one input row-major strides with no gaps. */
 void jf_layout_pack(jf_layout *layout, size_t input);
 
+/* The same, where consecutive positions are `stride` bytes apart. */
+void jf_layout_pack_rows(jf_layout *layout, size_t input, int64_t stride);
+
+jf_layout jf_layout_of_input(const jf_layout *layout, size_t input);
+
+/* Prepares to copy an input: appends to `source` the axes along which it is not broadcast, and
+ * gives it the strides that it will have along them once they are packed. Returns their elements.
+ */
+int64_t jf_layout_move_axes(jf_layout *layout, size_t input, jf_layout *source);
+
+/* Narrows these axes to the largest box that starts at their position `first`, and holds at most
+ * `most` positions, all consecutive. Returns how many. */
+int64_t jf_layout_take_box(jf_layout *layout, uint64_t axes, int64_t first, int64_t most);
+
 /* Drops axes of extent 1, and merges neighbours that every input steps through evenly. Positions
  * keep their meaning, and at least one axis is left. */
 void jf_layout_simplify(jf_layout *layout);
@@ -32,10 +46,6 @@ void jf_layout_simplify(jf_layout *layout);
 /* Whether consecutive positions are adjacent in memory, and whether all are one element. */
 bool jf_layout_is_packed(const jf_layout *layout, size_t input);
 bool jf_layout_is_constant(const jf_layout *layout, size_t input);
-
-/* Whether some bytes between an input's lowest and highest are in no element. Those may not even
- * be mapped. */
-bool jf_layout_has_gaps(const jf_layout *layout, size_t input);
 
 /* Of a packed input. */
 static inline const void *jf_view_element(const jf_view *view, int64_t position) {

@@ -9,10 +9,14 @@
 
 typedef struct survey {
     const jf_wanted *wanted;
-    size_t entries, of_spec;
+    size_t entries, of_spec, of_other_versions, for_gpus;
     jf_text other_targets; /* for which it holds this very kernel */
     char other_version[32];
 } survey;
+
+static const char *without_name(const char *summary) {
+    return summary + strcspn(summary, "(");
+}
 
 static void note_entry(void *opaque, const jf_cache_file *file, const jf_notes *notes,
                        const char *damage) {
@@ -20,13 +24,17 @@ static void note_entry(void *opaque, const jf_cache_file *file, const jf_notes *
     survey *seen = opaque;
     const jf_hash key = jf_cache_key(seen->wanted->source, notes->target);
     seen->entries++;
-    if (jf_hash_equal(&key, &file->key))
+    seen->for_gpus += strchr(notes->kernel, '/') != NULL;
+    if (jf_hash_equal(&key, &file->key)) {
         jf_text_printf(&seen->other_targets, "%s%s", seen->other_targets.length > 0 ? ", " : "",
                        notes->target);
-    else if (notes->version[0] != '\0' && strcmp(notes->version, jf_version()) != 0)
+    } else if (notes->version[0] != '\0' && strcmp(notes->version, jf_version()) != 0) {
         snprintf(seen->other_version, sizeof seen->other_version, "%s", notes->version);
-    else
-        seen->of_spec += strcmp(notes->spec, jf_summary_of(seen->wanted->program)) == 0;
+        seen->of_other_versions++;
+    } else if (strcmp(notes->kernel, seen->wanted->label.text) == 0) {
+        seen->of_spec += strcmp(without_name(notes->spec),
+                                without_name(jf_summary_of(seen->wanted->program))) == 0;
+    }
 }
 
 static void put_holdings(jf_text *message, const jf_cache_folder *folder, const jf_wanted *wanted) {
@@ -38,14 +46,22 @@ static void put_holdings(jf_text *message, const jf_cache_folder *folder, const 
         jf_text_put(message, jf_last_error());
     else if (seen.other_targets.length > 0)
         jf_text_printf(message, "%s holds it only for %s", path, seen.other_targets.data);
-    else if (seen.other_version[0] != '\0')
-        jf_text_printf(message, "%s holds kernels of jitfold %s, but this is %s", path,
-                       seen.other_version, jf_version());
     else if (seen.entries == 0)
         jf_text_printf(message, "%s holds no kernels", path);
+    else if (seen.of_other_versions == seen.entries)
+        jf_text_printf(message, "%s holds kernels of jitfold %s, but this is %s", path,
+                       seen.other_version, jf_version());
+    else if (seen.for_gpus == seen.entries && wanted->variant.kind == JF_KERNEL_TILES)
+        jf_text_printf(message,
+                       "%s holds kernels only for GPUs; 'jitfold devices' tells why there is none",
+                       path);
+    else if (seen.of_spec > 0)
+        jf_text_printf(message,
+                       "%s holds it for a spec that differs in spacing, or in a field not shown",
+                       path);
     else
-        jf_text_printf(message, "%s holds %zu other kernel%s, %zu of them for a spec like this",
-                       path, seen.entries, seen.entries == 1 ? "" : "s", seen.of_spec);
+        jf_text_printf(message, "%s holds %zu other kernel%s", path, seen.entries,
+                       seen.entries == 1 ? "" : "s");
     jf_text_free(&seen.other_targets);
 }
 

@@ -23,3 +23,7 @@ const char *jf_describe_errno(int number) {
     static _Thread_local char buffer[128];
     return strerror_r(number, buffer, sizeof buffer);
 }
+
+jf_status jf_set_last_error(jf_status status, const char *message) {
+    return jf_fail(status, "%s", message != NULL ? message : "");
+}

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -66,6 +67,84 @@ void jf_run_on_threads(size_t count, jf_thread_function function, void *argument
     function(argument);
     while (started > 0)
         pthread_join(threads[--started], NULL);
+}
+
+struct jf_crew {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, is_idle;
+    call serving, work; /* with no function, there is no round to join */
+    size_t round, busy;
+    bool is_dismissed;
+    size_t started;
+    pthread_t threads[];
+};
+
+static void serve(void *opaque) {
+    jf_crew *crew = opaque;
+    pthread_mutex_lock(&crew->lock);
+    for (size_t served = 0; !crew->is_dismissed;) {
+        const call work = crew->work;
+        if (work.function == NULL || served == crew->round) {
+            pthread_cond_wait(&crew->has_work, &crew->lock);
+            continue;
+        }
+        served = crew->round;
+        crew->busy++;
+        pthread_mutex_unlock(&crew->lock);
+        work.function(work.argument);
+        pthread_mutex_lock(&crew->lock);
+        if (--crew->busy == 0)
+            pthread_cond_signal(&crew->is_idle);
+    }
+    pthread_mutex_unlock(&crew->lock);
+}
+
+jf_crew *jf_crew_start(size_t count) {
+    jf_crew *crew = calloc(1, sizeof *crew + count * sizeof(pthread_t));
+    if (crew == NULL)
+        return NULL;
+    pthread_mutex_init(&crew->lock, NULL);
+    pthread_cond_init(&crew->has_work, NULL);
+    pthread_cond_init(&crew->is_idle, NULL);
+    crew->serving = (call){serve, crew};
+    while (crew->started + 1 < count &&
+           start_thread(&crew->threads[crew->started], WORKER_STACK_SIZE, &crew->serving))
+        crew->started++;
+    return crew;
+}
+
+/* Once this thread finds no work left, it waits only for those that have taken some. */
+void jf_crew_run(jf_crew *crew, jf_thread_function function, void *argument) {
+    if (crew == NULL) {
+        function(argument);
+        return;
+    }
+    pthread_mutex_lock(&crew->lock);
+    crew->work = (call){function, argument};
+    crew->round++;
+    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&crew->has_work);
+    function(argument);
+    pthread_mutex_lock(&crew->lock);
+    crew->work.function = NULL;
+    while (crew->busy > 0)
+        pthread_cond_wait(&crew->is_idle, &crew->lock);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+void jf_crew_stop(jf_crew *crew) {
+    if (crew == NULL)
+        return;
+    pthread_mutex_lock(&crew->lock);
+    crew->is_dismissed = true;
+    pthread_mutex_unlock(&crew->lock);
+    pthread_cond_broadcast(&crew->has_work);
+    while (crew->started > 0)
+        pthread_join(crew->threads[--crew->started], NULL);
+    pthread_cond_destroy(&crew->is_idle);
+    pthread_cond_destroy(&crew->has_work);
+    pthread_mutex_destroy(&crew->lock);
+    free(crew);
 }
 
 void jf_run_on_deep_stack(jf_thread_function function, void *argument) {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/numbers.h"
 
 static const char MAGIC[8] = "JFCACHE";
@@ -16,18 +17,6 @@ enum {
     KEY_AT = 24,
     HEADER_SIZE = 40
 };
-
-static void write_number(char *at, size_t size, uint64_t value) {
-    for (size_t k = 0; k < size; k++)
-        at[k] = (char)(unsigned char)(value >> 8 * k);
-}
-
-static uint64_t read_number(const char *at, size_t size) {
-    uint64_t value = 0;
-    for (size_t k = 0; k < size; k++)
-        value |= (uint64_t)(unsigned char)at[k] << 8 * k;
-    return value;
-}
 
 jf_hash jf_cache_key(jf_hash source, const char *target) {
     char format[32];
@@ -46,9 +35,9 @@ void jf_entry_encode(const jf_hash *key, const char *spec, const char *kernel,
         return;
 
     memcpy(entry->data, MAGIC, sizeof MAGIC);
-    write_number(entry->data + VERSION_AT, sizeof(uint32_t), JF_CACHE_FORMAT_VERSION);
-    write_number(entry->data + NOTES_LENGTH_AT, sizeof(uint32_t), notes_size);
-    write_number(entry->data + CODE_LENGTH_AT, sizeof(uint64_t), image->code.length);
+    jf_write_number(entry->data + VERSION_AT, sizeof(uint32_t), JF_CACHE_FORMAT_VERSION);
+    jf_write_number(entry->data + NOTES_LENGTH_AT, sizeof(uint32_t), notes_size);
+    jf_write_number(entry->data + CODE_LENGTH_AT, sizeof(uint64_t), image->code.length);
     memcpy(entry->data + KEY_AT, key, sizeof *key);
     const jf_hash checksum = jf_hash_bytes(entry->data, entry->length);
     jf_text_append(entry, &checksum, sizeof checksum);
@@ -60,15 +49,15 @@ static bool has_header(const jf_text *entry) {
 }
 
 static bool is_our_format(const jf_text *entry) {
-    return read_number(entry->data + VERSION_AT, sizeof(uint32_t)) == JF_CACHE_FORMAT_VERSION;
+    return jf_read_number(entry->data + VERSION_AT, sizeof(uint32_t)) == JF_CACHE_FORMAT_VERSION;
 }
 
 static size_t notes_length(const jf_text *entry) {
-    return read_number(entry->data + NOTES_LENGTH_AT, sizeof(uint32_t));
+    return jf_read_number(entry->data + NOTES_LENGTH_AT, sizeof(uint32_t));
 }
 
 static size_t code_length(const jf_text *entry) {
-    return read_number(entry->data + CODE_LENGTH_AT, sizeof(uint64_t));
+    return jf_read_number(entry->data + CODE_LENGTH_AT, sizeof(uint64_t));
 }
 
 static void read_note(const jf_text *entry, const char *label, char *value, size_t size) {

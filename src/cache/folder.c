@@ -13,7 +13,8 @@
 #include "base/system.h"
 
 enum {
-    DEFAULT_LIMIT = 1 << 30
+    DEFAULT_LIMIT = 1 << 30,
+    WRITE_ATTEMPTS = 5
 };
 
 /* The XDG rules say to ignore a relative path. */
@@ -75,21 +76,21 @@ jf_status jf_cache_require_folder(const jf_cache_folder *folder) {
 }
 
 /* Entries are code, so whoever can write to the folder can run code as us. */
-static const char *distrust(const jf_cache_folder *folder) {
+const char *jf_cache_distrust(const jf_cache_folder *folder) {
     struct stat status;
     if (stat(folder->path.data, &status) != 0)
         return jf_describe_errno(errno);
     if (!S_ISDIR(status.st_mode))
         return "it is not a folder";
     return (status.st_mode & S_IWOTH) != 0
-               ? "the folder is not trusted, since anyone can write to it"
+               ? "the folder is not trusted, since anyone can write to it; run chmod o-w on it"
                : NULL;
 }
 
 jf_status jf_cache_make_folder(const jf_cache_folder *folder) {
     JF_TRY(jf_cache_require_folder(folder));
     const int error = jf_make_folders(folder->path.data);
-    const char *fault = error != 0 ? jf_describe_errno(error) : distrust(folder);
+    const char *fault = error != 0 ? jf_describe_errno(error) : jf_cache_distrust(folder);
     if (fault != NULL)
         return jf_fail(JF_ERROR_FILE, "can't keep kernels in %s: %s", folder->path.data, fault);
     return JF_OK;
@@ -118,9 +119,9 @@ jf_lookup jf_cache_read(const jf_cache_folder *folder, const jf_hash *key, jf_im
     if (!path_of(folder, key, path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return (jf_lookup){0};
 
-    jf_lookup found = {.fault = distrust(folder)};
+    jf_lookup found = {.fault = jf_cache_distrust(folder)};
     if (found.fault == NULL && (status.st_mode & S_IWOTH) != 0)
-        found.fault = "the entry is not trusted, since anyone can write to it";
+        found.fault = JF_UNTRUSTED_ENTRY;
     if (found.fault == NULL)
         found = read_entry(path, key, image);
     /* The time of last access would also move with every backup. A read-only folder keeps none. */
@@ -133,10 +134,14 @@ jf_lookup jf_cache_read(const jf_cache_folder *folder, const jf_hash *key, jf_im
 
 jf_status jf_cache_write(const jf_cache_folder *folder, const jf_hash *key, const jf_text *entry) {
     JF_TRY(jf_text_status(entry));
-    JF_TRY(jf_cache_make_folder(folder));
     char path[PATH_MAX];
-    const int error = path_of(folder, key, path) ? jf_replace_file(path, entry->data, entry->length)
-                                                 : ENAMETOOLONG;
+    int error = ENOENT;
+    /* Another process may clear the folder, temporary files and all, or remove it. */
+    for (int attempt = 0; attempt < WRITE_ATTEMPTS && error == ENOENT; attempt++) {
+        JF_TRY(jf_cache_make_folder(folder));
+        error = path_of(folder, key, path) ? jf_replace_file(path, entry->data, entry->length)
+                                           : ENAMETOOLONG;
+    }
     if (error != 0)
         return jf_fail(JF_ERROR_FILE, "can't write a kernel to %s: %s", folder->path.data,
                        jf_describe_errno(error));

@@ -8,6 +8,7 @@
 #include "cache/entry.h"
 
 #define JF_ENTRY_SUFFIX ".jfk"
+#define JF_UNTRUSTED_ENTRY "the entry is not trusted, since anyone can write to it"
 
 enum {
     JF_LARGEST_ENTRY = 256 << 20
@@ -27,6 +28,9 @@ void jf_cache_folder_close(jf_cache_folder *folder);
 
 /* Fails if there is no path at all. */
 jf_status jf_cache_require_folder(const jf_cache_folder *folder);
+
+/* Why no entry of the folder may serve, or NULL. */
+const char *jf_cache_distrust(const jf_cache_folder *folder);
 
 /* Makes the folder if need be, and fails unless it can be trusted. */
 jf_status jf_cache_make_folder(const jf_cache_folder *folder);

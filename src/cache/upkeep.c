@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,7 @@ static int read_folder(DIR *folder, listing *found) {
         if (!read_name(next->d_name, &file) || fstatat(dirfd(folder), file.name, &status, 0) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
+        file.is_open_to_all = (status.st_mode & S_IWOTH) != 0;
         file.size = (uint64_t)status.st_size;
         file.last_use = status.st_mtim;
         jf_text_append(found, &file, sizeof file);
@@ -89,34 +91,42 @@ static const char *path_of(const jf_cache_folder *folder, const jf_cache_file *f
     return snprintf(path, PATH_MAX, "%s/%s", folder->path.data, file->name) < PATH_MAX ? path : "";
 }
 
-/* False if the entry has gone meanwhile. */
-static bool inspect(const jf_cache_folder *folder, const jf_cache_file *file, bool verifies,
-                    jf_notes *notes, const char **damage) {
+/* Returns an errno value, and then knows of no damage: a sound entry may be unreadable for now. */
+static int inspect(const jf_cache_folder *folder, const jf_cache_file *file, bool verifies,
+                   jf_notes *notes, const char **damage) {
     char path[PATH_MAX];
     jf_text entry = {0};
-    const int error = jf_read_file(path_of(folder, file, path),
-                                   verifies ? JF_LARGEST_ENTRY : NOTES_REACH, &entry);
+    int error = jf_read_file(path_of(folder, file, path), verifies ? JF_LARGEST_ENTRY : NOTES_REACH,
+                             &entry);
+    error = error == EFBIG ? 0 : error;
     jf_entry_read_notes(&entry, notes);
-    if (error != 0 && (verifies || error != EFBIG))
-        *damage = jf_describe_errno(error);
-    else
+    if (error == 0)
         *damage =
             verifies ? jf_entry_verify(&file->key, &entry) : jf_entry_glance(&entry, file->size);
     jf_text_free(&entry);
-    return error != ENOENT;
+    return error;
+}
+
+static void visit_entry(const jf_cache_folder *folder, const jf_cache_file *file, bool verifies,
+                        jf_entry_visitor visit, void *user) {
+    jf_notes notes;
+    const char *damage = NULL;
+    const int error = inspect(folder, file, verifies, &notes, &damage);
+    if (error != 0)
+        damage = jf_describe_errno(error);
+    else if (damage == NULL && file->is_open_to_all)
+        damage = JF_UNTRUSTED_ENTRY;
+    if (error != ENOENT)
+        visit(user, file, &notes, damage);
 }
 
 jf_status jf_cache_walk(const jf_cache_folder *folder, bool verifies, jf_entry_visitor visit,
                         void *user) {
     listing found = {0};
     const jf_status status = list_files(folder, &found);
-    for (size_t k = 0; status == JF_OK && k < count_of(&found); k++) {
-        const jf_cache_file *file = &files_of(&found)[k];
-        jf_notes notes;
-        const char *damage = NULL;
-        if (!file->is_temporary && inspect(folder, file, verifies, &notes, &damage))
-            visit(user, file, &notes, damage);
-    }
+    for (size_t k = 0; status == JF_OK && k < count_of(&found); k++)
+        if (!files_of(&found)[k].is_temporary)
+            visit_entry(folder, &files_of(&found)[k], verifies, visit, user);
     jf_text_free(&found);
     return status;
 }
@@ -143,7 +153,7 @@ static bool is_kept(const jf_cache_folder *folder, const jf_sweep *sweep, const 
     jf_notes notes;
     const char *damage = NULL;
     if (file->size > sweep->limit ||
-        (sweep->verifies && inspect(folder, file, true, &notes, &damage) && damage != NULL))
+        (sweep->verifies && inspect(folder, file, true, &notes, &damage) == 0 && damage != NULL))
         return false;
     const bool fits = file->size <= *room;
     *room = fits ? *room - file->size : 0;
@@ -178,6 +188,9 @@ jf_status jf_cache_sweep(const jf_cache_folder *folder, jf_sweep sweep, jf_cache
         totals->kept_entries += !file->is_temporary;
         totals->kept_bytes += file->is_temporary ? 0 : file->size;
     }
+    if (totals->removed_files > 0)
+        jf_log(folder->logger, "cache: removed %" PRIu64 " old files from %s",
+               totals->removed_files, folder->path.data);
     jf_text_free(&found);
     return status;
 }

@@ -10,7 +10,7 @@
 typedef struct jf_cache_file {
     char name[64];
     jf_hash key;
-    bool is_temporary;
+    bool is_temporary, is_open_to_all;
     uint64_t size;
     struct timespec last_use;
 } jf_cache_file;

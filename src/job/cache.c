@@ -42,12 +42,14 @@ jf_status jf_cache_verify(const jf_context *context, jf_cache_visitor visit, voi
     JF_REQUIRE(context);
     tour state = {visit, user, 0, 0};
     JF_TRY(jf_cache_walk(&context->store.folder, true, show_entry, &state));
+    const char *distrust = state.entries > 0 ? jf_cache_distrust(&context->store.folder) : NULL;
+    if (distrust != NULL)
+        return jf_fail(JF_ERROR_FILE, "%s: %s", jf_cache_dir(context), distrust);
     if (state.damaged > 0)
         return jf_fail(JF_ERROR_FILE,
-                       "%zu of the %zu entries in %s %s damaged; 'jitfold cache prune' removes "
-                       "such entries",
-                       state.damaged, state.entries, jf_cache_dir(context),
-                       state.damaged == 1 ? "is" : "are");
+                       "%zu of the %zu entries in %s can't serve; 'jitfold cache prune' removes "
+                       "those that are damaged",
+                       state.damaged, state.entries, jf_cache_dir(context));
     return JF_OK;
 }
 

@@ -6,6 +6,13 @@
 
 #include "base/sized.h"
 #include "base/system.h"
+#include "base/threads.h"
+
+enum {
+    SMALLEST_PIECE = 4 << 10,
+    USUAL_PIECE = 32 << 20,
+    LARGEST_PIECE = 1 << 30
+};
 
 /* Reads "cuda" or "cuda:N". */
 static bool read_ordinal(const char *name, int *ordinal) {
@@ -46,10 +53,16 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
     jf_options given;
     JF_TRY(jf_sized_read(&given, sizeof given, options, "jf_options"));
     JF_TRY(jf_check_reserved(given.reserved, "jf_options"));
+    if (given.piece_size != 0 &&
+        (given.piece_size < SMALLEST_PIECE || given.piece_size > LARGEST_PIECE))
+        return jf_fail(JF_ERROR_ARGUMENT, "the piece size is %zu, but must be from 4 KiB to 1 GiB",
+                       given.piece_size);
     jf_context *made = calloc(1, sizeof *made);
     if (made == NULL)
         return jf_out_of_memory();
     made->references = 1;
+    made->piece_size = given.piece_size > 0 ? given.piece_size : USUAL_PIECE;
+    made->threads = given.threads > 0 ? given.threads : jf_core_count();
     made->logger = jf_logger_choose(given.log, given.log_user);
 
     jf_status status = jf_kernel_store_open(&made->store, &given, &made->logger);

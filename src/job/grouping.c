@@ -88,23 +88,6 @@ jf_status jf_check_grouping(const jf_reducer *reducer, const jf_job *job) {
     return check_size(job);
 }
 
-jf_status jf_check_offsets(const jf_cut *cut) {
-    int64_t previous = 0;
-    for (int64_t k = 0; k <= cut->segment_count; k++) {
-        const int64_t offset = jf_stored_offset(cut, k);
-        if (offset < 0 || offset > cut->length)
-            return jf_refuse_argument("offsets[%" PRId64 "] is %" PRId64
-                                      ", outside the input's length of %lld",
-                                      k, offset, cut->length);
-        if (offset < previous)
-            return jf_refuse_argument("offsets[%" PRId64 "] is %" PRId64 ", less than the %" PRId64
-                                      " before it",
-                                      k, offset, previous);
-        previous = offset;
-    }
-    return JF_OK;
-}
-
 /* ---- Lowering ---- */
 
 enum {
@@ -148,9 +131,11 @@ static uint64_t step_size(const jf_layout *layout, size_t inputs, size_t axis, u
     return sum;
 }
 
-/* Puts the kept axes in the order that they have in memory, with the output's index as a last view,
- * and returns how many columns they make. */
-static int64_t make_columns(const jf_layout *whole, uint64_t kept, jf_layout *columns) {
+uint64_t jf_kept_axes(const jf_job *job) {
+    return job->grouping == JF_GROUPING_AXES ? ~job->axes : ~JF_AXIS(0);
+}
+
+int64_t jf_make_columns(const jf_layout *whole, uint64_t kept, jf_layout *columns) {
     const size_t inputs = whole->input_count;
     jf_layout given;
     start_layout(whole, &given);
@@ -191,7 +176,7 @@ static void take_positions(jf_request *request, uint64_t first_axes, uint64_t ne
 /* The groups become the segments of one column, unless they lie side by side. */
 static void lower_axes(jf_request *request, uint64_t reduced) {
     jf_cut *cut = &request->pass.cut;
-    const int64_t groups = make_columns(&request->layout, ~reduced, &request->columns);
+    const int64_t groups = jf_make_columns(&request->layout, ~reduced, &request->columns);
     take_positions(request, ~reduced, reduced);
     cut->segment_count = groups;
     cut->restarts_index = true;
@@ -216,7 +201,7 @@ static void lower_segments(jf_request *request) {
         cut->segment_count = jf_divide_up(cut->length, job->every);
         cut->every = JF_MIN(job->every, cut->length);
     }
-    cut->column_count = make_columns(&request->layout, ~JF_AXIS(0), &request->columns);
+    cut->column_count = jf_make_columns(&request->layout, ~JF_AXIS(0), &request->columns);
 }
 
 void jf_lower_grouping(jf_request *request) {

@@ -10,7 +10,11 @@ jf_status jf_check_grouping(const jf_reducer *reducer, const jf_job *job);
 /* Sets the source and the cut of the request's pass, from its job and its layout. */
 void jf_lower_grouping(jf_request *request);
 
-/* Of offsets that the host can read. */
-jf_status jf_check_offsets(const jf_cut *cut);
+/* The axes that give a job its columns, if it has any. */
+uint64_t jf_kept_axes(const jf_job *job);
+
+/* Puts the kept axes in the order that they have in memory, with the output's index as a last view,
+ * and returns how many columns they make. */
+int64_t jf_make_columns(const jf_layout *whole, uint64_t kept, jf_layout *columns);
 
 #endif

@@ -1,10 +1,10 @@
-/* Runs a job of several groups on a device that can't reach some of its arrays. */
+/* Runs a job by keys on whole copies of its arrays, since a group's elements may lie anywhere. */
 #ifndef JF_JOB_MIRROR_H
 #define JF_JOB_MIRROR_H
 
 #include "job/request.h"
 
-/* Gives each such array a copy on the device, so all must fit there. Waits for the outputs. */
+/* Points the request at the copies, and waits for the results. */
 jf_status jf_run_mirrored(jf_reducer *reducer, jf_request *request);
 
 #endif

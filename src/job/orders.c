@@ -56,7 +56,7 @@ static jf_status add_own_targets(jf_orders *orders) {
 }
 
 static jf_status choose_targets(const char *list, jf_orders *orders) {
-    if (list == NULL)
+    if (list == NULL || list[0] == '\0')
         return add_own_targets(orders);
     for (char name[LONGEST_ITEM + 1]; next_item(&list, name);) {
         jf_target target;
@@ -95,8 +95,8 @@ jf_status jf_kernel_named(const char *name, const jf_target *targets, size_t tar
 static jf_status choose_kernels(const char *list, const jf_orders *orders,
                                 bool is_wanted[JF_KERNEL_KIND_COUNT]) {
     for (size_t kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
-        is_wanted[kind] = list == NULL;
-    for (char name[LONGEST_ITEM + 1]; next_item(&list, name);) {
+        is_wanted[kind] = list == NULL || list[0] == '\0';
+    for (char name[LONGEST_ITEM + 1]; list != NULL && list[0] != '\0' && next_item(&list, name);) {
         jf_kernel_kind kind = JF_KERNEL_TILES;
         JF_TRY(jf_kernel_named(name, orders->targets, orders->target_count, &kind));
         is_wanted[kind] = true;
@@ -106,11 +106,11 @@ static jf_status choose_kernels(const char *list, const jf_orders *orders,
 
 /* One source serves every target that has the kernel. */
 static jf_status add_orders(const jf_batch *batch, size_t reducer, jf_kernel_kind kind,
-                            jf_orders *orders) {
+                            size_t block_size, jf_orders *orders) {
     const jf_kernel_set *kernels = &batch->reducers[reducer]->kernels;
     jf_order order = {.reducer = reducer,
                       .program = kind == JF_KERNEL_SORT ? NULL : kernels->program,
-                      .variant = jf_variant_for(&kernels->tuning, kind, (int)batch->block_size)};
+                      .variant = jf_variant_for(&kernels->tuning, kind, (int)block_size)};
     jf_text source = {0};
     const jf_status status = jf_kernel_source(order.program, order.variant, &source);
     const jf_hash hash = jf_hash_bytes(jf_text_string(&source), source.length);
@@ -160,13 +160,13 @@ jf_status jf_list_orders(const jf_batch *batch, jf_orders *orders) {
     JF_TRY(choose_kernels(batch->kernels, orders, is_wanted));
 
     orders->items = calloc(batch->reducer_count * orders->target_count + 1,
-                           JF_KERNEL_KIND_COUNT * sizeof *orders->items);
+                           2 * JF_KERNEL_KIND_COUNT * sizeof *orders->items);
     if (orders->items == NULL)
         return jf_out_of_memory();
     for (size_t reducer = 0; reducer < batch->reducer_count; reducer++)
         for (jf_kernel_kind kind = JF_KERNEL_TILES; kind < JF_KERNEL_KIND_COUNT; kind++)
-            if (is_wanted[kind])
-                JF_TRY(add_orders(batch, reducer, kind, orders));
+            for (size_t k = 0; is_wanted[kind] && k <= (batch->block_size > 0); k++)
+                JF_TRY(add_orders(batch, reducer, kind, k * batch->block_size, orders));
     drop_repeats(orders);
     return JF_OK;
 }

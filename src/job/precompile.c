@@ -18,8 +18,8 @@ typedef struct workshop {
     pthread_mutex_t lock; /* for all below, and for the caller's function */
     size_t taken, done;
     uint64_t bytes;
-    /* A failure stands for all that would fail alike: a mistake for its spec on that target, a
-     * missing compiler for its target, and a fault of the folder or of memory for everything. */
+    /* A failure stands for all that would fail alike: a mistake for its spec on that target, and
+     * any other fault for the whole target. */
     uint64_t *failed_targets; /* for each reducer, a bit for each target */
     uint64_t lost_targets;
     jf_status status;
@@ -31,16 +31,20 @@ static bool is_doomed(const workshop *shop, const jf_order *order) {
     return ((shop->lost_targets | own) >> order->target & 1) != 0;
 }
 
+static void keep_first_failure(workshop *shop, jf_status status, const char *message) {
+    if (shop->status == JF_OK) {
+        shop->status = status;
+        snprintf(shop->message, sizeof shop->message, "%s", message);
+    }
+}
+
 static void note_failure(workshop *shop, const jf_order *order, jf_status status) {
     const uint64_t target = (uint64_t)1 << order->target;
     if (status == JF_ERROR_COMPILE)
         shop->failed_targets[order->reducer] |= target;
     else
-        shop->lost_targets |= status == JF_ERROR_NO_COMPILER ? target : UINT64_MAX;
-    if (shop->status == JF_OK) {
-        shop->status = status;
-        snprintf(shop->message, sizeof shop->message, "%s", jf_last_error());
-    }
+        shop->lost_targets |= target;
+    keep_first_failure(shop, status, jf_last_error());
 }
 
 static uint64_t size_if_present(const workshop *shop, const jf_order *order) {
@@ -69,34 +73,39 @@ static jf_status build(const workshop *shop, const jf_order *order, uint64_t *si
     return status;
 }
 
-static void report(workshop *shop, const jf_order *order, jf_outcome outcome, uint64_t size) {
+static void report(workshop *shop, const jf_order *order, jf_batch_outcome outcome, uint64_t size) {
     /* A copy, since the caller's function may make calls that fail. */
     char message[JF_MESSAGE_CAPACITY];
-    snprintf(message, sizeof message, "%s", outcome == JF_OUTCOME_FAILED ? jf_last_error() : "");
-    const jf_progress progress = {.struct_size = sizeof progress,
-                                  .done = ++shop->done,
-                                  .total = shop->orders.count,
-                                  .reducer = order->reducer,
-                                  .kernel = jf_kernel_names[order->variant.kind],
-                                  .target = shop->orders.targets[order->target].name,
-                                  .message = message,
-                                  .size = size,
-                                  .outcome = outcome};
+    snprintf(message, sizeof message, "%s", outcome == JF_BATCH_FAILED ? jf_last_error() : "");
+    const jf_batch_progress progress = {.struct_size = sizeof progress,
+                                        .done = ++shop->done,
+                                        .total = shop->orders.count,
+                                        .reducer = order->reducer,
+                                        .kernel = jf_kernel_names[order->variant.kind],
+                                        .target = shop->orders.targets[order->target].name,
+                                        .message = message,
+                                        .size = size,
+                                        .outcome = outcome};
     shop->bytes += size;
-    if (shop->batch.progress != NULL)
-        shop->batch.progress(shop->batch.progress_user, &progress);
+    const jf_status verdict = shop->batch.progress != NULL
+                                  ? shop->batch.progress(shop->batch.progress_user, &progress)
+                                  : JF_OK;
+    if (verdict != JF_OK) {
+        shop->lost_targets = UINT64_MAX;
+        keep_first_failure(shop, verdict, "the batch was stopped by its progress function");
+    }
 }
 
 static void fill_order(workshop *shop, const jf_order *order, bool is_worth_trying) {
     uint64_t size = shop->batch.force ? 0 : size_if_present(shop, order);
-    jf_outcome outcome = size > 0          ? JF_OUTCOME_PRESENT
-                         : is_worth_trying ? JF_OUTCOME_BUILT
-                                           : JF_OUTCOME_ABANDONED;
-    const jf_status status = outcome == JF_OUTCOME_BUILT ? build(shop, order, &size) : JF_OK;
+    jf_batch_outcome outcome = size > 0          ? JF_BATCH_PRESENT
+                               : is_worth_trying ? JF_BATCH_BUILT
+                                                 : JF_BATCH_ABANDONED;
+    const jf_status status = outcome == JF_BATCH_BUILT ? build(shop, order, &size) : JF_OK;
 
     pthread_mutex_lock(&shop->lock);
     if (status != JF_OK) {
-        outcome = is_doomed(shop, order) ? JF_OUTCOME_ABANDONED : JF_OUTCOME_FAILED;
+        outcome = is_doomed(shop, order) ? JF_BATCH_ABANDONED : JF_BATCH_FAILED;
         note_failure(shop, order, status);
     }
     report(shop, order, outcome, size);
@@ -126,7 +135,10 @@ static jf_status keep_to_limit(const workshop *shop) {
                        "these kernels take %" PRIu64 " bytes in %s, past its limit of %" PRIu64
                        ": they are kept for now, but raise JITFOLD_CACHE_LIMIT wherever it is used",
                        shop->bytes, folder->path.data, folder->limit);
-    return jf_cache_sweep(folder, (jf_sweep){.limit = folder->limit}, &totals);
+    /* The kernels are in place, so a file that won't go is no failure of the batch. */
+    if (jf_cache_sweep(folder, (jf_sweep){.limit = folder->limit}, &totals) != JF_OK)
+        jf_log(folder->logger, "cache: %s", jf_last_error());
+    return JF_OK;
 }
 
 static jf_status fill_folder(workshop *shop) {

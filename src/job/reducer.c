@@ -26,6 +26,7 @@ static jf_status create(jf_context *context, const char *path, const char *name,
     jf_reducer *made = calloc(1, sizeof *made);
     if (made == NULL)
         return jf_out_of_memory();
+    made->references = 1;
     made->context = context;
     context->references++;
     const jf_status status = read_program(path, name, spec, &made->program);
@@ -71,7 +72,7 @@ jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user) {
 }
 
 void jf_reducer_destroy(jf_reducer *reducer) {
-    if (reducer == NULL)
+    if (reducer == NULL || --reducer->references > 0)
         return;
     jf_context_destroy(reducer->context);
     jf_arena_free(&reducer->program.arena);

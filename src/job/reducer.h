@@ -4,6 +4,7 @@
 #include "job/context.h"
 
 struct jf_reducer {
+    atomic_size_t references; /* the caller's, and one for each partial */
     jf_context *context;
     jf_program program;
     jf_kernel_set kernels;

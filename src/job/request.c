@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 #include "job/grouping.h"
+#include "job/offsets.h"
 #include "job/spans.h"
 
 /* ---- Shape and options ---- */
@@ -53,9 +54,13 @@ static jf_status count_elements(const jf_job *job, int64_t *count) {
     return JF_OK;
 }
 
+static bool is_read(const jf_job *job, const void *data) {
+    return data == NULL && job->read != NULL;
+}
+
 static jf_status read_view(const jf_member *declared, const jf_input *input, size_t index,
-                           bool is_empty, jf_layout *layout) {
-    const int64_t alignment = (int64_t)jf_type_size(declared->type);
+                           const jf_job *job, bool is_empty, jf_layout *layout) {
+    const int64_t alignment = is_read(job, input->data) ? 1 : (int64_t)jf_type_size(declared->type);
     jf_view *view = &layout->inputs[index];
     view->origin = (uintptr_t)input->data;
     view->element_size = (int64_t)jf_member_size(declared);
@@ -101,8 +106,8 @@ static jf_status read_layout(const jf_program *program, const jf_job *job, int64
     for (size_t axis = 0; axis < layout->ndim; axis++)
         layout->extents[axis] = job->shape[axis];
     for (size_t input = 0; input < layout->input_count; input++)
-        JF_TRY(
-            read_view(&program->inputs.members[input], &inputs[input], input, count == 0, layout));
+        JF_TRY(read_view(&program->inputs.members[input], &inputs[input], input, job, count == 0,
+                         layout));
     return JF_OK;
 }
 
@@ -120,42 +125,52 @@ jf_status jf_request_read_shape(const jf_reducer *reducer, const jf_job *job, jf
                               .stream = given->stream,
                               .block_size = (int)given->block_size,
                               .strategy = given->strategy};
+    memset(request->input_sites, 0, sizeof request->input_sites);
+    request->offsets_site = request->output_site = JF_SITE_DEVICE;
     jf_lower_grouping(request);
     return JF_OK;
 }
 
 /* ---- Data ---- */
 
-static jf_status read_inputs(const jf_reducer *reducer, jf_request *request) {
+static jf_status find_site(jf_device *device, const jf_job *job, jf_span bytes, jf_site *site) {
+    jf_region region;
+    *site = JF_SITE_CALLBACK;
+    if (is_read(job, bytes.address))
+        return JF_OK;
+    JF_TRY(jf_locate(device, bytes, &region));
+    *site = region.is_on_device ? JF_SITE_DEVICE
+            : region.is_pinned  ? JF_SITE_PINNED
+                                : JF_SITE_PAGEABLE;
+    return JF_OK;
+}
+
+jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request) {
     const jf_program *program = &reducer->program;
     JF_TRY(check_input_count(program, &request->job));
-    request->has_host_inputs = false;
-    memset(request->is_on_host, 0, sizeof request->is_on_host);
     const bool has_elements = request->pass.length > 0 && request->pass.cut.column_count > 0;
     for (size_t input = 0; has_elements && input < program->inputs.count; input++) {
         jf_span bytes = {.what = "input ", .name = program->inputs.members[input].name};
-        jf_region region;
         JF_TRY(jf_measure_input(&request->layout, input, &bytes));
-        JF_TRY(jf_locate(reducer->context->device, bytes, &region));
-        request->is_on_host[input] = !region.is_on_device;
-        request->has_host_inputs |= !region.is_on_device;
+        JF_TRY(find_site(reducer->context->device, &request->job, bytes,
+                         &request->input_sites[input]));
     }
     return JF_OK;
 }
 
-static jf_status read_offsets(jf_device *device, jf_request *request) {
+static jf_status read_offsets(const jf_context *context, jf_request *request) {
+    jf_device *device = context->device;
+    const jf_job *job = &request->job;
     const jf_cut *cut = &request->pass.cut;
-    jf_region region;
-    request->has_host_offsets = false;
-    if (request->job.grouping != JF_GROUPING_OFFSETS ||
-        (cut->segment_count == 0 && cut->offsets == NULL))
+    if (job->grouping != JF_GROUPING_OFFSETS ||
+        (cut->segment_count == 0 && cut->offsets == NULL && job->read == NULL))
         return JF_OK;
     const int64_t size = (cut->segment_count + 1) * cut->offset_size;
-    JF_TRY(
-        jf_locate(device, (jf_span){"the array of offsets", "", cut->offsets, 0, size}, &region));
-    request->has_host_offsets = !region.is_on_device;
-    return !region.is_on_device || device->target.kind == JF_TARGET_CPU ? jf_check_offsets(cut)
-                                                                        : JF_OK;
+    JF_TRY(find_site(device, job, (jf_span){"the array of offsets", "", cut->offsets, 0, size},
+                     &request->offsets_site));
+    const bool is_on_gpu =
+        request->offsets_site == JF_SITE_DEVICE && device->target.kind != JF_TARGET_CPU;
+    return is_on_gpu ? JF_OK : jf_check_offsets(context, request);
 }
 
 /* Compiled code takes a bool to be 0 or 1. */
@@ -212,7 +227,7 @@ jf_status jf_request_read_params(const jf_reducer *reducer, jf_request *request)
     return JF_OK;
 }
 
-static jf_status read_init(const jf_reducer *reducer, jf_request *request) {
+jf_status jf_request_read_init(const jf_reducer *reducer, jf_request *request) {
     const jf_program *program = &reducer->program;
     const jf_job *job = &request->job;
     if (job->init != NULL || job->init_size != 0) {
@@ -240,13 +255,17 @@ static jf_status read_init(const jf_reducer *reducer, jf_request *request) {
     return JF_OK;
 }
 
-static jf_status read_output(const jf_reducer *reducer, jf_request *request) {
+jf_status jf_request_read_output(const jf_reducer *reducer, jf_request *request) {
     const jf_record *result = reducer->program.result;
     jf_device *device = reducer->context->device;
     const jf_job *job = &request->job;
     jf_region region;
     const int64_t count = jf_output_count(&request->pass);
-    if (count == 0)
+    if (job->write != NULL && job->output != NULL)
+        return jf_refuse_argument("the job has both an output and a write function");
+    if (job->write != NULL)
+        request->output_site = JF_SITE_CALLBACK;
+    if (count == 0 || job->write != NULL)
         return JF_OK;
     if (count > 1 &&
         (uint64_t)count > JF_MIN(job->output_size, (size_t)JF_MOST_ELEMENTS) / result->size)
@@ -259,6 +278,7 @@ static jf_status read_output(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_locate(
         device, (jf_span){"the result's buffer", "", job->output, 0, count * (int64_t)result->size},
         &region));
+    request->output_site = region.is_on_device ? JF_SITE_DEVICE : JF_SITE_PAGEABLE;
     request->pass.sink = job->output;
     request->pass.sink_is_on_host = !region.is_on_device || device->target.kind == JF_TARGET_CPU;
     if (!request->pass.sink_is_on_host && (uintptr_t)job->output % result->alignment != 0)
@@ -283,10 +303,10 @@ static jf_status read_workspace(jf_device *device, jf_request *request) {
 }
 
 jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
-    JF_TRY(read_inputs(reducer, request));
-    JF_TRY(read_offsets(reducer->context->device, request));
+    JF_TRY(jf_request_read_inputs(reducer, request));
+    JF_TRY(read_offsets(reducer->context, request));
     JF_TRY(jf_request_read_params(reducer, request));
-    JF_TRY(read_output(reducer, request));
-    JF_TRY(read_init(reducer, request));
+    JF_TRY(jf_request_read_output(reducer, request));
+    JF_TRY(jf_request_read_init(reducer, request));
     return read_workspace(reducer->context->device, request);
 }

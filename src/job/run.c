@@ -3,28 +3,29 @@
 
 #include "base/sized.h"
 #include "job/mirror.h"
-#include "job/staging.h"
+#include "job/splitter.h"
 
-/* The name of an array that needs a copy on the device, or NULL. */
-static const char *array_to_copy(const jf_reducer *reducer, const jf_request *request) {
-    const jf_pass *pass = &request->pass;
-    if (request->has_host_inputs || request->has_host_offsets)
-        return request->has_host_inputs ? "an input" : "the array of offsets";
-    const bool is_large =
-        (size_t)jf_output_count(pass) * reducer->program.result->size > JF_LARGEST_HOST_SINK;
-    const bool is_gpu = reducer->context->device->target.kind != JF_TARGET_CPU;
-    return is_gpu && pass->sink_is_on_host && is_large ? "the output" : NULL;
+/* The name of an array that has to be moved to or from the device, or NULL. */
+static const char *array_to_move(const jf_reducer *reducer, const jf_request *request) {
+    for (size_t input = 0; input < request->layout.input_count; input++)
+        if (request->input_sites[input] != JF_SITE_DEVICE)
+            return "an input";
+    if (request->offsets_site != JF_SITE_DEVICE)
+        return "the array of offsets";
+    const bool is_large = (size_t)jf_output_count(&request->pass) >
+                          JF_LARGEST_HOST_SINK / reducer->program.result->size;
+    const jf_site site = request->output_site;
+    return site == JF_SITE_CALLBACK || (site != JF_SITE_DEVICE && is_large) ? "the output" : NULL;
 }
 
-static jf_status run_with_copies(jf_reducer *reducer, jf_request *request, const char *array) {
+static jf_status run_with_moves(jf_reducer *reducer, jf_request *request, const char *array) {
     jf_device *device = reducer->context->device;
-    /* This also refuses a stream that is being captured, before allocating would spoil it. */
     const jf_status waited = device->backend->wait(device, request->pass.stream);
     if (waited != JF_OK)
         return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,
                        jf_last_error());
-    return jf_is_one_run(&request->pass) ? jf_run_staged(reducer, request)
-                                         : jf_run_mirrored(reducer, request);
+    return request->job.grouping == JF_GROUPING_GROUPS ? jf_run_mirrored(reducer, request)
+                                                       : jf_run_split(reducer, request);
 }
 
 static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must_wait) {
@@ -33,15 +34,16 @@ static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must
     JF_TRY(jf_request_read_data(reducer, request));
     if (jf_output_count(pass) == 0)
         return JF_OK;
-    const char *array = array_to_copy(reducer, request);
-    pass->is_awaited = array != NULL || pass->sink_is_on_host;
-    JF_TRY(array != NULL ? run_with_copies(reducer, request, array)
-                         : device->backend->run(device, &reducer->kernels, pass));
+    const char *array = array_to_move(reducer, request);
+    if (array != NULL)
+        return run_with_moves(reducer, request, array);
 
-    if (pass->is_awaited && request->job.grouping == JF_GROUPING_OFFSETS &&
-        !request->has_host_offsets)
-        return device->backend->take_fault(device, pass->stream, true);
-    return must_wait && !pass->is_awaited ? device->backend->wait(device, pass->stream) : JF_OK;
+    JF_TRY(device->backend->run(device, &reducer->kernels, pass));
+    if (!pass->sink_is_on_host)
+        return must_wait ? device->backend->wait(device, pass->stream) : JF_OK;
+    return request->job.grouping == JF_GROUPING_OFFSETS
+               ? device->backend->take_fault(device, pass->stream, true)
+               : JF_OK;
 }
 
 static jf_status run(jf_reducer *reducer, const jf_job *job, bool must_wait) {

@@ -13,8 +13,11 @@ jf_status jf_locate(jf_device *device, jf_span bytes, jf_region *region) {
         return jf_fail(status, "%s%s%s%s: %s", bytes.what, quote, bytes.name, quote,
                        jf_last_error());
     const uintptr_t address = (uintptr_t)bytes.address;
-    if (region->end > region->begin && ((uintptr_t)bytes.below > address - region->begin ||
-                                        (uintptr_t)bytes.above > region->end - address))
+    const bool overruns =
+        region->end > region->begin && ((uintptr_t)bytes.below > address - region->begin ||
+                                        (uintptr_t)bytes.above > region->end - address);
+    region->is_pinned &= !overruns;
+    if (overruns && region->is_on_device)
         return jf_refuse_argument(
             "%s%s%s%s would reach bytes %" PRId64 " to %" PRId64
             " of a device allocation of %" PRIuPTR,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/sized.h"
 
 const char *const jf_key_names[JF_KEY_COUNT] = {
@@ -23,7 +24,8 @@ jf_status jf_draft_override(jf_arena *arena, const jf_spec *spec, jf_draft *draf
         const char *copy = jf_arena_string(arena, text, strlen(text));
         if (copy == NULL)
             return jf_out_of_memory();
-        draft->fields[key] = (jf_passage){.text = copy, .field = jf_key_names[key]};
+        draft->fields[key] =
+            (jf_passage){.text = copy, .field = jf_key_names[JF_MIN(key, JF_KEY_TYPES)]};
     }
     return JF_OK;
 }

@@ -191,6 +191,6 @@ JF_EXPORT void jf_cpu_conclude(const jf_params *params, jf_acc *accs, const jf_i
     for (i64 k = 0; k < width; k++, g += output_stride) {
         jf_result result; /* the caller's buffer need not be aligned */
         jf_conclude(params, &accs[k], init, length, g, &result);
-        JF_COPY(results + g * sizeof result, &result, sizeof result);
+        JF_COPY(results + k * output_stride * sizeof result, &result, sizeof result);
     }
 }

@@ -66,7 +66,6 @@ typedef enum jf_handover {
 typedef struct jf_rows_arguments {
     jf_kernel_job job;
     jf_runs runs;
-    long long first;             /* position of the first element in the inputs */
     unsigned prefetching_blocks; /* those that can start while the launch ahead is ending */
     /* Elements for each warp, and partials for each warp of the last block, as powers of two. */
     int span_shift;

@@ -54,7 +54,7 @@ struct Piece {
     i64 start, j; /* of its first row */
     int rows;
     i64 group_length;
-    i64 slot; /* for its partials; -1 if it is all of its segment */
+    i64 slot; /* for its partials; -1 if it finishes its segment */
     bool is_real;
 };
 
@@ -62,7 +62,7 @@ struct Piece {
 JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vectors)[JF_ROWS]) {
     const jf_cut &cut = pass.arguments.job.cut;
     if (pass.layout.ndim == 1 && cut.order_size == 0) {
-        jf_element element = step_along(pass.origin, pass.layout.axes[0], position);
+        jf_element element = step_along(pass.origin, pass.layout.axes[0], cut.first + position);
         JF_UNROLL
         for (int row = 0; row < JF_ROWS;
              row++, element = step_along(element, pass.layout.axes[0], 1))
@@ -73,7 +73,7 @@ JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vect
     i64 indices[JF_ROWS];
     JF_UNROLL
     for (int row = 0; row < JF_ROWS; row++)
-        indices[row] = index_at(cut, position + at_most(row, rows - 1));
+        indices[row] = cut.first + index_at(cut, position + at_most(row, rows - 1));
     JF_UNROLL
     for (int row = 0; row < JF_ROWS; row++)
         load_vector(vectors[row], locate(pass.origin, pass.layout, indices[row]), pass.layout);
@@ -82,9 +82,10 @@ JF_INLINE void load_rows(const Pass &pass, i64 position, int rows, Vector (&vect
 
 /* 1 to JF_ROWS rows, `done` after the piece's start. */
 JF_INLINE void fold_rows(const Pass &pass, const Piece &piece, int done, int rows, Accs &accs) {
+    const jf_cut &cut = pass.arguments.job.cut;
     const auto indices_at = [&](int row, int v) {
-        return jf_indices{index_at(pass.arguments.job.cut, piece.start + done + row),
-                          piece.j + done + row, output_of(pass, piece.segment, v)};
+        return indices_in_job(cut, index_at(cut, piece.start + done + row), piece.j + done + row,
+                              output_of(pass, piece.segment, v));
     };
 #if JF_UNROLLED
     Vector vectors[JF_ROWS];
@@ -95,8 +96,8 @@ JF_INLINE void fold_rows(const Pass &pass, const Piece &piece, int done, int row
             return jf_map(pass.params, element_of(vectors[row], v), indices_at(row, v));
         });
 #else
-    const jf_indices at = indices_at(0, 0);
-    map_into(pass.params, locate(pass.origin, pass.layout, at.jf_i), at, accs.of[0]);
+    const i64 position = cut.first + index_at(cut, piece.start + done);
+    map_into(pass.params, locate(pass.origin, pass.layout, position), indices_at(0, 0), accs.of[0]);
 #endif
 }
 
@@ -186,7 +187,7 @@ JF_INLINE Piece piece_of_run(const Pass &pass, i64 task) {
             j,
             at_most(larger(left, 0), 1 << shift),
             run_length(cut.length, cut.every, segment),
-            runs.pieces.value > 1 ? task : -1,
+            runs.partials ? task : -1,
             segment < cut.segment_count && (j == 0 || left > 0)};
 }
 

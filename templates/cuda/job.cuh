@@ -91,6 +91,11 @@ typedef jf_kernel_layout Layout;
 typedef Packed Layout;
 #endif
 
+/* From those within the cut to those that snippets see. */
+JF_INLINE jf_indices indices_in_job(const jf_cut &cut, i64 i, i64 j, i64 g) {
+    return {cut.first_i + i, cut.first_j + j, cut.first_g + g};
+}
+
 JF_OPERATOR void map_into(const jf_params *params, jf_element element, jf_indices at, jf_acc &acc) {
     acc = jf_map(params, element, at);
 }
@@ -98,7 +103,8 @@ JF_OPERATOR void map_into(const jf_params *params, jf_element element, jf_indice
 /* Writes output `g`, from the fold of a whole group of `length` elements. */
 JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params, const jf_init &init,
                         jf_acc &acc, i64 length, i64 g) {
-    jf_conclude(params, &acc, job.has_init ? &init : nullptr, length, g, (jf_result *)job.sink + g);
+    jf_conclude(params, &acc, job.has_init ? &init : nullptr, length, job.cut.first_g + g,
+                (jf_result *)job.sink + g);
 }
 
 } // namespace jf_kernel

@@ -49,7 +49,7 @@ JF_INLINE bool has_offsets(const jf_ragged_arguments &arguments) {
 
 JF_INLINE jf_element element_at(const Pass &pass, int at) {
     const jf_kernel_job &job = pass.arguments.job;
-    return locate(origin_of(job), pass.layout, index_at(job.cut, pass.origin + at));
+    return locate(origin_of(job), pass.layout, job.cut.first + index_at(job.cut, pass.origin + at));
 }
 
 /* ---- Staging ---- */
@@ -260,6 +260,11 @@ JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int leng
     const i64 g = pass.tile.first_segment + task.segment;
     const i64 i = cut.restarts_index ? done : pass.origin + at;
     const i64 j = task.is_part ? pass.origin + at - offset_of(cut, g) : done;
+    const jf_indices own = indices_in_job(cut, i, j, g);
+    /* A cut with an order is always a whole job. */
+    const auto indices_at = [&](int k) {
+        return jf_indices{index_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
+    };
 #if JF_UNROLLED
     /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */
     constexpr int BATCH = JF_CHUNK < 4 ? JF_CHUNK : 4;
@@ -270,14 +275,12 @@ JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int leng
         for (int k = 0; k < BATCH; k++)
             copy_element(element_of(elements, k), staged(at, first + k));
         return fold_some<0, BATCH>(pass.params, length - first, [&](int k) {
-            return jf_map(pass.params, element_of(elements, k),
-                          jf_indices{index_at(cut, i + first + k), j + first + k, g});
+            return jf_map(pass.params, element_of(elements, k), indices_at(first + k));
         });
     });
 #else
     fold_rolled<JF_SPAN_DEPTH>(pass.params, length, acc, [&](int k) {
-        map_into(pass.params, element_at(pass, at + k), jf_indices{index_at(cut, i + k), j + k, g},
-                 acc);
+        map_into(pass.params, element_at(pass, at + k), indices_at(k), acc);
     });
 #endif
 }

@@ -35,12 +35,12 @@ struct Pass {
 
 JF_INLINE jf_element element_at(const Pass &pass, i64 k) {
     return locate(origin_of(pass.arguments.job), pass.layout,
-                  pass.arguments.first + pass.start + k);
+                  pass.arguments.job.cut.first + pass.start + k);
 }
 
 JF_INLINE jf_indices indices_at(const Pass &pass, i64 k) {
-    const i64 j = pass.arguments.first + k;
-    return {pass.arguments.job.cut.restarts_index ? j : pass.start + j, j, pass.segment};
+    const jf_cut &cut = pass.arguments.job.cut;
+    return indices_in_job(cut, cut.restarts_index ? k : pass.start + k, k, pass.segment);
 }
 
 #if JF_UNROLLED
@@ -49,7 +49,7 @@ JF_INLINE jf_indices indices_at(const Pass &pass, i64 k) {
 /* Vectors can be loaded where one stride leads from each element of a tile to the next. */
 JF_INLINE bool has_vectors(const Pass &pass, i64 start) {
     const jf_divisor &extent = pass.layout.axes[0].extent;
-    const i64 position = pass.arguments.first + pass.start + start;
+    const i64 position = pass.arguments.job.cut.first + pass.start + start;
     return pass.layout.ndim == 1 ||
            position - quotient(position, extent) * extent.value + TILE_LENGTH <= extent.value;
 }

@@ -24,6 +24,11 @@ typedef struct jf_cut {
 
     /* Whether `i` counts from the start of each segment, rather than of the column. */
     int restarts_index;
+
+    /* A cut may be of part of a job. Its position 0 is then the inputs' position `first`, and these
+     * are added to the `i`, `j` and `g` that snippets see. */
+    long long first;
+    long long first_i, first_j, first_g;
 } jf_cut;
 
 #endif

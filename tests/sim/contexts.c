@@ -214,3 +214,12 @@ int cuEventRecord(void *event, void *stream) {
 int cuEventQuery(void *event) {
     return event != NULL ? 0 : INVALID_VALUE;
 }
+
+int cuEventSynchronize(void *event) {
+    return event != NULL ? sim_admit_call() : INVALID_VALUE;
+}
+
+int cuStreamWaitEvent(void *stream, void *event, unsigned flags) {
+    (void)stream;
+    return event != NULL && flags == 0 ? sim_admit_call() : INVALID_VALUE;
+}

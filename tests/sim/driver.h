@@ -12,8 +12,6 @@
 #define DECLARE(member, symbol, parameters) int symbol parameters;
 JF_CUDA_CALLS(DECLARE)
 int cuCtxGetCurrent(void **context);
-int cuStreamCreate(void **stream, unsigned flags);
-int cuStreamDestroy_v2(void *stream);
 
 enum {
     INVALID_VALUE = 1,

@@ -5,8 +5,7 @@
 #include "driver.h"
 
 enum {
-    ALIGNMENT = 256,
-    MEMORY_TYPE_PINNED = 1
+    ALIGNMENT = 256
 };
 
 #define DEVICE_CAPACITY ((size_t)1 << 30)
@@ -79,7 +78,7 @@ int cuMemAlloc_v2(void **memory, size_t size) {
 }
 
 int cuMemAllocHost_v2(void **memory, size_t size) {
-    return allocate(memory, size, MEMORY_TYPE_PINNED);
+    return allocate(memory, size, JF_CUDA_MEMORY_TYPE_PINNED);
 }
 
 int cuMemFree_v2(void *memory) {
@@ -87,7 +86,7 @@ int cuMemFree_v2(void *memory) {
 }
 
 int cuMemFreeHost(void *memory) {
-    return release(memory, MEMORY_TYPE_PINNED);
+    return release(memory, JF_CUDA_MEMORY_TYPE_PINNED);
 }
 
 int cuMemcpyAsync(void *to, const void *from, size_t size, void *stream) {

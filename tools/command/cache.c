@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "commands.h"
 
@@ -54,6 +55,8 @@ static void print_object(void *opaque, const jf_cache_entry *entry) {
     print_member("compiler", entry->compiler);
     print_member("version", entry->version);
     print_member("file", entry->file);
+    if (entry->damage != NULL)
+        print_member("damage", entry->damage);
     printf("\"size\": %" PRIu64 "}", entry->size);
 }
 
@@ -73,9 +76,12 @@ static void print_damage(void *opaque, const jf_cache_entry *entry) {
 }
 
 static outcome verify(const jf_context *context, const options *parsed) {
-    (void)parsed;
     size_t seen = 0;
     const jf_status status = jf_cache_verify(context, print_damage, &seen);
+    /* A mistyped name must not pass for a sound folder. */
+    if (status == JF_OK && parsed->context.cache_dir != NULL &&
+        access(jf_cache_dir(context), F_OK) != 0)
+        return fail("there is no folder %s", jf_cache_dir(context));
     if (status == JF_OK)
         printf("entries: %zu, none damaged\n", seen);
     fflush(stdout);

@@ -12,10 +12,10 @@ typedef struct precompilation {
     options *parsed;
     jf_context *context;
     jf_reducer **reducers;
-    size_t reducer_count, specs_listed;
+    size_t reducer_count, specs_listed, specs_refused;
     void *messages; /* a tree of those that have been printed */
     meter bar;
-    size_t outcomes[JF_OUTCOME_ABANDONED + 1];
+    size_t outcomes[JF_BATCH_ABANDONED + 1];
     uint64_t bytes;
 } precompilation;
 
@@ -36,6 +36,11 @@ static void complain(precompilation *work, const char *message) {
     }
 }
 
+static void refuse_spec(precompilation *work) {
+    work->specs_refused++;
+    complain(work, jf_last_error());
+}
+
 static void add_reducer(precompilation *work) {
     jf_reducer **grown =
         reallocarray((void *)work->reducers, work->reducer_count + 1, sizeof(jf_reducer *));
@@ -47,7 +52,7 @@ static void add_reducer(precompilation *work) {
     if (create_reducer(work->context, work->parsed, &grown[work->reducer_count]) == JF_OK)
         work->reducer_count++;
     else
-        complain(work, jf_last_error());
+        refuse_spec(work);
 }
 
 static void add_spec(void *opaque, const char *name, const char *summary) {
@@ -67,7 +72,7 @@ static void add_subject(precompilation *work) {
     work->specs_listed = 0;
     if (parsed->spec_file != NULL && parsed->spec_name == NULL &&
         jf_list_specs(parsed->spec_file, add_spec, work) != JF_OK)
-        complain(work, jf_last_error());
+        refuse_spec(work);
     else if (work->specs_listed == 0)
         add_spec(work, parsed->spec_name, "");
 }
@@ -91,25 +96,37 @@ static void add_subjects(precompilation *work) {
     }
 }
 
-static void note_progress(void *opaque, const jf_progress *progress) {
+static jf_status note_progress(void *opaque, const jf_batch_progress *progress) {
     precompilation *work = opaque;
     work->outcomes[progress->outcome]++;
     work->bytes += progress->size;
-    if (progress->outcome == JF_OUTCOME_FAILED)
+    if (progress->outcome == JF_BATCH_FAILED)
         complain(work, progress->message);
     meter_show(&work->bar, (double)progress->done / (double)progress->total,
                "%zu of %zu: %s for %s", progress->done, progress->total, progress->kernel,
                progress->target);
+    return JF_OK;
+}
+
+/* Evicted kernels may have been meant for shipping. */
+static void tell_of_cache(void *opaque, const char *line) {
+    precompilation *work = opaque;
+    if (strncmp(line, "cache: removed", strlen("cache: removed")) != 0)
+        return;
+    meter_erase(&work->bar);
+    say("%s", line);
 }
 
 static void sum_up(const precompilation *work) {
     const size_t *counts = work->outcomes;
-    const size_t missing = counts[JF_OUTCOME_FAILED] + counts[JF_OUTCOME_ABANDONED];
-    if (counts[JF_OUTCOME_BUILT] + counts[JF_OUTCOME_PRESENT] + missing == 0)
+    const size_t missing = counts[JF_BATCH_FAILED] + counts[JF_BATCH_ABANDONED];
+    if (counts[JF_BATCH_BUILT] + counts[JF_BATCH_PRESENT] + missing == 0)
         return;
-    printf("kernels: %zu built, %zu already there, %zu failed; %s in %s\n",
-           counts[JF_OUTCOME_BUILT], counts[JF_OUTCOME_PRESENT], missing,
-           describe_size(work->bytes).text, jf_cache_dir(work->context));
+    printf("kernels: %zu built, %zu already there, %zu failed; %s in %s\n", counts[JF_BATCH_BUILT],
+           counts[JF_BATCH_PRESENT], missing, describe_size(work->bytes).text,
+           jf_cache_dir(work->context));
+    if (work->specs_refused > 0)
+        printf("specs: %zu refused, whose kernels are not counted\n", work->specs_refused);
 }
 
 static void run_batch(precompilation *work) {
@@ -134,6 +151,8 @@ outcome run_precompile(options *parsed) {
         return misuse("say what to compile: .jf files, --op such as 'sum', or --combine 'a + b'");
     precompilation work = {.parsed = parsed};
     parsed->context.device = "cpu"; /* which starts no driver; the targets are the batch's */
+    parsed->context.log = tell_of_cache;
+    parsed->context.log_user = &work;
     TRY(checked(jf_context_create(&parsed->context, &work.context)));
     add_subjects(&work);
     if (work.reducer_count > 0)

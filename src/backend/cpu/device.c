@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/cpu/conveyor.h"
 #include "backend/cpu/fold.h"
 #include "backend/cpu/module.h"
 #include "backend/cpu/sort.h"
@@ -96,7 +97,8 @@ static const jf_backend cpu_backend = {.enter = enter,
                                        .unload = unload,
                                        .prepare = jf_cpu_prepare,
                                        .run = jf_cpu_run,
-                                       .sort = jf_cpu_sort};
+                                       .sort = jf_cpu_sort,
+                                       .conveyor = &jf_cpu_conveyor};
 
 static void read_model_name(char *name, size_t size) {
     /* The first processor's lines are enough, and each further one costs the kernel time. */

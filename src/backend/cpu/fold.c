@@ -24,7 +24,7 @@ typedef struct work {
     jf_folder folder;
     const jf_pass *pass;
     int64_t piece_length, window_count;
-    size_t threads;
+    size_t threads, result_size;
 
     char *benches;
     char *partials; /* a row of every column's accumulators in each slot */
@@ -33,7 +33,6 @@ typedef struct work {
     atomic_int_fast64_t next_task;
 } work;
 
-/* Counted from the pass's first position. */
 static int64_t offset_of(const jf_pass *pass, int64_t segment) {
     if (pass->cut.offset_size != 0)
         return jf_stored_offset(&pass->cut, segment);
@@ -58,17 +57,18 @@ static char *partials_of(const work *all, const jf_strip *strip, int64_t start) 
            (size_t)strip->first_column * all->folder.acc_size;
 }
 
-/* A pass over part of a column is finished as the whole column. */
 static void write_sink(const work *all, const jf_strip *strip, int64_t segment, int64_t length,
                        char *accs) {
     const jf_pass *pass = all->pass;
+    const size_t acc_size = all->folder.acc_size;
+    const int64_t output = segment * pass->cut.column_count + strip->output;
     if (pass->finishes)
-        all->folder.module->conclude(pass->params, accs, pass->init,
-                                     jf_is_one_run(pass) ? pass->cut.length : length,
-                                     segment * pass->cut.column_count + strip->output,
-                                     strip->output_stride, strip->width, pass->sink);
+        all->folder.module->conclude(pass->params, accs, pass->init, length,
+                                     pass->cut.first_g + output, strip->output_stride, strip->width,
+                                     (char *)pass->sink + (size_t)output * all->result_size);
     else
-        memcpy(pass->sink, accs, all->folder.acc_size);
+        memcpy((char *)pass->sink + (size_t)strip->first_column * acc_size, accs,
+               (size_t)strip->width * acc_size);
 }
 
 static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, int64_t piece,
@@ -80,8 +80,7 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
     if (piece > 0 && done >= length)
         return;
     jf_fold_piece(&all->folder, strip,
-                  (jf_piece){segment, pass->first + start + done, pass->first + done,
-                             JF_MIN(all->piece_length, length - done)},
+                  (jf_piece){segment, start + done, done, JF_MIN(all->piece_length, length - done)},
                   bench);
     if (length <= all->piece_length)
         write_sink(all, strip, segment, length, bench);
@@ -130,10 +129,14 @@ static void join_long_segments(const work *all) {
 }
 
 static void fold_accumulators(const work *all) {
-    const jf_strip strip = jf_strip_at(&all->folder, 0);
-    jf_fold_partials(&all->folder, &strip, all->pass->accumulators, all->folder.acc_size,
-                     all->pass->length, all->benches);
-    write_sink(all, &strip, 0, all->pass->length, all->benches);
+    const jf_pass *pass = all->pass;
+    for (int64_t k = 0; k < all->folder.strip_count; k++) {
+        const jf_strip strip = jf_strip_at(&all->folder, k);
+        const char *first =
+            (const char *)pass->accumulators + (size_t)strip.first_column * all->folder.acc_size;
+        jf_fold_partials(&all->folder, &strip, first, all->slot_size, pass->length, all->benches);
+        write_sink(all, &strip, 0, pass->cut.length, all->benches);
+    }
 }
 
 static jf_status divide_work(const jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
@@ -150,6 +153,7 @@ static jf_status divide_work(const jf_device *device, jf_kernel_set *kernels, co
                                          JF_MAX(all->folder.strip_count, 1));
 
     all->threads = (size_t)threads;
+    all->result_size = kernels->program->result->size;
     all->piece_length =
         jf_power_of_two_at_least(JF_MIN(jf_divide_up(line, windows), JF_MOST_ELEMENTS));
     if (!all->folder.goes_by_rows)

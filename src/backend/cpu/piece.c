@@ -85,14 +85,15 @@ static int64_t index_at(const jf_cut *cut, int64_t position) {
 
 static jf_cpu_indices indices_of(const jf_folder *folder, const jf_strip *strip, jf_piece piece) {
     const jf_cut *cut = &folder->pass->cut;
-    return (jf_cpu_indices){cut->restarts_index ? piece.j : index_at(cut, piece.position), piece.j,
-                            piece.segment * cut->column_count + strip->output};
+    const int64_t i = cut->restarts_index ? piece.j : index_at(cut, piece.position);
+    return (jf_cpu_indices){cut->first_i + i, cut->first_j + piece.j,
+                            cut->first_g + piece.segment * cut->column_count + strip->output};
 }
 
 static void map_row(const jf_folder *folder, const jf_strip *strip, jf_piece row, char *bench,
                     void *accs) {
     const jf_pass *pass = folder->pass;
-    const int64_t index = index_at(&pass->cut, row.position);
+    const int64_t index = pass->cut.first + index_at(&pass->cut, row.position);
     const void *inputs[JF_MAX_INPUTS];
     for (size_t input = 0; input < pass->layout->input_count; input++) {
         const jf_view *view = &pass->layout->inputs[input];
@@ -115,15 +116,15 @@ static const void *find_tile(const jf_folder *folder, size_t input, int64_t disp
                              jf_piece tile, const int64_t *indices, char *bench) {
     const jf_layout *layout = folder->pass->layout;
     const jf_view *view = &layout->inputs[input];
+    const int64_t position = folder->pass->cut.first + tile.position;
     char *room = bench + folder->room_offsets[input];
     if (folder->is_packed[input])
-        return (const void *)((uintptr_t)jf_view_element(view, tile.position) +
-                              (uintptr_t)displacement);
+        return (const void *)((uintptr_t)jf_view_element(view, position) + (uintptr_t)displacement);
     if (indices != NULL)
         jf_copy_chosen(room, (const char *)(view->origin + (uintptr_t)displacement),
                        view->strides[0], indices, tile.length, view->element_size);
     else
-        jf_layout_gather(layout, input, displacement, tile.position, tile.length, room);
+        jf_layout_gather(layout, input, displacement, position, tile.length, room);
     return room;
 }
 

@@ -99,15 +99,17 @@ static jf_status enqueue_runs(jf_cuda_call *call, jf_columns_arguments *launch) 
     const jf_cut *cut = &call->pass->cut;
     jf_runs *runs = &launch->runs;
     *runs = jf_first_runs(call->pass);
-    for (bool is_first = true;; is_first = false) {
-        shape_team(call, is_first, launch);
+    for (bool reads_inputs = call->pass->accumulators == NULL;; reads_inputs = false) {
+        shape_team(call, reads_inputs, launch);
         launch->strips = jf_divisor_of(jf_divide_up(vector_count(call), 1 << launch->across_shift));
 
         const int64_t piece_length = (int64_t)1 << (launch->warps_shift + launch->span_shift);
         runs->pieces = jf_divisor_of(JF_MAX(jf_divide_up(runs->every, piece_length), 1));
         const int64_t tasks = cut->segment_count * runs->pieces.value;
-        if (runs->pieces.value == 1)
+        if (runs->pieces.value == 1) {
+            runs->partials = call->pass->finishes ? NULL : call->sink;
             return launch_teams(call, launch, tasks);
+        }
         runs->partials =
             jf_call_reserve(call, tasks * cut->column_count, call->kernels->tuning.acc_size);
         JF_TRY(launch_teams(call, launch, tasks));

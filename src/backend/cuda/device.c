@@ -27,6 +27,7 @@ static void close_device(jf_device *device, bool is_entered) {
     if (is_entered)
         jf_cuda.wait_context();
     jf_scratch_pool_close(&gpu->scratch, is_entered);
+    jf_idle_conveyors_close(&gpu->conveyors, is_entered);
     jf_faults_close(&gpu->faults, is_entered);
     if (is_entered) {
         leave(device);
@@ -108,8 +109,9 @@ static jf_status locate(jf_device *device, const void *address, jf_region *regio
     *region = (jf_region){.is_on_device = is_on_device,
                           .is_reachable = is_on_device || for_kernels == (uintptr_t)address ||
                                           gpu->reads_pageable_memory != 0,
-                          .begin = is_on_device ? start : 0,
-                          .end = is_on_device ? start + size : 0};
+                          .is_pinned = !is_on_device && type == JF_CUDA_MEMORY_TYPE_PINNED,
+                          .begin = start,
+                          .end = start + size};
     return JF_OK;
 }
 
@@ -195,7 +197,8 @@ static const jf_backend cuda_backend = {.enter = enter,
                                         .unload = unload,
                                         .prepare = jf_cuda_prepare,
                                         .run = jf_cuda_run,
-                                        .sort = jf_cuda_sort};
+                                        .sort = jf_cuda_sort,
+                                        .conveyor = &jf_cuda_conveyor_calls};
 
 int jf_cuda_count(void) {
     int count = 0;

@@ -2,6 +2,7 @@
 #ifndef JF_BACKEND_CUDA_DEVICE_H
 #define JF_BACKEND_CUDA_DEVICE_H
 
+#include "backend/cuda/conveyor.h"
 #include "backend/cuda/faults.h"
 #include "backend/cuda/scratch.h"
 #include "backend/kernels.h"
@@ -15,6 +16,7 @@ typedef struct jf_cuda_device {
     int reads_pageable_memory;
     jf_scratch_pool scratch;
     jf_faults faults;
+    jf_idle_conveyors conveyors;
 } jf_cuda_device;
 
 typedef struct jf_occupancy {

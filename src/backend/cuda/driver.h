@@ -25,8 +25,10 @@ enum {
     JF_CUDA_POINTER_ORDINAL = 9,
     JF_CUDA_POINTER_RANGE_START = 11,
     JF_CUDA_POINTER_RANGE_SIZE = 12,
+    JF_CUDA_MEMORY_TYPE_PINNED = 1,
     JF_CUDA_MEMORY_TYPE_DEVICE = 2,
 
+    JF_CUDA_STREAM_NON_BLOCKING = 1,
     JF_CUDA_EVENT_WITHOUT_TIMING = 2,
 
     JF_CUDA_LAUNCH_MAY_START_EARLY = 6
@@ -74,12 +76,16 @@ typedef struct jf_cuda_launch {
     X(pointer_attributes, cuPointerGetAttributes,                                                  \
       (unsigned count, int *attributes, void **values, const void *address))                       \
     X(wait_stream, cuStreamSynchronize, (void *stream))                                            \
+    X(create_stream, cuStreamCreate, (void **stream, unsigned flags))                              \
+    X(destroy_stream, cuStreamDestroy_v2, (void *stream))                                          \
+    X(follow_event, cuStreamWaitEvent, (void *stream, void *event, unsigned flags))                \
     X(stream_id, cuStreamGetId, (void *stream, unsigned long long *id))                            \
     X(stream_context, cuStreamGetCtx, (void *stream, void **context))                              \
     X(is_capturing, cuStreamIsCapturing, (void *stream, int *status))                              \
     X(create_event, cuEventCreate, (void **event, unsigned flags))                                 \
     X(destroy_event, cuEventDestroy_v2, (void *event))                                             \
     X(record_event, cuEventRecord, (void *event, void *stream))                                    \
+    X(wait_event, cuEventSynchronize, (void *event))                                               \
     X(query_event, cuEventQuery, (void *event))                                                    \
     X(load_module, cuModuleLoadData, (void **module, const void *image))                           \
     X(unload_module, cuModuleUnload, (void *module))                                               \

@@ -26,7 +26,8 @@ static bool has_vectors(const jf_kernel_set *kernels, const jf_pass *pass, jf_ke
     const jf_view *view = &pass->layout->inputs[input];
     const int64_t alignment = (int64_t)jf_vector_alignment(
         &kernels->tuning, family, &kernels->program->inputs.members[input]);
-    if ((uintptr_t)jf_view_element(view, pass->first) % (uintptr_t)alignment != 0)
+    const int64_t first = family == JF_KERNEL_COLUMNS ? 0 : pass->cut.first;
+    if ((uintptr_t)jf_view_element(view, first) % (uintptr_t)alignment != 0)
         return false;
     if (family == JF_KERNEL_COLUMNS) {
         const size_t last = pass->columns->ndim - 1;
@@ -86,7 +87,7 @@ static bool may_need(jf_grouping grouping, jf_kernel_kind kind) {
     const bool has_offsets = grouping == JF_GROUPING_OFFSETS || grouping == JF_GROUPING_GROUPS;
     switch (jf_family_of(kind)) {
     case JF_KERNEL_ROWS:
-        return !has_offsets;
+        return grouping != JF_GROUPING_GROUPS; /* a long segment of host data comes in pieces */
     case JF_KERNEL_RAGGED:
         return grouping != JF_GROUPING_ALL &&
                (jf_is_strided(kind) || grouping != JF_GROUPING_GROUPS);
@@ -137,8 +138,8 @@ jf_status jf_cuda_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pa
 static jf_status perform(jf_cuda_call *call, const jf_scratch *scratch, void *sink) {
     const jf_pass *pass = call->pass;
     if (pass->cut.offset_size != 0)
-        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing, pass->is_awaited,
-                             &call->fault));
+        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing,
+                             pass->sink_is_on_host, &call->fault));
     call->is_rehearsal = false;
     call->workspace = pass->workspace != NULL ? pass->workspace
                       : scratch != NULL       ? scratch->memory
@@ -157,8 +158,7 @@ static jf_status perform_to_host(jf_cuda_call *call, jf_scratch *scratch) {
     JF_TRY(perform(call, scratch, scratch->pinned_result));
     JF_TRY(jf_cuda_check(wait_stream(pass->stream), "waiting for the result"));
     memcpy(pass->sink, scratch->pinned_result,
-           pass->finishes ? (size_t)jf_output_count(pass) * program->result->size
-                          : program->acc_size);
+           (size_t)jf_output_count(pass) * program->result->size);
     return JF_OK;
 }
 

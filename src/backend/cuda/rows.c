@@ -125,7 +125,6 @@ jf_status jf_enqueue_rows(jf_cuda_call *call) {
     jf_strategy strategy = call->plan.strategy = choose_strategy(pass, &block);
     jf_rows_arguments launch = {.job = jf_call_job(call),
                                 .runs = jf_first_runs(pass),
-                                .first = pass->first,
                                 .prefetching_blocks =
                                     starts_early ? (unsigned)block.resident_blocks : 0,
                                 .ticket = (unsigned *)(void *)call->workspace};
