@@ -9,6 +9,7 @@ project(jitfold VERSION ${version} LANGUAGES C)
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(BUILD_TESTING "Build the tests, which need cmocka and a C++ compiler" ${is_top_level})
 option(JITFOLD_BUILD_EXTRAS "Build the examples and the benchmark" ${is_top_level})
+option(JITFOLD_MPI "Build libjitfold_mpi, if MPI is found" ${is_top_level})
 option(JITFOLD_WERROR "Treat warnings as errors" OFF)
 set(JITFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -37,6 +38,10 @@ if(JITFOLD_SANITIZE)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")
 add_compile_definitions(_GNU_SOURCE)
+
+if(JITFOLD_MPI)
+    find_package(MPI COMPONENTS C)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(tools)

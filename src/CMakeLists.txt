@@ -16,6 +16,7 @@ add_custom_command(
     VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
 add_library(jitfold_objects OBJECT ${sources} embedded.c)
 target_include_directories(jitfold_objects PRIVATE . ${template_root} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(jitfold_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -34,3 +35,12 @@ foreach(library jitfold jitfold_static)
 endforeach()
 set_target_properties(jitfold PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
+
+if(JITFOLD_MPI AND MPI_C_FOUND)
+    add_library(jitfold_mpi SHARED mpi/allreduce.c)
+    add_library(jitfold::jitfold_mpi ALIAS jitfold_mpi)
+    target_link_libraries(jitfold_mpi PUBLIC jitfold MPI::MPI_C)
+    set_target_properties(jitfold_mpi PROPERTIES C_VISIBILITY_PRESET hidden
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                          VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()

@@ -6,6 +6,7 @@ if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
 endif()
 
 add_subdirectory(sim)
+add_subdirectory(mpi)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.c support/*.c)
 add_executable(jitfold-tests ${test_sources})
@@ -30,13 +31,15 @@ function(add_suite suite)
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
-        shapes upkeep precompile)
+        shapes upkeep precompile partials streams)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)
 add_suite(nvrtc cpu)
 add_suite(messages cpu)
 add_suite(check cpu)
+add_suite(files cpu)
+add_suite(text cpu)
 
 if(JITFOLD_BUILD_EXTRAS)
     add_test(NAME max_run COMMAND max_run)

@@ -1,5 +1,4 @@
 /* How the CUDA back end treats the driver: contexts, streams, launch shapes and failures. */
-#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,20 +16,15 @@ static struct {
 
 static sim_controls usual_controls;
 
-static void bind(void *slot, const char *name) {
-    void *address = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
-    memcpy(slot, &address, sizeof address);
-}
-
 static int set_up(void **state) {
     (void)state;
-    bind(&driver.retain, "cuDevicePrimaryCtxRetain");
-    bind(&driver.release, "cuDevicePrimaryCtxRelease_v2");
-    bind(&driver.push, "cuCtxPushCurrent_v2");
-    bind(&driver.pop, "cuCtxPopCurrent_v2");
-    bind(&driver.current, "cuCtxGetCurrent");
-    bind(&driver.create_stream, "cuStreamCreate");
-    bind(&driver.destroy_stream, "cuStreamDestroy_v2");
+    bind_driver_call(&driver.retain, "cuDevicePrimaryCtxRetain");
+    bind_driver_call(&driver.release, "cuDevicePrimaryCtxRelease_v2");
+    bind_driver_call(&driver.push, "cuCtxPushCurrent_v2");
+    bind_driver_call(&driver.pop, "cuCtxPopCurrent_v2");
+    bind_driver_call(&driver.current, "cuCtxGetCurrent");
+    bind_driver_call(&driver.create_stream, "cuStreamCreate");
+    bind_driver_call(&driver.destroy_stream, "cuStreamDestroy_v2");
     if (stand_in != NULL)
         usual_controls = *stand_in;
     return 0;
@@ -264,6 +258,32 @@ TEST(segments_can_be_captured_once_prepared) {
     assert_refused(jf_wait(own, NULL), JF_ERROR_ARGUMENT, "offsets[1] and offsets[2]");
 }
 
+TEST(only_a_job_by_keys_must_fit_on_the_device) {
+    NEEDS_STAND_IN();
+    const int64_t count = 40000;
+    const uint8_t *keys = host_memory((size_t)count);
+    const uint64_t *values = memset(host_memory((size_t)count * 32), 1, (size_t)count * 32);
+    jf_context *own = context_with(OPTIONS(.piece_size = 64 << 10));
+    jf_reducer *reducer =
+        reducer_in(own, SPEC(.inputs = "u64 x[4]", .map = "x[3] % 2", .op = "sum"));
+    jf_groups *groups = NULL;
+    assert_ok(jf_groups_create(
+        own, KEYS(.data = keys, .type = JF_TYPE_U8, .count = count, .group_count = 1), &groups));
+    const jf_job jobs[] = {JOB(), JOB(.grouping = JF_GROUPING_AXES, .axes = 1),
+                           JOB(.grouping = JF_GROUPING_EVERY, .every = count),
+                           JOB(.grouping = JF_GROUPING_OFFSETS, .offsets = (int64_t[]){0, count},
+                               .offset_type = JF_TYPE_I64, .segment_count = 1)};
+    uint64_t got = 0;
+    stand_in->largest_allocation = 1 << 20;
+    for (size_t k = 0; k < COUNT_OF(jobs); k++, got = 0) {
+        assert_ok(fold(reducer, jobs[k], values, count, &got));
+        assert_int_equal(got, count);
+    }
+    assert_refused(fold(reducer, JOB(.grouping = JF_GROUPING_GROUPS, .groups = hold_groups(groups)),
+                        values, count, &got),
+                   JF_ERROR_MEMORY, "must fit on the device, and this one needs 1280256 bytes");
+}
+
 /* Sorts keys that are all 0, and folds their one group. */
 static jf_status fold_by_keys(jf_context *own, jf_reducer *reducer, const float *values,
                               int64_t count, float *got) {
@@ -283,6 +303,24 @@ static jf_status fold_flat(jf_context *own, jf_reducer *reducer, const float *va
                            float *got) {
     (void)own;
     return fold(reducer, JOB(), values, count, got);
+}
+
+/* The failed call is made again, on a partial that must be as it was. */
+static jf_status fold_in_parts(jf_context *own, jf_reducer *reducer, const float *values,
+                               int64_t count, float *got) {
+    (void)own;
+    const int64_t firsts[] = {count - 3, 0, 5}, counts[] = {3, 5, count - 8};
+    jf_partial *partial = NULL;
+    assert_ok(jf_partial_create(reducer, NULL, 0, &partial));
+    for (size_t k = 0; k < COUNT_OF(firsts); k++) {
+        const jf_job job = JOB(.ndim = 1, .shape = &counts[k], .input_count = 1,
+                               .inputs = &(jf_input){.data = values + firsts[k]});
+        if (jf_partial_feed(partial, &job, firsts[k]) != JF_OK)
+            assert_ok(jf_partial_feed(partial, &job, firsts[k]));
+    }
+    const jf_status status = jf_partial_finish(partial, count, NULL, 0, got, sizeof *got);
+    jf_partial_destroy(partial);
+    return status;
 }
 
 typedef jf_status (*folder)(jf_context *, jf_reducer *, const float *, int64_t, float *);
@@ -316,13 +354,14 @@ static bool survive_failure(long call, folder run, const float *values, int64_t 
 TEST(each_driver_call_may_fail) {
     NEEDS_STAND_IN();
     stand_in->injected_status = 2;
-    for (int way = 0; way < 2; way++) {
-        const int64_t count = way == 0 ? 70000 : 1500;
+    for (int way = 0; way < 3; way++) {
+        const int64_t count = (int64_t[]){65536 + 5, 1500, 16}[way];
         const float *values = random_floats(1, count);
         float wanted = 0;
         defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
         long call = 1;
-        while (survive_failure(call, way == 0 ? fold_flat : fold_by_keys, values, count, wanted))
+        while (survive_failure(call, (folder[]){fold_flat, fold_by_keys, fold_in_parts}[way],
+                               values, count, wanted))
             call++;
         assert_true(call > 20);
     }
@@ -341,4 +380,6 @@ SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),
       DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),
       DRIVER_CASE(only_auto_falls_back_to_the_cpu), DRIVER_CASE(a_capture_is_never_spoiled),
-      DRIVER_CASE(segments_can_be_captured_once_prepared), DRIVER_CASE(each_driver_call_may_fail))
+      DRIVER_CASE(segments_can_be_captured_once_prepared),
+      DRIVER_CASE(only_a_job_by_keys_must_fit_on_the_device),
+      DRIVER_CASE(each_driver_call_may_fail))

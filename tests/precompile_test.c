@@ -16,12 +16,6 @@ static const char *first_kernel(void) {
     return device_under_test == ON_CPU ? "tiles" : "rows";
 }
 
-static char *file_with(const char *text) {
-    char *path = fresh_path(".jf");
-    write_file(path, text, strlen(text));
-    return path;
-}
-
 static void take_compilers_away(void) {
     set_variable("JITFOLD_NVRTC", "/no/nvrtc");
     set_variable("JITFOLD_CC", "/no/cc");
@@ -57,20 +51,6 @@ static void run_every_grouping(void) {
     }
 }
 
-/* The harness works in the global context, which a test may replace until its end. */
-static jf_context *usual_context;
-
-static int restore_context(void **state) {
-    jf_context *borrowed = context;
-    release_everything(state);
-    if (usual_context != NULL) {
-        context = usual_context;
-        jf_context_destroy(borrowed);
-    }
-    usual_context = NULL;
-    return 0;
-}
-
 static void check_served_by(const char *target) {
     const char *built = fresh_path("");
     const char *shipped = fresh_path("");
@@ -79,9 +59,7 @@ static void check_served_by(const char *target) {
                             BATCH(.reducers = &reducer, .reducer_count = 1, .targets = target)));
     assert_int_equal(rename(built, shipped), 0);
     take_compilers_away();
-    usual_context = context;
-    assert_ok(
-        jf_context_create(OPTIONS(.cache_dir = shipped, .compile = JF_COMPILE_NEVER), &context));
+    use_context(OPTIONS(.cache_dir = shipped, .compile = JF_COMPILE_NEVER));
     run_every_grouping();
     assert_int_equal(stats_of(context).disk_hits, list_folder(shipped, NULL));
     assert_int_equal(stats_of(context).misses, 0);
@@ -193,7 +171,8 @@ TEST(a_miss_says_what_the_folder_holds) {
 /* ---- The command ---- */
 
 TEST(specs_times_types_are_built_once) {
-    const char *specs = file_with("[typed]\ninputs = u8 x\nop = max\n[generic]\ncombine = a + b\n");
+    const char *specs =
+        TEXT_FILE(".jf", "[typed]\ninputs = u8 x\nop = max\n[generic]\ncombine = a + b\n");
     const char *folder = fresh_path("");
     set_variable("JITFOLD_CACHE_DIR", folder);
 #define PRECOMPILE(...)                                                                            \
@@ -239,7 +218,8 @@ TEST(a_batch_can_be_stopped) {
 }
 
 TEST(bad_specs_are_told_once_and_the_rest_are_built) {
-    const char *specs = file_with("[good]\nop = sum\n\n[typo]\ncombine = a + c\n[bare]\nmap = x\n");
+    const char *specs =
+        TEXT_FILE(".jf", "[good]\nop = sum\n\n[typo]\ncombine = a + c\n[bare]\nmap = x\n");
     set_variable("JITFOLD_CACHE_DIR", fresh_path(""));
     const ending ended = PRECOMPILE(specs, "/no/such.jf", "max", "--types", "f32,i32");
     assert_int_equal(ended.status, 1);
@@ -328,13 +308,10 @@ TEST(half_floats_need_no_toolkit_header) {
     assert_prints(JITFOLD("reduce", "sum", npy_file("<f2", "3,", halves, sizeof halves)), "3.75\n");
 }
 
-#define SERVING_CASE(name) cmocka_unit_test_teardown(name, restore_context)
-
-SUITE(precompile, SERVING_CASE(a_folder_serves_every_grouping),
-      SERVING_CASE(so_does_one_for_an_older_target), CASE(the_nearest_target_serves),
-      CASE(a_miss_gives_the_command_that_fills_it), CASE(a_miss_says_what_the_folder_holds),
-      CASE(specs_times_types_are_built_once), CASE(bad_specs_are_told_once_and_the_rest_are_built),
-      CASE(a_batch_can_be_stopped), CASE(bad_batches_are_named),
-      CASE(only_the_default_targets_start_the_driver),
+SUITE(precompile, CASE(a_folder_serves_every_grouping), CASE(so_does_one_for_an_older_target),
+      CASE(the_nearest_target_serves), CASE(a_miss_gives_the_command_that_fills_it),
+      CASE(a_miss_says_what_the_folder_holds), CASE(specs_times_types_are_built_once),
+      CASE(bad_specs_are_told_once_and_the_rest_are_built), CASE(a_batch_can_be_stopped),
+      CASE(bad_batches_are_named), CASE(only_the_default_targets_start_the_driver),
       CASE(compiles_run_side_by_side_and_show_progress_on_a_terminal),
       CASE(nvrtc_off_the_loaders_path_finds_its_builtins), CASE(half_floats_need_no_toolkit_header))

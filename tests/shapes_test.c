@@ -78,7 +78,13 @@ static void draw_keys(uint64_t *seed, grouped_job *job) {
     job->numbers = keys;
 }
 
-static grouped_job draw_job(uint64_t *seed, int64_t budget) {
+/* The device, but for three draws in `rarity`. */
+static site some_site(uint64_t *seed, int64_t rarity) {
+    const int64_t drawn = below(seed, rarity);
+    return drawn <= CALLBACK_SITE ? (site)drawn : DEVICE_SITE;
+}
+
+static grouped_job draw_job(uint64_t *seed, int64_t budget, int64_t rarity) {
     grouped_job job = {.grouping = (jf_grouping)(JF_GROUPING_AXES + below(seed, 4))};
     draw_shape(seed, budget, &job);
     pack_inputs(&job);
@@ -86,7 +92,7 @@ static grouped_job draw_job(uint64_t *seed, int64_t budget) {
     for (size_t input = 0; input < 2; input++) {
         if (is_scattered && below(seed, 4) > 0)
             scatter_input(seed, &job, &job.inputs[input]);
-        job.inputs[input].is_on_host = below(seed, 8) == 0;
+        job.inputs[input].where = some_site(seed, rarity);
     }
     if (job.grouping == JF_GROUPING_AXES)
         job.axes = (uint64_t)below(seed, INT64_C(1) << job.ndim);
@@ -96,8 +102,8 @@ static grouped_job draw_job(uint64_t *seed, int64_t budget) {
         draw_offsets(seed, &job);
     else
         draw_keys(seed, &job);
-    job.has_numbers_on_host = below(seed, 4) == 0;
-    job.has_output_on_host = below(seed, 3) == 0;
+    job.numbers_site = some_site(seed, rarity);
+    job.output_site = some_site(seed, rarity);
     job.brings_workspace = below(seed, 2) == 0;
     return job;
 }
@@ -111,7 +117,7 @@ static void check_random_jobs(probe spec, uint64_t seed) {
     unsigned reached = 0;
     for (int round = 0; round < rounds; round++) {
         const grouped_job job =
-            draw_job(&seed, round % 50 == 49 && stand_in == NULL ? 20 * budget : budget);
+            draw_job(&seed, round % 50 == 49 && stand_in == NULL ? 20 * budget : budget, 18);
         spec.has_init = round % 3 == 0;
         const char *kernel = check_grouped(reducer_for_probe(&spec), &spec, &job, seed);
         for (size_t k = 0; k < COUNT_OF(kernels); k++)
@@ -119,6 +125,25 @@ static void check_random_jobs(probe spec, uint64_t seed) {
         release_everything(NULL);
     }
     assert_int_equal(reached, device_under_test == ON_CPU ? 0 : (1U << COUNT_OF(kernels)) - 1);
+}
+
+/* The smallest pieces cut even these jobs along their segments, within them, and across their rows.
+ */
+static void check_jobs_in_pieces(probe spec, uint64_t seed) {
+    use_context(OPTIONS(.piece_size = 4096));
+    for (int round = 0; round < (device_under_test == ON_STAND_IN ? 60 : 200); round++) {
+        const grouped_job job = draw_job(&seed, device_under_test == ON_STAND_IN ? 6000 : 30000, 4);
+        spec.has_init = round % 3 == 0;
+        check_grouped(reducer_for_probe(&spec), &spec, &job, seed);
+    }
+}
+
+TEST(words_in_pieces) {
+    check_jobs_in_pieces((probe){JF_TYPE_U32, .width = 1}, 6);
+}
+
+TEST(two_inputs_and_a_wide_accumulator_in_pieces) {
+    check_jobs_in_pieces((probe){JF_TYPE_U32, .has_y = true, .width = 24}, 7);
 }
 
 TEST(one_word_from_one_input) {
@@ -144,4 +169,5 @@ TEST(a_wide_accumulator) {
 
 SUITE(shapes, CASE(one_word_from_one_input), CASE(bytes_in_blocks_of_one_warp),
       CASE(two_inputs_with_holes_in_the_largest_blocks), CASE(an_array_input_of_odd_size),
-      CASE(a_wide_accumulator))
+      CASE(a_wide_accumulator), CASE(words_in_pieces),
+      CASE(two_inputs_and_a_wide_accumulator_in_pieces))

@@ -12,6 +12,7 @@ enum {
 };
 
 sim_controls sim_control = {.device_count = 3,
+                            .largest_allocation = 1L << 30,
                             .capability = 90,
                             .multiprocessors = 2,
                             .most_resident_blocks = 4,

@@ -17,6 +17,7 @@ typedef struct sim_controls {
     int multiprocessors;
     int most_resident_blocks; /* on each of them */
     int largest_advised_block;
+    long largest_allocation; /* bytes */
     bool refuses_ptx;
     bool is_capturing;
 

@@ -8,8 +8,6 @@ enum {
     ALIGNMENT = 256
 };
 
-#define DEVICE_CAPACITY ((size_t)1 << 30)
-
 typedef struct allocation {
     struct allocation *next;
     char *start;
@@ -44,7 +42,8 @@ static int allocate(void **memory, size_t size, unsigned type) {
     if (size == 0)
         return INVALID_VALUE;
     allocation *made = malloc(sizeof *made);
-    if (made == NULL || size > DEVICE_CAPACITY || posix_memalign(memory, ALIGNMENT, size) != 0) {
+    if (made == NULL || size > (size_t)sim_control.largest_allocation ||
+        posix_memalign(memory, ALIGNMENT, size) != 0) {
         free(made);
         return JF_CUDA_OUT_OF_MEMORY;
     }

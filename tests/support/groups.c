@@ -1,5 +1,7 @@
 #include "support/groups.h"
 
+#include <errno.h>
+
 enum {
     WIDEST = 24,
     EMPTY_VALUE = 9,
@@ -63,10 +65,18 @@ jf_groups *groups_for(const void *keys, jf_type type, int64_t count, int64_t gro
 /* ---- The inputs ---- */
 
 typedef struct source {
-    const char *origin; /* on the host */
+    const char *origin;   /* on the host */
+    int64_t below, above; /* bytes around it */
     int64_t strides[JF_MAX_DIMS];
     jf_input input;
 } source;
+
+static void *put_at(site where, void *bytes, size_t size) {
+    return where == DEVICE_SITE     ? on_device(bytes, size)
+           : where == PINNED_SITE   ? pinned_memory(bytes, size)
+           : where == PAGEABLE_SITE ? bytes
+                                    : NULL;
+}
 
 static void make_source(const grouped_job *job, const placement *place, int64_t size, uint64_t seed,
                         source *made) {
@@ -83,8 +93,11 @@ static void make_source(const grouped_job *job, const placement *place, int64_t 
     for (size_t at = 0; at < total; at++)
         bytes[at] = (char)next_random(&seed);
     made->origin = bytes + below * size;
-    const char *data = place->is_on_host ? bytes : on_device(bytes, total);
-    made->input = (jf_input){data + below * size, made->strides, JF_TYPE_NONE};
+    made->below = below * size;
+    made->above = above * size;
+    const char *data = put_at(place->where, bytes, total);
+    made->input =
+        (jf_input){data != NULL ? data + below * size : NULL, made->strides, JF_TYPE_NONE};
 }
 
 /* ---- The definition ---- */
@@ -92,7 +105,8 @@ static void make_source(const grouped_job *job, const placement *place, int64_t 
 typedef struct oracle {
     const probe *spec;
     const grouped_job *job;
-    source sources[2];
+    source sources[3]; /* the last is the offsets */
+    char *written;
     uint64_t reduced;
     int64_t length, columns, segments;
 } oracle;
@@ -207,18 +221,36 @@ static void measure(oracle *truth) {
                           : job->count;
 }
 
-static void set_grouping(const grouped_job *from, jf_job *job) {
+static int read_source(void *user, size_t input, int64_t offset, size_t size, void *to) {
+    const source *from = &((const oracle *)user)->sources[input == JF_OFFSETS_INPUT ? 2 : input];
+    if (offset < -from->below || offset + (int64_t)size > from->above)
+        return ERANGE;
+    memcpy(to, from->origin + offset, size);
+    return 0;
+}
+
+static int write_results(void *user, const void *results, size_t count) {
+    oracle *truth = user;
+    truth->written =
+        mempcpy(truth->written, results, count * truth->spec->width * sizeof(uint32_t));
+    return 0;
+}
+
+static void set_grouping(oracle *truth, jf_job *job) {
+    const grouped_job *from = truth->job;
     job->grouping = from->grouping;
     job->axes = from->axes;
     job->every = from->every;
     if (from->grouping != JF_GROUPING_OFFSETS && from->grouping != JF_GROUPING_GROUPS)
         return;
     const int64_t count = from->grouping == JF_GROUPING_OFFSETS ? from->count + 1 : from->shape[0];
-    const void *numbers = integers_as(from->number_type, from->numbers, count);
-    if (!from->has_numbers_on_host)
-        numbers = on_device(numbers, (size_t)count * jf_type_size(from->number_type));
+    const size_t size = (size_t)count * jf_type_size(from->number_type);
+    char *stored = integers_as(from->number_type, from->numbers, count);
+    const void *numbers = put_at(from->numbers_site, stored, size);
+    truth->sources[2] = (source){stored, .above = (int64_t)size};
     if (from->grouping == JF_GROUPING_GROUPS) {
-        job->groups = groups_for(numbers, from->number_type, count, from->count);
+        job->groups =
+            groups_for(numbers != NULL ? numbers : stored, from->number_type, count, from->count);
         return;
     }
     job->offsets = numbers;
@@ -240,13 +272,16 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
     const size_t size = (size_t)(truth.segments * truth.columns) * spec->width * sizeof *init;
     char *got = memset(host_memory(size + GUARD_SIZE), 0xab, size + GUARD_SIZE);
     const jf_input inputs[] = {truth.sources[0].input, truth.sources[1].input};
-    jf_job run = JOB(.ndim = job->ndim, .shape = job->shape, .inputs = inputs,
-                     .input_count = 1U + spec->has_y, .init = spec->has_init ? init : NULL,
-                     .init_size = spec->has_init * spec->width * sizeof *init,
-                     .output = job->has_output_on_host ? got : on_device(got, size + GUARD_SIZE),
-                     .output_size = size, .block_size = spec->block_size);
+    jf_job run =
+        JOB(.ndim = job->ndim, .shape = job->shape, .inputs = inputs,
+            .input_count = 1U + spec->has_y, .init = spec->has_init ? init : NULL,
+            .init_size = spec->has_init * spec->width * sizeof *init,
+            .output = put_at(job->output_site, got, size + GUARD_SIZE), .read = read_source,
+            .write = job->output_site == CALLBACK_SITE ? write_results : NULL, .user = &truth,
+            .output_size = size, .block_size = spec->block_size);
     jf_plan plan = JF_PLAN_INIT;
-    set_grouping(job, &run);
+    truth.written = got;
+    set_grouping(&truth, &run);
     assert_ok(jf_prepare(reducer, &run, &plan));
     if (job->brings_workspace) {
         run.workspace_size = plan.workspace_size;
@@ -259,7 +294,8 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
     assert_int_equal(stats_of(context).misses + stats_of(context).disk_hits,
                      prepared.misses + prepared.disk_hits);
     assert_ok(jf_wait(context, NULL));
-    assert_ok(jf_copy(context, got, run.output, job->has_output_on_host ? 0 : size + GUARD_SIZE));
+    assert_ok(jf_copy(context, got, run.output,
+                      run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
         assert_int_equal((unsigned char)got[at], 0xab);
     compare_outputs(&truth, (const uint32_t *)(void *)got, plan.kernel, seed);

@@ -17,11 +17,18 @@ typedef struct probe {
     size_t block_size;
 } probe;
 
+typedef enum site {
+    DEVICE_SITE,
+    PAGEABLE_SITE,
+    PINNED_SITE,
+    CALLBACK_SITE
+} site;
+
 /* An input's place in an array of random bytes. Strides count elements. */
 typedef struct placement {
     int64_t strides[JF_MAX_DIMS];
     int64_t skipped; /* elements before the lowest that is used */
-    bool is_on_host;
+    site where;
 } placement;
 
 typedef struct grouped_job {
@@ -35,7 +42,8 @@ typedef struct grouped_job {
     const int64_t *numbers;
     int64_t count;
     jf_type number_type;
-    bool has_numbers_on_host, has_output_on_host, brings_workspace;
+    site numbers_site, output_site; /* keys can't come from a callback, and are then pageable */
+    bool brings_workspace;
 } grouped_job;
 
 jf_reducer *reducer_for_probe(const probe *spec);

@@ -1,5 +1,7 @@
 #include "support/harness.h"
 
+#include <dlfcn.h>
+
 device_kind device_under_test;
 jf_context *context;
 sim_controls *stand_in;
@@ -30,6 +32,9 @@ typedef enum holding_kind {
     REDUCER,
     GROUPS,
     VARIABLE,
+    PINNED_MEMORY,
+    PARTIAL,
+    REPLACED_CONTEXT,
     CONTEXT
 } holding_kind;
 
@@ -48,6 +53,36 @@ static void *hold(holding_kind kind, void *thing) {
     *newest = (holding){holdings, kind, thing};
     holdings = newest;
     return thing;
+}
+
+void bind_driver_call(void *slot, const char *name) {
+    void *address = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
+    memcpy(slot, (const void *)&address, sizeof address);
+}
+
+/* With no size, frees the memory instead. */
+static void pin(void **memory, size_t size) {
+    int (*retain)(void **, int), (*release)(int), (*push)(void *), (*pop)(void **);
+    int (*allocate)(void **, size_t), (*deallocate)(void *);
+    void *primary = NULL;
+    bind_driver_call((void *)&retain, "cuDevicePrimaryCtxRetain");
+    bind_driver_call((void *)&release, "cuDevicePrimaryCtxRelease_v2");
+    bind_driver_call((void *)&push, "cuCtxPushCurrent_v2");
+    bind_driver_call((void *)&pop, "cuCtxPopCurrent_v2");
+    bind_driver_call((void *)&allocate, "cuMemAllocHost_v2");
+    bind_driver_call((void *)&deallocate, "cuMemFreeHost");
+    if (retain(&primary, 0) != 0 || push(primary) != 0 ||
+        (size > 0 ? allocate(memory, size) : deallocate(*memory)) != 0 || pop(&primary) != 0 ||
+        release(0) != 0)
+        abort();
+}
+
+void *pinned_memory(const void *bytes, size_t size) {
+    void *memory = NULL;
+    if (device_under_test == ON_CPU)
+        return memcpy(host_memory(size), bytes, size);
+    pin(&memory, size + (size == 0));
+    return memcpy(hold(PINNED_MEMORY, memory), bytes, size);
 }
 
 /* Takes its name, a NUL, and then "=value" if it had one. */
@@ -79,6 +114,12 @@ int release_everything(void **state) {
             jf_reducer_destroy(newest->thing);
         else if (newest->kind == GROUPS)
             jf_groups_destroy(newest->thing);
+        else if (newest->kind == PINNED_MEMORY)
+            pin(&newest->thing, 0);
+        else if (newest->kind == PARTIAL)
+            jf_partial_destroy(newest->thing);
+        else if (newest->kind == REPLACED_CONTEXT)
+            context = newest->thing;
         else if (newest->kind == VARIABLE)
             restore_variable(newest->thing);
         else
@@ -120,6 +161,16 @@ jf_context *context_with(const jf_options *options) {
     jf_context *made = NULL;
     assert_ok(jf_context_create(options, &made));
     return hold(CONTEXT, made);
+}
+
+void use_context(const jf_options *options) {
+    jf_context *own = context_with(options);
+    hold(REPLACED_CONTEXT, context);
+    context = own;
+}
+
+jf_partial *hold_partial(jf_partial *partial) {
+    return hold(PARTIAL, partial);
 }
 
 jf_groups *hold_groups(jf_groups *groups) {

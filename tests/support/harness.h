@@ -70,6 +70,9 @@ jf_reducer *reducer_for(const jf_spec *spec);
 jf_reducer *reducer_in(jf_context *own_context, const jf_spec *spec);
 jf_reducer *reducer_from(const char *path, const char *name, const jf_spec *overrides);
 jf_context *context_with(const jf_options *options);
+void use_context(const jf_options *options);         /* in place of the global one */
+void *pinned_memory(const void *bytes, size_t size); /* plain memory on the CPU */
+jf_partial *hold_partial(jf_partial *partial);
 jf_groups *hold_groups(jf_groups *groups);
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void set_variable(const char *name, const char *value); /* NULL unsets it */
@@ -82,6 +85,9 @@ char *read_file(const char *path, size_t *size);
 
 /* Runs `job` over `count` elements of one contiguous input, into host memory. */
 jf_status fold(jf_reducer *reducer, jf_job job, const void *data, int64_t count, void *result);
+
+/* Fills a function pointer from the driver under test. */
+void bind_driver_call(void *slot, const char *name);
 
 jf_stats stats_of(const jf_context *of);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,9 +43,10 @@ process start_program(const char *path, const char *input, const char *error_pat
 
 ending finish_program(process started) {
     int status = 0;
-    assert_int_equal(waitpid(started.id, &status, 0), started.id);
+    struct rusage usage;
+    assert_int_equal(wait4(started.id, &status, 0, &usage), started.id);
     return (ending){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                    read_file(started.out, NULL), read_file(started.err, NULL)};
+                    read_file(started.out, NULL), read_file(started.err, NULL), usage.ru_maxrss};
 }
 
 ending run_command(const char *input, const char *const *arguments) {
@@ -75,6 +77,22 @@ char *script_file(const char *body) {
     const char *text = format_text("#!/bin/sh\n%s\n", body);
     write_file(path, text, strlen(text));
     assert_int_equal(chmod(path, 0700), 0);
+    return path;
+}
+
+ending run_shell(const char *format, ...) {
+    char line[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    const char *script = script_file(format_text("PATH='%s':$PATH\n%s", built_file(""), line));
+    return finish_program(start_program(script, NULL, NULL, ARGUMENTS(NULL)));
+}
+
+char *file_of(const char *suffix, const void *bytes, size_t size) {
+    char *path = fresh_path(suffix);
+    write_file(path, bytes, size);
     return path;
 }
 

@@ -9,6 +9,7 @@
 typedef struct ending {
     int status; /* 128 plus the signal, if one ended it */
     char *out, *err;
+    long most_resident; /* KiB, in it or in any one of its children */
 } ending;
 
 /* A file of the build, which lies beside this program. */
@@ -31,6 +32,12 @@ ending finish_program(process started);
 
 /* As run_command, with a terminal for standard error. */
 ending run_on_terminal(const char *input, const char *const *arguments);
+
+/* Runs a line of shell, in which `jitfold` is the command. */
+ending run_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+char *file_of(const char *suffix, const void *bytes, size_t size);
+#define TEXT_FILE(suffix, text) file_of(suffix, text, strlen(text))
 
 /* A shell script, which can be run. */
 char *script_file(const char *body);

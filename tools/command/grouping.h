@@ -2,22 +2,28 @@
 #ifndef JITFOLD_COMMAND_GROUPING_H
 #define JITFOLD_COMMAND_GROUPING_H
 
-#include "array.h"
+#include "files/table.h"
 #include "options.h"
 
 /* Starts zeroed. Release it even if binding fails. */
 typedef struct grouping {
-    array file; /* of offsets or keys */
-    int64_t *widened;
+    table numbers; /* the offsets or the keys */
     jf_groups *groups;
-    int64_t output_count;
+    size_t ndim; /* of the outputs */
+    int64_t shape[JF_MAX_DIMS];
 } grouping;
+
+bool has_grouping(const options *parsed);
 
 /* Refuses flags that exclude each other. */
 outcome check_grouping_flags(const options *parsed);
 
 /* The job has its shape already. */
 outcome bind_grouping(jf_context *context, const options *parsed, grouping *held, jf_job *job);
+
+/* As a jf_read_function does. */
+int read_offsets(const grouping *held, int64_t offset, size_t size, void *to);
+
 void release_grouping(grouping *held);
 
 #endif

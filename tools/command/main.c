@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "output.h"
 
 static const char HELP[] =
     "Folds arrays with any associative operator, with the same bits on every GPU and CPU.\n"
@@ -101,7 +102,8 @@ static const struct {
     unsigned flags;
     outcome (*run)(options *parsed);
 } subcommands[] = {
-    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG, run_reduce},
+    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | JSON_FLAG,
+     run_reduce},
     {"precompile",
      SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | BATCH_FLAGS,
      run_precompile},
@@ -138,6 +140,7 @@ static void explain_crash(int number) {
     const ssize_t written = write(STDERR_FILENO, is_division ? division : access,
                                   (is_division ? sizeof division : sizeof access) - 1);
     (void)written;
+    remove_unfinished_output();
     _exit(FAILED);
 }
 
@@ -146,7 +149,7 @@ int main(int argc, char **argv) {
     signal(SIGILL, explain_crash); /* what compilers make of a constant divisor of zero */
     signal(SIGSEGV, explain_crash);
     const outcome result = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if ((fflush(stdout) != 0 || ferror(stdout)) && result == SUCCEEDED)
         return (int)fail("can't write to standard output: %s", strerror(errno));
     return (int)result;
 }

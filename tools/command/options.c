@@ -50,6 +50,13 @@ static const struct flag {
     {"offsets", RUN_FLAGS, TEXT, AT(offsets), 0},
     {"keys", RUN_FLAGS, TEXT, AT(keys), 0},
     {"groups", RUN_FLAGS, COUNT, AT(group_count), 0},
+    {"dtype", RUN_FLAGS, TEXT, AT(files.dtype), 0},
+    {"shape", RUN_FLAGS, TEXT, AT(files.shape), 0},
+    {"skip", RUN_FLAGS, COUNT, AT(files.skip), 0},
+    {"column", RUN_FLAGS, TEXT, AT(files.columns), 0},
+    {"delimiter", RUN_FLAGS, TEXT, AT(files.delimiter), 0},
+    {"decimal", RUN_FLAGS, TEXT, AT(files.decimal), 0},
+    {"output", RUN_FLAGS, TEXT, AT(output), 'o'},
     {"device", RUN_FLAGS, TEXT, AT(context.device), 0},
     {"cache-dir", CACHE_DIR_FLAG, TEXT, AT(context.cache_dir), 0},
     {"threads", RUN_FLAGS, SIZE, AT(context.threads), 0},
@@ -194,6 +201,7 @@ outcome parse_options(int argc, char **argv, unsigned families, options *parsed)
     *parsed = (options){.spec = JF_SPEC_INIT,
                         .count = -1,
                         .group_count = -1,
+                        .files.skip = -1,
                         .types = "f32",
                         .context = JF_OPTIONS_INIT,
                         .build = JF_BUILD_INIT,
@@ -204,7 +212,7 @@ outcome parse_options(int argc, char **argv, unsigned families, options *parsed)
                                    flags[k].kind == SWITCH ? no_argument : required_argument, NULL,
                                    FIRST_FLAG_CODE + k};
     bool seen[FLAG_COUNT] = {false};
-    for (int code = 0; (code = getopt_long(argc, argv, ":hvj:", known, NULL)) != -1;)
+    for (int code = 0; (code = getopt_long(argc, argv, ":hvj:o:", known, NULL)) != -1;)
         TRY(take_flag(code, argv, families, seen, parsed));
     parsed->operands = argv + optind;
     parsed->operand_count = (size_t)(argc - optind);

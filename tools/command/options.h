@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "report.h"
+#include "files/table.h"
 
 /* The families of flags that a subcommand can take. */
 enum {
@@ -41,6 +41,8 @@ typedef struct options {
     int64_t count, group_count; /* -1 if not given */
     const char *axes, *offsets, *keys;
     size_t every;
+    reading files;
+    const char *output;
 
     jf_options context;
     jf_build build;

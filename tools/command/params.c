@@ -1,23 +1,31 @@
 #include "params.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
+#include "files/table.h"
 
 static bool sets(const char *assignment, const char *name) {
     const size_t length = strlen(name);
     return strncmp(assignment, name, length) == 0 && assignment[length] == '=';
 }
 
-static outcome upload(jf_context *context, const jf_field *field, array *table, record *params) {
-    if (table->type != field->type)
+static outcome upload(jf_context *context, const jf_field *field, const array *numbers,
+                      record *params) {
+    if (numbers->type != field->type)
         return fail("param '%s' points to %s, but %s holds %s", field->name,
-                    jf_type_name(field->type), table->name, jf_type_name(table->type));
-    TRY(array_repack(table));
+                    jf_type_name(field->type), numbers->source->name, jf_type_name(numbers->type));
+    void *values = NULL;
     void *memory = NULL;
-    TRY(checked(jf_alloc(context, table->file.size, &memory)));
-    memcpy(params->bytes + field->offset, &memory, sizeof memory);
-    return checked(jf_copy(context, memory, table->data, table->file.size));
+    size_t size = 0;
+    outcome result = array_load(numbers, &values, &size);
+    if (result == SUCCEEDED)
+        result = checked(jf_alloc(context, size, &memory));
+    memcpy(params->bytes + field->offset, (const void *)&memory, sizeof memory);
+    if (result == SUCCEEDED)
+        result = checked(jf_copy(context, memory, values, size));
+    free(values);
+    return result;
 }
 
 static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t index,
@@ -40,11 +48,11 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
         snprintf(flag, sizeof flag, "--param %s", field.name);
         return parse_fields(flag, value, reducer, JF_ROLE_PARAMS, index, 1, params);
     }
-    array table;
-    outcome result = array_open(value, &table);
+    table opened = {0};
+    outcome result = table_open_plain(value, &opened);
     if (result == SUCCEEDED)
-        result = upload(context, &field, &table, params);
-    array_close(&table);
+        result = upload(context, &field, &opened.arrays[0], params);
+    table_close(&opened);
     return result;
 }
 

@@ -1,26 +1,19 @@
-/* jitfold reduce: folds files, or the index alone, and prints the results. */
+/* jitfold reduce: folds files, or the index alone, and writes the results. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
 #include "commands.h"
-#include "grouping.h"
-#include "meter.h"
+#include "feeding.h"
 #include "params.h"
 
-/* All that the subcommand holds. Starts zeroed. */
-typedef struct reduction {
-    array arrays[JF_MAX_INPUTS];
-    size_t array_count;
-    char types[JF_MAX_INPUTS * 8];
-    jf_context *context;
-    jf_reducer *reducer;
-    jf_input inputs[JF_MAX_INPUTS];
-    grouping groups;
-    record params, init;
-    jf_job job;
-} reduction;
+enum {
+    /* For all the devices together; see jf_options. */
+    PIECE_BYTES = 32 << 20
+};
+
+/* Past this, a fold of the index alone is long enough to show its progress. */
+static const int64_t LONG_COUNT = INT64_C(1) << 33;
 
 static void log_line(void *user, const char *line) {
     (void)user;
@@ -29,80 +22,82 @@ static void log_line(void *user, const char *line) {
 
 static outcome check_operands(const options *parsed) {
     if (parsed->operand_count == 0 && parsed->count < 0)
-        return misuse("name a .npy file to fold, or '-' for standard input, or give --count N");
+        return misuse("name a file to fold, or '-' for standard input, or give --count N");
     if (parsed->operand_count > 0 && parsed->count >= 0)
         return misuse("--count folds over the index alone, so it takes no file such as '%s'",
                       parsed->operands[0]);
     if (parsed->operand_count > JF_MAX_INPUTS)
         return misuse("%zu files are past the limit of %d inputs", parsed->operand_count,
                       JF_MAX_INPUTS);
-    return SUCCEEDED;
+    size_t pipes = 0;
+    for (size_t k = 0; k < parsed->operand_count; k++)
+        pipes += strcmp(parsed->operands[k], "-") == 0;
+    return pipes > 1 ? misuse("standard input can be read only once") : SUCCEEDED;
 }
 
-static outcome open_files(const options *parsed, reduction *work) {
-    for (size_t k = 0; k < parsed->operand_count; k++) {
-        array *opened = &work->arrays[work->array_count++];
-        TRY(array_open(parsed->operands[k], opened));
-        const size_t used = strlen(work->types);
-        snprintf(work->types + used, sizeof work->types - used, "%s%s", k > 0 ? ", " : "",
-                 jf_type_name(opened->type));
+static outcome open_devices(options *parsed, reduction *work) {
+    const char *list =
+        parsed->context.device != NULL ? parsed->context.device : getenv("JITFOLD_DEVICE");
+    size_t count = 1;
+    for (const char *at = list != NULL ? list : ""; *at != '\0'; at++)
+        count += *at == ',';
+    if (count > MOST_DEVICES)
+        return misuse("%zu devices are past the limit of %d", count, MOST_DEVICES);
+    if (count > 1 && has_grouping(parsed))
+        return misuse("several devices can share only a whole array, with no grouping");
+
+    jf_options own = parsed->context;
+    char name[32];
+    own.log = parsed->is_verbose ? log_line : NULL;
+    own.piece_size = PIECE_BYTES / count;
+    for (; work->device_count < count; work->device_count++) {
+        if (count > 1) {
+            list += strspn(list, " ");
+            own.device = name;
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
+            list += strcspn(list, ",") + (work->device_count + 1 < count);
+            if (name[0] == '\0')
+                return misuse("--device has an empty name in its list");
+        }
+        TRY(checked(jf_context_create(&own, &work->devices[work->device_count].context)));
     }
     return SUCCEEDED;
 }
 
-static outcome bind_inputs(const options *parsed, reduction *work) {
-    jf_job *job = &work->job;
-    const size_t declared = jf_reducer_field_count(work->reducer, JF_ROLE_INPUTS);
-    if (declared != work->array_count)
-        return misuse("the spec has inputs, so it needs files rather than --count");
-    for (size_t k = 0; k < declared; k++) {
-        const jf_field input = field_at(work->reducer, JF_ROLE_INPUTS, k);
-        if (input.length > 0)
-            TRY(array_take_components(&work->arrays[k], input.name, input.length));
+static outcome create_reducers(const options *parsed, reduction *work) {
+    for (device *each = work->devices; each < work->devices + work->device_count; each++) {
+        TRY(checked(create_reducer(each->context, parsed, &each->reducer)));
+        TRY(bind_params(each->context, each->reducer, parsed, NULL, &each->params));
     }
-    TRY(arrays_broadcast(work->arrays, declared));
-
-    for (size_t k = 0; k < declared; k++)
-        work->inputs[k] =
-            (jf_input){work->arrays[k].data, work->arrays[k].strides, work->arrays[k].type};
-    job->inputs = work->inputs;
-    job->input_count = declared;
-    job->ndim = declared > 0 ? work->arrays[0].ndim : 1;
-    job->shape = declared > 0 ? work->arrays[0].shape : &parsed->count;
     return SUCCEEDED;
 }
 
-static outcome bind_values(const options *parsed, reduction *work) {
-    jf_job *job = &work->job;
-    TRY(bind_params(work->context, work->reducer, parsed, NULL, &work->params));
-    job->params = &work->params;
-    job->params_size = jf_reducer_size(work->reducer, JF_ROLE_PARAMS);
+static void describe_job(const options *parsed, reduction *work) {
+    const inputs *files = &work->files;
+    for (size_t k = 0; k < files->count; k++)
+        work->views[k] = (jf_input){NULL, files->arrays[k].strides, files->arrays[k].type};
+    work->job = (jf_job){.struct_size = sizeof work->job,
+                         .ndim = files->count > 0 ? files->arrays[0].ndim : 1,
+                         .shape = files->count > 0 ? files->arrays[0].shape : &parsed->count,
+                         .inputs = work->views,
+                         .input_count = files->count,
+                         .params = &work->devices[0].params,
+                         .params_size = jf_reducer_size(work->devices[0].reducer, JF_ROLE_PARAMS),
+                         .block_size = parsed->build.block_size,
+                         .strategy = parsed->strategy};
+}
+
+static outcome bind_init(const options *parsed, reduction *work) {
+    const jf_reducer *reducer = work->devices[0].reducer;
+    const size_t fields = jf_reducer_field_count(reducer, JF_ROLE_INIT);
     if (parsed->init == NULL)
         return SUCCEEDED;
-
-    /* Where the reducer takes no init, the library says why. */
-    const size_t fields = jf_reducer_field_count(work->reducer, JF_ROLE_INIT);
-    job->init = &work->init;
-    job->init_size = jf_reducer_size(work->reducer, JF_ROLE_INIT);
-    return fields == 0 ? SUCCEEDED
-                       : parse_fields("--init", parsed->init, work->reducer, JF_ROLE_INIT, 0,
-                                      fields, &work->init);
-}
-
-static outcome bind_output(reduction *work) {
-    const size_t count = (size_t)work->groups.output_count;
-    const size_t size = jf_reducer_size(work->reducer, JF_ROLE_RESULT);
-    work->job.output = calloc(count > 0 ? count : 1, size);
-    if (work->job.output == NULL)
-        return fail("there is not enough memory for %zu outputs", count);
-    work->job.output_size = count * size;
-    return SUCCEEDED;
-}
-
-static void print_outputs(const reduction *work) {
-    const size_t size = jf_reducer_size(work->reducer, JF_ROLE_RESULT);
-    for (size_t at = 0; at < work->job.output_size && !ferror(stdout); at += size)
-        print_result(stdout, work->reducer, (const char *)work->job.output + at);
+    if (fields == 0)
+        return fail("this reducer takes no init, since an operator of its 'op' keeps a private "
+                    "accumulator");
+    work->job.init = &work->init;
+    work->job.init_size = jf_reducer_size(reducer, JF_ROLE_INIT);
+    return parse_fields("--init", parsed->init, reducer, JF_ROLE_INIT, 0, fields, &work->init);
 }
 
 static void describe_plan(const jf_plan *plan) {
@@ -116,23 +111,32 @@ static void describe_plan(const jf_plan *plan) {
             plan->piece_length, plan->registers, 100 * plan->occupancy);
 }
 
-/* Prepares first, so that the time is the fold's and not the compiler's. */
-static outcome run_verbosely(reduction *work) {
-    jf_plan plan = JF_PLAN_INIT;
-    TRY(checked(jf_prepare(work->reducer, &work->job, &plan)));
-    describe_plan(&plan);
+/* Prepares first, so that the time is the fold's and not the compiler's. The plan is of the job as
+ * it would run on packed data in the device's memory. */
+static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
+    jf_job packed = work->job;
+    packed.inputs = NULL;
+    for (size_t k = 0; k < work->device_count; k++) {
+        jf_plan plan = JF_PLAN_INIT;
+        TRY(checked(jf_prepare(work->devices[k].reducer, &packed, &plan)));
+        describe_plan(&plan);
+    }
     const double start = seconds_now();
-    TRY(checked(jf_run(work->reducer, &work->job)));
+    TRY(fold(work));
     const double seconds = seconds_now() - start;
 
-    double elements = 1;
     double bytes = 0;
-    for (size_t axis = 0; axis < work->job.ndim; axis++)
-        elements *= (double)work->job.shape[axis];
-    for (const array *each = work->arrays; each < work->arrays + work->array_count; each++)
-        bytes += (double)(each->file.bytes + each->file.size - each->data);
-    say("folded %.0f elements in %.3f ms: %.2f GB/s, reading%s included", elements, 1e3 * seconds,
-        bytes / seconds / 1e9, plan.launches > 0 ? " and copying to the GPU" : "");
+    for (size_t k = 0; k < work->files.table_count; k++) {
+        const array *whole = &work->files.tables[k].arrays[0];
+        bytes += (double)array_count(whole) * (double)whole->record_size;
+    }
+    for (size_t k = 0; work->device_count > 1 && k < work->device_count; k++) {
+        jf_device_info info = JF_DEVICE_INFO_INIT;
+        TRY(checked(jf_context_device(work->devices[k].context, &info)));
+        say("%s folded %" PRId64 " elements", info.id, work->devices[k].folded);
+    }
+    say("folded %s in %.3f ms: %.2f GB/s, reading and writing included",
+        describe_size((uint64_t)bytes).text, 1e3 * seconds, bytes / seconds / 1e9);
     return SUCCEEDED;
 }
 
@@ -140,34 +144,36 @@ static outcome reduce(options *parsed, reduction *work) {
     TRY(take_operator(parsed));
     TRY(check_operands(parsed));
     TRY(check_grouping_flags(parsed));
-    TRY(open_files(parsed, work));
-    parsed->spec.types = work->types;
-    parsed->context.log = parsed->is_verbose ? log_line : NULL;
-    TRY(checked(jf_context_create(&parsed->context, &work->context)));
-    TRY(checked(create_reducer(work->context, parsed, &work->reducer)));
+    TRY(open_devices(parsed, work));
+    parsed->files.needs_shape = has_grouping(parsed);
+    TRY(open_inputs(work->devices[0].context, parsed, &work->files));
+    TRY(create_reducers(parsed, work));
 
-    work->job = (jf_job){.struct_size = sizeof work->job,
-                         .block_size = parsed->build.block_size,
-                         .strategy = parsed->strategy};
-    TRY(bind_inputs(parsed, work));
-    TRY(bind_values(parsed, work));
-    TRY(bind_grouping(work->context, parsed, &work->groups, &work->job));
-    TRY(bind_output(work));
-    TRY(parsed->is_verbose ? run_verbosely(work) : checked(jf_run(work->reducer, &work->job)));
-    print_outputs(work);
-    return SUCCEEDED;
+    const bool may_chunk = !has_grouping(parsed) && parsed->strategy != JF_STRATEGY_ATOMIC;
+    TRY(bind_inputs(work->devices[0].reducer, may_chunk, &work->files));
+    const bool chunks = work->device_count > 1 || has_pipes(&work->files) ||
+                        (may_chunk && parsed->count > LONG_COUNT);
+    if (chunks)
+        flatten_inputs(&work->files);
+    describe_job(parsed, work);
+    TRY(bind_init(parsed, work));
+    TRY(bind_grouping(work->devices[0].context, parsed, &work->groups, &work->job));
+    TRY(output_open(parsed, work->devices[0].reducer, work->groups.ndim, work->groups.shape,
+                    &work->results));
+    outcome (*fold)(reduction *) = chunks ? fold_in_chunks : fold_at_once;
+    return parsed->is_verbose ? fold_verbosely(work, fold) : fold(work);
 }
 
 outcome run_reduce(options *parsed) {
-    reduction work = {0};
-    const outcome result = reduce(parsed, &work);
-    parsed->spec.types = NULL;
-    free(work.job.output);
+    reduction work = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    const outcome result = output_close(&work.results, reduce(parsed, &work));
+    parsed->spec.types = parsed->spec.inputs = NULL;
     release_grouping(&work.groups);
-    release_params(work.context, work.reducer, &work.params);
-    jf_reducer_destroy(work.reducer);
-    jf_context_destroy(work.context);
-    for (size_t k = 0; k < work.array_count; k++)
-        array_close(&work.arrays[k]);
+    close_inputs(&work.files);
+    for (device *each = work.devices; each < work.devices + work.device_count; each++) {
+        release_params(each->context, each->reducer, &each->params);
+        jf_reducer_destroy(each->reducer);
+        jf_context_destroy(each->context);
+    }
     return result;
 }

@@ -19,8 +19,8 @@ typedef struct size_text {
 } size_text;
 size_text describe_size(uint64_t bytes);
 
-#define fail(...) (say(__VA_ARGS__), FAILED)
-#define misuse(...) (say(__VA_ARGS__), MISUSED)
+#define fail(...) (say(__VA_ARGS__), (outcome)FAILED)
+#define misuse(...) (say(__VA_ARGS__), (outcome)MISUSED)
 
 /* Reports the library's message if `status` is an error. */
 static inline outcome checked(jf_status status) {

@@ -105,6 +105,36 @@ void print_result(FILE *stream, const jf_reducer *reducer, const void *result) {
     fputc('\n', stream);
 }
 
+static void print_json_value(FILE *stream, jf_type type, const char *bytes) {
+    float narrow = 0;
+    double wide = 0;
+    if (type == JF_TYPE_F32 || type == JF_TYPE_F64)
+        memcpy(type == JF_TYPE_F32 ? (void *)&narrow : &wide, bytes, jf_type_size(type));
+    const char *quote = isfinite(narrow) && isfinite(wide) ? "" : "\"";
+    fputs(quote, stream);
+    if (type == JF_TYPE_BOOL)
+        fputs(*bytes != 0 ? "true" : "false", stream);
+    else
+        print_value(stream, type, bytes);
+    fputs(quote, stream);
+}
+
+void print_json(FILE *stream, const jf_reducer *reducer, const void *result) {
+    const size_t count = jf_reducer_field_count(reducer, JF_ROLE_RESULT);
+    for (size_t index = 0; index < count; index++) {
+        const jf_field field = field_at(reducer, JF_ROLE_RESULT, index);
+        if (count > 1)
+            fprintf(stream, "%s\"%s\": ", index > 0 ? ", " : "{", field.name);
+        for (size_t k = 0; k < components_of(&field); k++) {
+            fputs(k > 0 ? ", " : field.length > 0 ? "[" : "", stream);
+            print_json_value(stream, field.type,
+                             (const char *)result + field.offset + k * jf_type_size(field.type));
+        }
+        fputs(field.length > 0 ? "]" : "", stream);
+    }
+    fputs(count > 1 ? "}" : "", stream);
+}
+
 /* These two return the end of what they read, or NULL if it is out of range. */
 static const char *parse_integer(const char *text, jf_type type, char *bytes) {
     const size_t unused_bits = 64 - (type == JF_TYPE_BOOL ? 1 : 8 * jf_type_size(type));

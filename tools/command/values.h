@@ -17,6 +17,10 @@ jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);
  * read back exactly. */
 void print_result(FILE *stream, const jf_reducer *reducer, const void *result);
 
+/* A result of one field is its value, and any other an object. NaN and the infinities, which JSON
+ * lacks, are the strings "nan", "inf" and "-inf". */
+void print_json(FILE *stream, const jf_reducer *reducer, const void *result);
+
 /* Gives every component of a field the one value. */
 outcome fill_field(const char *text, const jf_field *field, record *values);
 

@@ -1,0 +1,30 @@
+/* jitfold over MPI: every rank gets the bits that one machine would, however the array is spread.
+ * Link with libjitfold_mpi, which is built where CMake finds MPI. */
+#ifndef JITFOLD_MPI_H
+#define JITFOLD_MPI_H
+
+#include <mpi.h>
+
+#include "jitfold.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Merges the partials of all the ranks of `communicator`, and finishes them as jf_partial_finish
+ * does. Every rank must call it, with the same `count`; rank 0's `init` is the one that is used.
+ * `result` is host memory. A rank may hold any ranges or none, and its partial is left as it was.
+ *
+ * If any rank fails, all return the status and the message of the lowest that did, and write no
+ * result. A rank that has already failed passes NULL for its partial: the others then hear its
+ * jf_last_error. Faults of MPI itself go to the communicator's error handler; if that returns, the
+ * status is JF_ERROR_MPI. */
+JF_API jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicator, int64_t count,
+                                  const void *init, size_t init_size, void *result,
+                                  size_t result_size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

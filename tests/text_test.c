@@ -1,0 +1,153 @@
+/* Numbers as people and programs write them: the clean file's result, or a message. */
+#include "support/process.h"
+
+/* Prints each element, so that its type shows too: a real one of value 1 prints as 1.5. */
+static ending read_back(const char *path, const char *flag, const char *value) {
+    return JITFOLD("reduce", "first", path, "--map", "x + (T)1 / 2", "--every", "1", "--json", flag,
+                   value);
+}
+
+typedef struct text_case {
+    const char *text, *flag, *value, *wanted;
+} text_case;
+
+static void check_cases(const text_case *cases, size_t count, int status) {
+    for (const text_case *each = cases; each < cases + count; each++) {
+        const ending ended = read_back(TEXT_FILE(".txt", each->text), each->flag, each->value);
+        char *to = ended.out;
+        for (const char *from = ended.out; *from != '\0'; from++)
+            if (*from != '\n' && *from != ' ')
+                *to++ = *from;
+        *to = '\0';
+        if (ended.status != status ||
+            strstr(status == 0 ? ended.out : ended.err, each->wanted) == NULL ||
+            (status == 0 && strcmp(ended.out, each->wanted) != 0))
+            fail_msg("\"%s\" should give %s, but gave %s%s", each->text, each->wanted, ended.out,
+                     ended.err);
+    }
+}
+
+#define PLAIN(text, wanted) {text, NULL, NULL, wanted}
+#define TABLE "[[1,2],[3,4]]"
+#define REALS "[[2,3],[4,-4]]"
+
+TEST(one_table_in_many_dresses) {
+    static const text_case cases[] = {
+        PLAIN("1 2\n3 4\n", TABLE),
+        PLAIN("  1 \t 2  \n\n\n3 4", TABLE),
+        PLAIN("1\t2\r\n3\t4\r\n", TABLE),
+        PLAIN("1;2\r3;4\r", TABLE),
+        PLAIN("1, 2\n3, 4\n", TABLE),
+        PLAIN("a,b\n1,2\n3,4\n", TABLE),
+        PLAIN("\xef\xbb\xbf\"1\",\"2\"\n'3','4'\n", TABLE),
+        PLAIN("1,2,\n3,4,\n,,\n", TABLE),
+        PLAIN(";;\n;a;b\n;1;2\n;;\n;3;4\n", TABLE),
+        PLAIN("# a,b\n1,2\n% one\n// two\n3,4 # three\n", TABLE),
+        PLAIN("Run 7 of 9\n\nmade 2024-01-02, by hand\nleft,right\n1,2\n3,4\n", TABLE),
+        PLAIN("sep=;\n\"a;\n\"\"b\";c\n1;2\n3;4\n", TABLE),
+        PLAIN("Results for run 7\n1 2 # x\n3 4\n", TABLE),
+        {"1,2\n3,4\n", "--delimiter", ",", TABLE},
+        {"1|2\n3|4\n", "--delimiter", "|", TABLE},
+        PLAIN("1.5e+00 2.500000000000000000e+00\n+3.5 -.45E1\n", REALS),
+        PLAIN("1,5;2,5\n3,5;-4,5\n", REALS),
+        PLAIN("1,5\t2,5\n3,5\t-4,5\n", REALS),
+        PLAIN("1,5 2,5\n3,5 \xe2\x88\x92"
+              "4,5\n",
+              REALS),
+        PLAIN("\"1,5\",\"2,5\"\n\"3,5\",\"-4,5\"\n", REALS),
+        PLAIN("1.5,2.5\n3.5,-4.5\n", REALS)};
+    check_cases(cases, COUNT_OF(cases), 0);
+}
+
+TEST(lists_types_and_empty_cells) {
+    static const text_case cases[] = {PLAIN("7", "[7]"),
+                                      PLAIN("1,2,3", "[1,2,3]"),
+                                      PLAIN("Unit price\n1\n2.5\n", "[1.5,3]"),
+                                      PLAIN("9223372036854775807\n-9223372036854775808\n",
+                                            "[9223372036854775807,-9223372036854775808]"),
+                                      PLAIN("nan\n-Inf\n", "[\"nan\",\"-inf\"]"),
+                                      PLAIN("a,b\n1,\n,2\n", "[[1.5,\"nan\"],[\"nan\",2.5]]"),
+                                      PLAIN("v\n\"\"\n1\n", "[\"nan\",1.5]"),
+                                      {"1,5\n2\n", "--decimal", ",", "[2,2.5]"}};
+    check_cases(cases, COUNT_OF(cases), 0);
+    assert_prints(run_shell("printf '1 2 3\\n4 5\\n6' | jitfold reduce sum,count -"), "21 6\n");
+    assert_prints(run_shell("seq 100000 | tr '\\n' ' ' | jitfold reduce sum -"), "5000050000\n");
+}
+
+TEST(columns_by_name_in_any_case_or_by_number) {
+    static const char shop[] = "Price\n\nitem,Qty,PRICE,Gr\xc3\xb6\xc3\x9f"
+                               "e\n\"nuts, salted\",2,1.5,7\nfigs #1,3,,8\n";
+    static const text_case cases[] = {{shop, "--column", "qty", "[2,3]"},
+                                      {shop, "--column", "price", "[2,\"nan\"]"},
+                                      {shop, "--column", "2", "[2,3]"},
+                                      {shop, "--column",
+                                       "GR\xc3\x96\xc3\x9f"
+                                       "E",
+                                       "[7,8]"},
+                                      {"# t v\n0 5\n1 6\n", "--column", "V", "[5,6]"},
+                                      {"Wert\n1,5\n2,5\n", "--column", "wert", "[2,3]"},
+                                      {"name,2020,2021\nx,1,2\n", "--column", "2021", "[2]"},
+                                      {"a,1\nc,\n,3\n", "--column", "2", "[1.5,\"nan\",3.5]"},
+                                      {"k;v\nv;1\nw;2\n", "--column", "v", "[1,2]"},
+                                      {"a;b\n", "--column", "b", "[]"}};
+    check_cases(cases, COUNT_OF(cases), 0);
+    const char *file = TEXT_FILE(".csv", shop);
+    assert_prints(
+        JITFOLD("reduce", "sum", file, "--where", "!isnan(PRICE)", "--map", "Qty * PRICE"), "3\n");
+    assert_prints(JITFOLD("reduce", "first", file, "--column", "price,qty", "--map", "x - y"),
+                  "-0.5\n");
+    assert_prints(
+        JITFOLD("reduce", "sum", file, "--column", "qty", "--keys", TEXT_FILE(".txt", "1\n0\n")),
+        "3\n2\n");
+}
+
+TEST(utf_16_in_either_byte_order) {
+    static const uint16_t text[] = u"\ufeffa\tGr\u00f6\u00dfe\r\n1\t2,5\r\n3\t\u22124\r\n";
+    uint16_t swapped[COUNT_OF(text)];
+    for (size_t k = 0; k < COUNT_OF(text); k++)
+        swapped[k] = (uint16_t)(text[k] << 8 | text[k] >> 8);
+    const char *column = "gr\xc3\xb6\xc3\x9f"
+                         "e";
+    assert_prints(
+        JITFOLD("reduce", "sum", file_of(".txt", text, sizeof text - 2), "--column", column),
+        "-1.5\n");
+    assert_prints(run_shell("cat %s | jitfold reduce sum - --column %s",
+                            file_of(".txt", swapped, sizeof text - 2), column),
+                  "-1.5\n");
+}
+
+TEST(what_could_be_misread_is_refused_with_its_line) {
+    static const text_case cases[] = {
+        PLAIN("1,2\n3,4\n", ":1: the comma may split two numbers"),
+        PLAIN("Results\n1\n1,5\n", ":3: the comma may split"),
+        PLAIN("1\n2\nthree\n", ":3: 'three' is not a number"),
+        PLAIN("1O\n2\n", ":1: '1O' is not a number"),
+        PLAIN("N/A\n2\n", ":1: 'N/A' is not"),
+        PLAIN("1;x;3\n4;5;6\n", ":1: 'x' is not a number"),
+        PLAIN("a;b\n1;2\n#DIV/0!;3\n", ":3: '#DIV/0!' is not"),
+        PLAIN("a,b\nx,2\n", "give --column, from a, b"),
+        PLAIN("a;b\n1;2\n3\n", ":3: this row has 1 cell, but the header has 2"),
+        PLAIN("1 2\n3\n", ":2: this row has 1 cell"),
+        PLAIN("1.5;2,5\n", "'2,5' has a comma, but '1.5' on line 1"),
+        PLAIN("1.234,5;2\n", "'1.234,5' is not a number"),
+        PLAIN("\"1,234\",5\n", "'1,234' may be a fraction"),
+        PLAIN("1.234;5\n", "'1.234' may be a fraction"),
+        PLAIN("1,000,000\n", "'000' looks like part of a number"),
+        PLAIN("1 050\n2 100\n", "'050' looks like part"),
+        PLAIN("1\n\"2\n3\n", ":2: a quote is never closed"),
+        PLAIN("0x10\n", "'0x10' is not"),
+        PLAIN("5%\n", "'5%' is not"),
+        PLAIN("9223372036854775808\n", "does not fit in i64"),
+        PLAIN("1e999\n", ":1: 1e999 is too large"),
+        PLAIN("just words\n", "holds no numbers"),
+        {"k;v\na;1\nTotal;1\n", "--column", "v", ":3: the last row is called 'Total'"},
+        {"v;V;v\n1;2;3\n", "--column", "v", "2 columns called 'v'"},
+        {"a;b\n1;2\n", "--column", "c", "no column 'c'; it has a, b"},
+        {"1;2\n", "--column", "c", "has no header"},
+        {"1.5;2\n", "--decimal", ",", "'1.5' is not a number with --decimal ,"}};
+    check_cases(cases, COUNT_OF(cases), 1);
+}
+
+SUITE(text, CASE(one_table_in_many_dresses), CASE(lists_types_and_empty_cells),
+      CASE(columns_by_name_in_any_case_or_by_number), CASE(utf_16_in_either_byte_order),
+      CASE(what_could_be_misread_is_refused_with_its_line))

@@ -1,0 +1,47 @@
+/* Runs the job that the command has put together, reading its files as the library asks. */
+#ifndef JITFOLD_COMMAND_FEEDING_H
+#define JITFOLD_COMMAND_FEEDING_H
+
+#include <pthread.h>
+
+#include "grouping.h"
+#include "inputs.h"
+#include "meter.h"
+#include "output.h"
+#include "values.h"
+
+enum {
+    MOST_DEVICES = 64
+};
+
+typedef struct device {
+    jf_context *context;
+    jf_reducer *reducer;
+    record params;
+    int64_t folded; /* elements */
+} device;
+
+/* All that `reduce` holds. Starts zeroed, and must not be moved. */
+typedef struct reduction {
+    device devices[MOST_DEVICES];
+    size_t device_count;
+    inputs files;
+    grouping groups;
+    output results;
+    record init;
+    /* For the first device. Its inputs are read from the files, and its results written. */
+    jf_job job;
+    jf_input views[JF_MAX_INPUTS];
+
+    pthread_mutex_t lock; /* of what follows */
+    meter bar;
+    int64_t bytes_read, bytes_expected; /* the latter is 0 if it is not known */
+} reduction;
+
+/* As one call, on the first device. */
+outcome fold_at_once(reduction *work);
+
+/* A whole array, in chunks, which each device takes as it is ready. Pipes are read in order. */
+outcome fold_in_chunks(reduction *work);
+
+#endif

@@ -1,0 +1,18 @@
+/* Works out, from its first rows, how a text is cut into cells and where its data starts. */
+#ifndef JITFOLD_COMMAND_DIALECT_H
+#define JITFOLD_COMMAND_DIALECT_H
+
+#include "files/cells.h"
+#include "files/columns.h"
+
+typedef struct dialect {
+    char delimiter;
+    int64_t first_line; /* what starts before this is a title, a comment or the header */
+    size_t width;       /* of the header, else of the first row of data */
+    column_names names; /* none if there is no header */
+    scanner text;
+} dialect;
+
+outcome find_dialect(const file *source, const reading *how, dialect *found);
+
+#endif

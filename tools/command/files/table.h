@@ -1,0 +1,46 @@
+/* A file of any format, as the arrays that a job takes from it. */
+#ifndef JITFOLD_COMMAND_TABLE_H
+#define JITFOLD_COMMAND_TABLE_H
+
+#include "files/array.h"
+
+/* What the command line says about reading files. Each string may be NULL. */
+typedef struct reading {
+    const char *dtype, *shape; /* of raw files */
+    int64_t skip;              /* -1 if not given */
+    const char *delimiter, *decimal;
+    bool needs_shape; /* the job's result depends on more than the elements' order */
+
+    /* Ways to choose among named columns or fields: by --column, else those that the spec declares,
+     * else those that its snippets name. */
+    const char *columns;
+    const char *declared[JF_MAX_INPUTS + 1];
+    const char *snippets[2];
+} reading;
+
+/* Starts zeroed, and must not be moved. Close it even if opening fails. */
+typedef struct table {
+    file source;
+    bool is_raw;
+    array arrays[JF_MAX_INPUTS];
+    size_t array_count;
+    bool has_columns; /* from which the arrays were chosen */
+    /* A raw pipe, whose axis `open_axis` is as long as it turns out to be, and 1 until then. */
+    bool is_endless;
+    size_t open_axis;
+} table;
+
+outcome table_open(const char *path, const reading *how, table *opened);
+void table_close(table *opened);
+
+/* Spools a pipe, so that it can be read in any order. */
+outcome table_settle(table *opened);
+
+/* Once a pipe has ended, after `size` bytes in all: fails unless that is as promised, and gives an
+ * endless one its length. */
+outcome table_check_size(table *opened, int64_t size);
+
+/* Opens a file that holds one array, which flags have no say in, and settles it. */
+outcome table_open_plain(const char *path, table *opened);
+
+#endif

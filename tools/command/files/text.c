@@ -1,0 +1,313 @@
+/* The text is read twice: once to check it and find its types, and once to convert it. */
+#include "files/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "files/dialect.h"
+
+/* Binary data soon has a control character. */
+bool is_text(const file *source) {
+    size_t mark_size = 0;
+    const encoding code = encoding_of(source, &mark_size);
+    const unsigned char *bytes = (const unsigned char *)source->head;
+    for (size_t at = mark_size; at + (code != UTF_8) < source->head_size;
+         at += code == UTF_8 ? 1 : 2) {
+        const int unit = code == UTF_8        ? bytes[at]
+                         : code == UTF_16_BIG ? bytes[at] << 8 | bytes[at + 1]
+                                              : bytes[at + 1] << 8 | bytes[at];
+        if (unit < ' ' && unit != '\t' && unit != '\n' && unit != '\r')
+            return false;
+    }
+    return true;
+}
+
+/* The first cell of some kind. */
+typedef struct sighting {
+    int64_t line; /* 0 if there has been none */
+    char text[48];
+} sighting;
+
+typedef struct parser {
+    const char *name;
+    const reading *how;
+    dialect form;
+    choice chosen; /* with none, every column is taken */
+
+    /* What the first reading finds. */
+    int64_t rows, cells;
+    bool is_ragged;
+    bool is_used[MOST_NAMES], has_gap[MOST_NAMES];
+    bool is_real[JF_MAX_INPUTS]; /* for each chosen column, or [0] for all */
+    sighting huge[JF_MAX_INPUTS], points, commas, total;
+    /* Cells that could have thousands marked, as 1,234 has, and whether any shows that they don't.
+     */
+    sighting grouped;
+    bool marks_fractions;
+
+    bool follows_short_integer;
+    FILE *spool;
+    int64_t record[JF_MAX_INPUTS];
+} parser;
+
+#define refuse_line(state, line, format, ...)                                                      \
+    fail("%s:%" PRId64 ": " format, (state)->name, line, __VA_ARGS__)
+
+static void note(sighting *first, const cell *seen) {
+    if (first->line > 0)
+        return;
+    first->line = seen->line;
+    snprintf(first->text, sizeof first->text, "%.*s", (int)sizeof first->text - 1, seen->text);
+    for (char *at = first->text; *at != '\0'; at++)
+        *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
+}
+
+typedef outcome (*cell_visitor)(parser *state, const cell *seen);
+
+/* A row of empty cells is no row, unless it is the one cell "" of a single column. */
+static outcome visit_data(parser *state, const file *source, cell_visitor visit) {
+    scanner *text = &state->form.text;
+    scanner_start(text, source, state->form.delimiter);
+    cell seen;
+    for (bool is_data = false, has_content = false; scan_cell(text, &seen);) {
+        if (seen.column == 0) {
+            is_data = seen.line >= state->form.first_line;
+            has_content = false;
+        }
+        const bool is_content =
+            seen.kind != EMPTY_CELL || (seen.is_quoted && seen.ends_row && state->form.width == 1);
+        for (size_t k = 0; is_data && is_content && !has_content && k < seen.column; k++)
+            TRY(visit(state, &(cell){.kind = EMPTY_CELL, .line = seen.line, .column = k}));
+        has_content |= is_content;
+        if (is_data && has_content)
+            TRY(visit(state, &seen));
+    }
+    return scanner_finish(text);
+}
+
+/* ---- Checking ---- */
+
+static outcome refuse_word(const parser *state, const cell *seen) {
+    sighting word = {0};
+    note(&word, seen);
+    if (state->chosen.count > 0 || state->form.width == 1)
+        return refuse_line(state, seen->line, "'%s' is not a number", word.text);
+    return refuse_line(state, seen->line,
+                       "'%s' is not a number; to take only some columns, give --column%s%s",
+                       word.text, state->form.names.count > 0 ? ", from " : " their numbers",
+                       describe_names(&state->form.names).text);
+}
+
+static size_t count_digits(const char *text) {
+    return strspn(text, "0123456789");
+}
+
+static void check_marks(parser *state, const cell *seen) {
+    const char *digits = seen->text + (seen->text[0] == '-' || seen->text[0] == '+');
+    const size_t whole = count_digits(digits);
+    note(seen->decimal_mark == ',' ? &state->commas : &state->points, seen);
+    if (whole >= 1 && whole <= 3 && digits[0] != '0' && count_digits(digits + whole + 1) == 3 &&
+        digits[whole + 4] == '\0')
+        note(&state->grouped, seen);
+    else
+        state->marks_fractions = true;
+}
+
+static outcome check_number(parser *state, const cell *seen, size_t slot) {
+    if (seen->kind == WORD_CELL)
+        return refuse_word(state, seen);
+    if (seen->kind == REAL_CELL && seen->decimal_mark != '\0')
+        check_marks(state, seen);
+    state->is_real[slot] |=
+        seen->kind == REAL_CELL || (seen->kind == EMPTY_CELL && state->chosen.count > 0);
+    errno = 0;
+    if (seen->kind == INTEGER_CELL && strlen(seen->text) > 18 &&
+        (strtoll(seen->text, NULL, 10), errno != 0))
+        note(&state->huge[slot], seen);
+    return SUCCEEDED;
+}
+
+/* No list of numbers has 1 and then 000. */
+static outcome check_not_split(parser *state, const cell *seen) {
+    const char delimiter = state->form.delimiter;
+    const bool follows_digits = seen->column > 0 && state->follows_short_integer;
+    const char *digits = seen->text + (seen->text[0] == '-');
+    state->follows_short_integer =
+        seen->kind == INTEGER_CELL && strlen(digits) <= 3 && digits[0] != '0';
+    if (follows_digits && seen->text[0] == '0' && count_digits(seen->text) == 3 &&
+        !seen->is_quoted && (delimiter == ',' || delimiter == BLANKS) &&
+        state->how->delimiter == NULL && state->form.names.count == 0)
+        return refuse_line(state, seen->line,
+                           "'%.3s' looks like part of a number with its thousands marked; "
+                           "take those marks out, or give --delimiter",
+                           seen->text);
+    return SUCCEEDED;
+}
+
+/* Where no column matters, the lines of a list may be of any lengths. */
+static outcome check_width(parser *state, const cell *last) {
+    const dialect *form = &state->form;
+    const bool is_list = (form->delimiter == BLANKS || form->delimiter == ',') &&
+                         form->names.count == 0 && state->chosen.count == 0 &&
+                         !state->how->needs_shape;
+    state->rows++;
+    state->is_ragged |= last->column + 1 != form->width;
+    if (!state->is_ragged || is_list)
+        return SUCCEEDED;
+    return refuse_line(state, last->line, "this row has %zu cell%s, but %s %zu", last->column + 1,
+                       last->column == 0 ? "" : "s",
+                       form->names.count > 0 ? "the header has" : "the first has", form->width);
+}
+
+static outcome check_cell(parser *state, const cell *seen) {
+    if (seen->column == 0)
+        state->total.line = 0;
+    if (seen->column == 0 &&
+        (strcasecmp(seen->text, "total") == 0 || strcasecmp(seen->text, "sum") == 0))
+        note(&state->total, seen);
+    if (seen->column < MOST_NAMES)
+        (seen->kind == EMPTY_CELL ? state->has_gap : state->is_used)[seen->column] = true;
+    else
+        state->is_real[0] |= seen->kind == EMPTY_CELL && state->chosen.count == 0;
+    TRY(check_not_split(state, seen));
+    if (state->chosen.count == 0)
+        TRY(check_number(state, seen, 0));
+    for (size_t k = 0; k < state->chosen.count; k++)
+        if (state->chosen.places[k] == seen->column)
+            TRY(check_number(state, seen, k));
+    return seen->ends_row ? check_width(state, seen) : SUCCEEDED;
+}
+
+/* A margin, or a delimiter that ends each line, leaves a column with neither a name nor a number.
+ */
+static bool is_taken(const parser *state, size_t column) {
+    const column_names *names = &state->form.names;
+    return column >= MOST_NAMES || state->is_used[column] ||
+           (column < names->count && names->of[column][0] != '\0') ||
+           (state->form.width == 1 && !state->is_ragged);
+}
+
+/* Semicolons go with decimal commas, and the other delimiters with points. */
+static outcome check_decimals(const parser *state) {
+    const char *given = state->how->decimal;
+    const sighting *points = &state->points, *commas = &state->commas;
+    const sighting *wrong = given == NULL ? NULL : given[0] == '.' ? commas : points;
+    if (wrong != NULL && wrong->line > 0)
+        return refuse_line(state, wrong->line,
+                           "'%s' is not a number with --decimal %s; thousands can't be marked",
+                           wrong->text, given);
+    if (points->line > 0 && commas->line > 0)
+        return refuse_line(state, commas->line,
+                           "'%s' has a comma, but '%s' on line %" PRId64
+                           " has a point; thousands can't be marked",
+                           commas->text, points->text, points->line);
+    const bool is_usual = (state->form.delimiter == ';') == (commas->line > 0);
+    if (given == NULL && state->grouped.line > 0 && !state->marks_fractions && !is_usual)
+        return refuse_line(state, state->grouped.line,
+                           "'%s' may be a fraction, or have its thousands marked: give "
+                           "--decimal %c if it is a fraction",
+                           state->grouped.text, commas->line > 0 ? ',' : '.');
+    return SUCCEEDED;
+}
+
+static outcome check_whole(parser *state) {
+    for (size_t column = 0; state->chosen.count == 0 && column < MOST_NAMES; column++)
+        state->is_real[0] |= state->has_gap[column] && is_taken(state, column) && !state->is_ragged;
+    for (size_t k = 0; k < JF_MAX_INPUTS; k++)
+        if (state->huge[k].line > 0 && !state->is_real[k])
+            return refuse_line(state, state->huge[k].line,
+                               "%s does not fit in i64; end it in .0 to read it as f64",
+                               state->huge[k].text);
+    if (state->total.line > 0)
+        return refuse_line(state, state->total.line,
+                           "the last row is called '%s', and would be folded with the rest; "
+                           "take it out, or start it with #",
+                           state->total.text);
+    return check_decimals(state);
+}
+
+/* ---- Converting ---- */
+
+static outcome convert(const parser *state, const cell *seen, bool is_real, void *bytes) {
+    char text[sizeof seen->text];
+    memcpy(text, seen->text, strlen(seen->text) + 1);
+    if (seen->decimal_mark == ',')
+        *strchr(text, ',') = '.';
+    errno = 0;
+    const int64_t integer = is_real ? 0 : strtoll(text, NULL, 10);
+    const double real = !is_real ? 0 : seen->kind == EMPTY_CELL ? NAN : strtod(text, NULL);
+    if (errno == ERANGE && isinf(real))
+        return refuse_line(state, seen->line, "%s is too large for f64", seen->text);
+    memcpy(bytes, is_real ? (const void *)&real : &integer, sizeof real);
+    return SUCCEEDED;
+}
+
+static outcome write_cell(parser *state, const cell *seen) {
+    for (size_t k = 0; k < state->chosen.count; k++)
+        if (state->chosen.places[k] == seen->column)
+            TRY(convert(state, seen, state->is_real[k], &state->record[k]));
+    if (state->chosen.count > 0 && seen->ends_row)
+        fwrite(state->record, sizeof *state->record, state->chosen.count, state->spool);
+    if (state->chosen.count > 0 || !is_taken(state, seen->column))
+        return SUCCEEDED;
+    if (state->is_ragged && seen->kind == EMPTY_CELL)
+        return seen->ends_row ? SUCCEEDED
+                              : refuse_line(state, seen->line, "%s",
+                                            "a cell is empty, in rows of different lengths");
+    TRY(convert(state, seen, state->is_real[0], state->record));
+    state->cells += (int64_t)fwrite(state->record, sizeof *state->record, 1, state->spool);
+    return SUCCEEDED;
+}
+
+/* As with numpy.loadtxt, one row or one column has one dimension. */
+static void describe_arrays(const parser *state, table *opened) {
+    const size_t count = state->chosen.count;
+    opened->has_columns = true;
+    opened->array_count = count > 0 ? count : 1;
+    for (size_t k = 0; k < opened->array_count; k++) {
+        array *made = &opened->arrays[k];
+        *made = (array){.source = &opened->source,
+                        .type = state->is_real[k] ? JF_TYPE_F64 : JF_TYPE_I64,
+                        .record_size = (int64_t)(opened->array_count * sizeof(double)),
+                        .field_offset = (int64_t)(k * sizeof(double)),
+                        .ndim = 1,
+                        .shape = {count > 0 ? state->rows : state->cells}};
+        if (count > 0 && state->chosen.places[k] < state->form.names.count)
+            memcpy(made->field, state->form.names.of[state->chosen.places[k]], sizeof made->field);
+        if (count == 0 && !state->is_ragged && state->rows > 1 && state->cells > state->rows) {
+            made->shape[0] = state->rows;
+            made->shape[made->ndim++] = state->cells / state->rows;
+        }
+        array_pack(made, false);
+    }
+}
+
+static outcome parse(parser *state, table *opened) {
+    file *source = &opened->source;
+    TRY(file_spool(source));
+    TRY(find_dialect(source, state->how, &state->form));
+    TRY(choose_columns(state->how, source->name, &state->form.names, state->form.width,
+                       &state->chosen));
+    TRY(visit_data(state, source, check_cell));
+    if (state->rows == 0 && state->chosen.count == 0)
+        return fail("%s holds no numbers", source->name);
+    TRY(check_whole(state));
+    TRY(spool_open(source, &state->spool));
+    TRY(spool_replace(state->spool, visit_data(state, source, write_cell), source));
+    describe_arrays(state, opened);
+    return SUCCEEDED;
+}
+
+outcome read_text(const reading *how, table *opened) {
+    parser *state = calloc(1, sizeof *state);
+    if (state == NULL)
+        return fail("out of memory");
+    state->name = opened->source.name;
+    state->how = how;
+    const outcome result = parse(state, opened);
+    free(state);
+    return result;
+}

@@ -1,0 +1,13 @@
+/* Numbers as text. docs/files.md tells what is read, and what is refused as ambiguous. */
+#ifndef JITFOLD_COMMAND_TEXT_H
+#define JITFOLD_COMMAND_TEXT_H
+
+#include "files/table.h"
+
+/* From the file's first bytes. */
+bool is_text(const file *source);
+
+/* Replaces the table's file with one of i64 and f64. */
+outcome read_text(const reading *how, table *opened);
+
+#endif

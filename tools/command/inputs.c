@@ -1,0 +1,178 @@
+#include "inputs.h"
+
+#include <string.h>
+
+#include "files/columns.h"
+#include "values.h"
+
+/* The data's types are not known yet, so this tries the spec with none, and then with stand-ins. If
+ * it fails for a reason of its own, that is reported when it is made for real. */
+static void find_declared(jf_context *context, options *parsed, inputs *opened) {
+    static const char *const stand_ins[] = {NULL, "f64", "i64"};
+    if (parsed->spec.inputs == NULL && parsed->spec_file == NULL)
+        return;
+    for (size_t k = 0; k < sizeof stand_ins / sizeof stand_ins[0] && opened->declaring == NULL;
+         k++) {
+        parsed->spec.default_type = stand_ins[k];
+        create_reducer(context, parsed, &opened->declaring);
+    }
+    parsed->spec.default_type = NULL;
+    for (size_t k = 0; k < jf_reducer_field_count(opened->declaring, JF_ROLE_INPUTS); k++)
+        parsed->files.declared[k] = field_at(opened->declaring, JF_ROLE_INPUTS, k).name;
+}
+
+static outcome gather_arrays(inputs *opened) {
+    opened->count = 0;
+    for (table *each = opened->tables; each < opened->tables + opened->table_count; each++) {
+        if (opened->count + each->array_count > JF_MAX_INPUTS)
+            return fail("the files give more than %d inputs, which is the limit", JF_MAX_INPUTS);
+        for (size_t k = 0; k < each->array_count; k++) {
+            opened->owners[opened->count] = each;
+            opened->arrays[opened->count++] = each->arrays[k];
+        }
+    }
+    return SUCCEEDED;
+}
+
+/* A flag that nothing heeds would let a wrong result pass for the one that was asked for. */
+static outcome check_flags_apply(const reading *how, const inputs *opened) {
+    bool has_raw = false, has_any_columns = false;
+    for (size_t k = 0; k < opened->table_count; k++) {
+        has_raw |= opened->tables[k].is_raw;
+        has_any_columns |= opened->tables[k].has_columns;
+    }
+    if (!has_raw && (how->dtype != NULL || how->shape != NULL || how->skip >= 0))
+        return misuse("%s", how->dtype == NULL
+                                ? "--shape and --skip are for raw files, and need --dtype"
+                                : "--dtype is for raw files, but a .npy file has its own; --acc "
+                                  "sets the type to fold in");
+    if (!has_any_columns && how->columns != NULL)
+        return misuse("--column is for text and structured arrays, and there is neither");
+    return SUCCEEDED;
+}
+
+static void append(char *list, size_t size, const char *item, size_t components) {
+    const size_t used = strlen(list);
+    if (components > 0)
+        snprintf(list + used, size - used, "%s%s[%zu]", used > 0 ? ", " : "", item, components);
+    else
+        snprintf(list + used, size - used, "%s%s", used > 0 ? ", " : "", item);
+}
+
+/* An input is called after its field if a snippet uses that name. The others are x, y and z. */
+static void name_inputs(options *parsed, inputs *opened) {
+    static const char *const unnamed[] = {"x", "y", "z"};
+    size_t next = 0;
+    bool is_usual = true;
+    for (const array *each = opened->arrays; each < opened->arrays + opened->count; each++) {
+        const bool is_named = snippets_name(&parsed->files, each->field);
+        is_usual &= !is_named && each->components == 0;
+        if (!is_named && next == sizeof unnamed / sizeof unnamed[0])
+            return;
+        append(opened->names, sizeof opened->names, is_named ? each->field : unnamed[next++],
+               each->components);
+    }
+    if (!is_usual && parsed->spec.inputs == NULL && parsed->files.declared[0] == NULL)
+        parsed->spec.inputs = opened->names;
+}
+
+outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
+    reading *how = &parsed->files;
+    find_declared(context, parsed, opened);
+    how->snippets[0] = parsed->spec.map;
+    how->snippets[1] = parsed->spec.where;
+    how->needs_shape |= parsed->operand_count > 1;
+    for (size_t k = 0; k < JF_MAX_INPUTS && how->declared[k] != NULL; k++)
+        how->needs_shape |= field_at(opened->declaring, JF_ROLE_INPUTS, k).length > 0;
+    /* Several files each bring their own inputs, so no one of them has all that are declared. */
+    if (parsed->operand_count > 1 && how->declared[0] != NULL)
+        how->declared[0] = "";
+
+    for (; opened->table_count < parsed->operand_count;) {
+        const size_t k = opened->table_count++;
+        TRY(table_open(parsed->operands[k], how, &opened->tables[k]));
+    }
+    TRY(check_flags_apply(how, opened));
+    TRY(gather_arrays(opened));
+    for (size_t k = 0; k < opened->count; k++)
+        append(opened->types, sizeof opened->types, jf_type_name(opened->arrays[k].type), 0);
+    parsed->spec.types = opened->types;
+    name_inputs(parsed, opened);
+    return SUCCEEDED;
+}
+
+bool has_pipes(const inputs *opened) {
+    for (size_t k = 0; k < opened->table_count; k++)
+        if (opened->tables[k].source.is_pipe)
+            return true;
+    return false;
+}
+
+static bool is_streamable(const jf_reducer *reducer, const inputs *opened, size_t input) {
+    const array *own = &opened->arrays[input];
+    const table *owner = opened->owners[input];
+    const bool takes_axes =
+        field_at(reducer, JF_ROLE_INPUTS, input).length > 0 && own->components == 0;
+    const bool are_adjacent = own->record_size == (int64_t)jf_type_size(own->type);
+    return array_is_in_order(own) &&
+           (!takes_axes || (are_adjacent && own->ndim > 1 && opened->count == 1)) &&
+           (!owner->is_endless || owner->open_axis == 0);
+}
+
+/* Nothing may be stretched. An endless pipe is taken to have as many rows as the others. */
+static bool go_in_step(const inputs *opened, size_t one, size_t other) {
+    const array *a = &opened->arrays[one];
+    const array *b = &opened->arrays[other];
+    const bool is_a_endless = opened->owners[one]->is_endless;
+    const bool is_b_endless = opened->owners[other]->is_endless;
+    if (a->ndim != b->ndim || (is_a_endless && !is_b_endless && b->shape[0] == 1))
+        return false;
+    for (size_t axis = is_a_endless || is_b_endless; axis < a->ndim; axis++)
+        if (a->shape[axis] != b->shape[axis])
+            return false;
+    return true;
+}
+
+static bool can_stream(const jf_reducer *reducer, const inputs *opened) {
+    for (size_t one = 0; one < opened->count; one++)
+        for (size_t other = 0; other < opened->count; other++)
+            if (!is_streamable(reducer, opened, one) || !go_in_step(opened, one, other))
+                return false;
+    return true;
+}
+
+void flatten_inputs(inputs *opened) {
+    for (size_t k = 0; k < opened->count; k++)
+        if (!array_is_in_order(&opened->arrays[k]))
+            return;
+    for (array *each = opened->arrays; each < opened->arrays + opened->count; each++) {
+        each->shape[0] = array_count(each);
+        each->ndim = 1;
+        array_pack(each, false);
+    }
+}
+
+outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *opened) {
+    if (jf_reducer_field_count(reducer, JF_ROLE_INPUTS) != opened->count)
+        return misuse("the spec has inputs, so it needs files rather than --count");
+    const bool streams = may_keep_pipes && has_pipes(opened) && can_stream(reducer, opened);
+    for (size_t k = 0; !streams && k < opened->table_count; k++)
+        TRY(table_settle(&opened->tables[k]));
+    TRY(gather_arrays(opened));
+    for (size_t k = 0; k < opened->count; k++) {
+        const jf_field input = field_at(reducer, JF_ROLE_INPUTS, k);
+        TRY(array_take_components(&opened->arrays[k], &input, &opened->copies[k]));
+    }
+    if (!streams)
+        return arrays_broadcast(opened->arrays, opened->count);
+    flatten_inputs(opened);
+    return SUCCEEDED;
+}
+
+void close_inputs(inputs *opened) {
+    jf_reducer_destroy(opened->declaring);
+    for (size_t k = 0; k < JF_MAX_INPUTS; k++) {
+        table_close(&opened->tables[k]);
+        file_close(&opened->copies[k]);
+    }
+}

@@ -1,0 +1,158 @@
+#include "output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "files/npy.h"
+#include "values.h"
+
+/* ---- A file that appears whole or not at all ---- */
+
+static const char *volatile unfinished;
+
+void remove_unfinished_output(void) {
+    if (unfinished != NULL)
+        unlink(unfinished);
+}
+
+static void end_by_signal(int number) {
+    remove_unfinished_output();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void watch_signals(void) {
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+    for (size_t k = 0; k < sizeof fatal / sizeof fatal[0]; k++)
+        if (signal(fatal[k], end_by_signal) == SIG_IGN)
+            signal(fatal[k], SIG_IGN);
+}
+
+static outcome refuse_write(const output *opened) {
+    return fail("can't write %s: %s", opened->path, strerror(errno));
+}
+
+/* A link is followed, and a file that is replaced keeps its mode. */
+static FILE *open_temporary(output *opened, const struct stat *old) {
+    if (old == NULL || realpath(opened->path, opened->target) == NULL)
+        snprintf(opened->target, sizeof opened->target, "%s", opened->path);
+    snprintf(opened->temporary, sizeof opened->temporary, "%s.tmp-XXXXXX", opened->target);
+    const mode_t mask = umask(0);
+    umask(mask);
+    watch_signals();
+    const int descriptor = mkostemp(opened->temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    unfinished = opened->temporary;
+    (void)fchmod(descriptor, old != NULL ? old->st_mode & ACCESSPERMS : DEFFILEMODE & ~mask);
+    FILE *stream = fdopen(descriptor, "w");
+    if (stream == NULL)
+        close(descriptor);
+    return stream;
+}
+
+static outcome open_stream(output *opened) {
+    struct stat old;
+    if (opened->path == NULL || strcmp(opened->path, "-") == 0) {
+        opened->stream = stdout;
+        return opened->is_npy && isatty(STDOUT_FILENO) ? misuse("a terminal can't show a .npy file")
+                                                       : SUCCEEDED;
+    }
+    const bool exists = stat(opened->path, &old) == 0;
+    opened->stream = exists && !S_ISREG(old.st_mode) ? fopen(opened->path, "we")
+                                                     : open_temporary(opened, exists ? &old : NULL);
+    return opened->stream != NULL ? SUCCEEDED : refuse_write(opened);
+}
+
+/* ---- Formats ---- */
+
+/* Lists nest as the shape does, down to an axis of no length. */
+static void print_empty_lists(const output *opened, size_t axis) {
+    fputc('[', opened->stream);
+    for (int64_t k = 0; k < opened->shape[axis] && !ferror(opened->stream); k++) {
+        fputs(k > 0 ? ", " : "", opened->stream);
+        print_empty_lists(opened, axis + 1);
+    }
+    fputc(']', opened->stream);
+}
+
+/* How many of the lists end just before the result at `position`. */
+static size_t lists_ending(const output *opened, int64_t position) {
+    size_t count = 0;
+    for (; count < opened->ndim && position % opened->shape[opened->ndim - 1 - count] == 0; count++)
+        position /= opened->shape[opened->ndim - 1 - count];
+    return count;
+}
+
+static void print_in_lists(const output *opened, const void *result) {
+    if (opened->written > 0)
+        fputs(opened->ndim > 1 && lists_ending(opened, opened->written) == 0 ? ", " : ",\n ",
+              opened->stream);
+    for (size_t k = lists_ending(opened, opened->written); k > 0; k--)
+        fputc('[', opened->stream);
+    print_json(opened->stream, opened->reducer, result);
+    for (size_t k = lists_ending(opened, opened->written + 1); k > 0; k--)
+        fputc(']', opened->stream);
+}
+
+static bool ends_in(const char *path, const char *ending) {
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcasecmp(dot, ending) == 0;
+}
+
+outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndim,
+                    const int64_t *shape, output *opened) {
+    const char *path = parsed->output;
+    *opened =
+        (output){.reducer = reducer, .ndim = ndim, .path = path, .is_json = parsed->wants_json};
+    memcpy(opened->shape, shape, ndim * sizeof *shape);
+    if (path != NULL && opened->is_json && ends_in(path, ".npy"))
+        return misuse("--json would write JSON to %s: leave one of them out", path);
+    if (path != NULL && !opened->is_json &&
+        (ends_in(path, ".json") || ends_in(path, ".csv") || ends_in(path, ".txt") ||
+         ends_in(path, ".npz")))
+        return misuse("-o writes a .npy file, or JSON with --json; for text, redirect the output");
+    opened->is_npy = path != NULL && !opened->is_json;
+    TRY(open_stream(opened));
+    return !opened->is_npy || write_npy_header(opened->stream, reducer, ndim, shape)
+               ? SUCCEEDED
+               : fail("out of memory");
+}
+
+int output_write(void *opened, const void *results, size_t count) {
+    output *to = opened;
+    const size_t size = jf_reducer_size(to->reducer, JF_ROLE_RESULT);
+    if (to->is_npy)
+        fwrite(results, size, count, to->stream);
+    for (size_t k = 0; k < count && !to->is_npy && !ferror(to->stream); k++, to->written++) {
+        if (to->is_json)
+            print_in_lists(to, (const char *)results + k * size);
+        else
+            print_result(to->stream, to->reducer, (const char *)results + k * size);
+    }
+    return !ferror(to->stream) ? 0 : errno != 0 ? errno : EIO;
+}
+
+outcome output_close(output *opened, outcome so_far) {
+    if (so_far == SUCCEEDED && opened->is_json) {
+        if (opened->written == 0)
+            print_empty_lists(opened, 0);
+        fputc('\n', opened->stream);
+    }
+    if (opened->stream != NULL && opened->stream != stdout) {
+        const bool has_failed = ferror(opened->stream) != 0;
+        if ((fclose(opened->stream) != 0 || has_failed) && so_far == SUCCEEDED)
+            so_far = refuse_write(opened);
+    }
+    if (unfinished != NULL && so_far == SUCCEEDED && rename(opened->temporary, opened->target) != 0)
+        so_far = refuse_write(opened);
+    if (so_far != SUCCEEDED)
+        remove_unfinished_output();
+    unfinished = NULL;
+    return so_far;
+}

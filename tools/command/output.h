@@ -1,0 +1,34 @@
+/* Where results go: lines of text, JSON, or a .npy file. */
+#ifndef JITFOLD_COMMAND_OUTPUT_H
+#define JITFOLD_COMMAND_OUTPUT_H
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "options.h"
+
+/* Starts zeroed. Close it even if opening fails. */
+typedef struct output {
+    const jf_reducer *reducer;
+    size_t ndim;
+    int64_t shape[JF_MAX_DIMS];
+    int64_t written;
+    bool is_json, is_npy;
+    FILE *stream;
+    const char *path;
+    char target[PATH_MAX], temporary[PATH_MAX + 16]; /* if it is to be renamed */
+} output;
+
+outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndim,
+                    const int64_t *shape, output *opened);
+
+/* A jf_write_function, for an `output`. */
+int output_write(void *opened, const void *results, size_t count);
+
+/* Only after success does a file take its name. */
+outcome output_close(output *opened, outcome so_far);
+
+/* For a signal handler that is about to end the process. */
+void remove_unfinished_output(void);
+
+#endif
