@@ -14,7 +14,9 @@ target_include_directories(jitfold-tests PRIVATE .)
 target_include_directories(jitfold-tests SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(jitfold-tests PRIVATE jitfold ${CMOCKA_LIBRARY} Threads::Threads
                       ${CMAKE_DL_LIBS} m)
-add_dependencies(jitfold-tests jitfold_command sim_cuda sim_nvrtc sim_builtins sim_files)
+add_executable(jitfold-host host/main.c)
+target_link_libraries(jitfold-host PRIVATE jitfold)
+add_dependencies(jitfold-tests jitfold_command jitfold-host sim_cuda sim_nvrtc sim_builtins sim_files)
 
 # One test body serves every device. Where there is no GPU, its runs are reported as skipped.
 function(add_suite suite)
@@ -31,7 +33,7 @@ function(add_suite suite)
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
-        shapes upkeep precompile partials streams)
+        shapes upkeep precompile partials streams guest)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)
@@ -40,11 +42,17 @@ add_suite(messages cpu)
 add_suite(check cpu)
 add_suite(files cpu)
 add_suite(text cpu)
+add_suite(interface cpu)
 
 if(JITFOLD_BUILD_EXTRAS)
-    add_test(NAME max_run COMMAND max_run)
-    add_test(NAME csr_product COMMAND csr_product)
+    set(examples max_run csr_product strategies block_reduce sine_sum dot max)
+    if(TARGET cuda_runtime)
+        list(APPEND examples cuda_runtime)
+    endif()
+    foreach(example IN LISTS examples)
+        add_test(NAME ${example} COMMAND ${example})
+    endforeach()
     add_test(NAME bench COMMAND jitfold-bench --shrink 1024 cpu-sum cpu-argmax)
-    set_tests_properties(max_run csr_product bench PROPERTIES ENVIRONMENT
+    set_tests_properties(${examples} bench PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
                          "JITFOLD_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endif()

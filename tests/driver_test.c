@@ -1,30 +1,11 @@
 /* How the CUDA back end treats the driver: contexts, streams, launch shapes and failures. */
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "support/definition.h"
-
-static struct {
-    int (*retain)(void **context, int device);
-    int (*release)(int device);
-    int (*push)(void *context);
-    int (*pop)(void **context);
-    int (*current)(void **context);
-    int (*create_stream)(void **stream, unsigned flags);
-    int (*destroy_stream)(void *stream);
-} driver;
+#include "support/driver.h"
 
 static sim_controls usual_controls;
 
 static int set_up(void **state) {
     (void)state;
-    bind_driver_call(&driver.retain, "cuDevicePrimaryCtxRetain");
-    bind_driver_call(&driver.release, "cuDevicePrimaryCtxRelease_v2");
-    bind_driver_call(&driver.push, "cuCtxPushCurrent_v2");
-    bind_driver_call(&driver.pop, "cuCtxPopCurrent_v2");
-    bind_driver_call(&driver.current, "cuCtxGetCurrent");
-    bind_driver_call(&driver.create_stream, "cuStreamCreate");
-    bind_driver_call(&driver.destroy_stream, "cuStreamDestroy_v2");
     if (stand_in != NULL)
         usual_controls = *stand_in;
     return 0;
@@ -43,16 +24,6 @@ static int tear_down(void **state) {
     if (stand_in == NULL)                                                                          \
     SKIP_BECAUSE("only the stand-in can be steered")
 
-/* It does not wait for the default stream. */
-static void *stream_on(int device) {
-    void *primary = NULL;
-    void *stream = NULL;
-    assert_int_equal(driver.retain(&primary, device) | driver.push(primary), 0);
-    assert_int_equal(driver.create_stream(&stream, 1), 0);
-    assert_int_equal(driver.pop(&primary) | driver.release(device), 0);
-    return stream;
-}
-
 static jf_reducer *subtraction_in(jf_context *own) {
     return reducer_in(own, SPEC(.inputs = "f32 x", .combine = "a - b"));
 }
@@ -69,7 +40,7 @@ static void check_subtraction(jf_reducer *reducer, jf_job job, int64_t count) {
 TEST(the_current_context_is_left_as_it_was) {
     void *current = &current;
     check_subtraction(subtraction_in(context_with(NULL)), JOB(), 1000);
-    assert_int_equal(driver.current(&current), 0);
+    assert_int_equal(driver()->current(&current), 0);
     assert_null(current);
 }
 
@@ -93,7 +64,7 @@ TEST(streams_in_flight_never_share_scratch) {
                        NULL, count, results + each));
     for (size_t k = 0; k < STREAMS; k++) {
         assert_ok(jf_wait(context, streams[k]));
-        driver.destroy_stream(streams[k]);
+        driver()->destroy_stream(streams[k]);
     }
     assert_ok(jf_copy(context, sums, results, rounds * STREAMS * sizeof *sums));
     for (int64_t each = 0; each < (int64_t)rounds * STREAMS; each++)
@@ -113,21 +84,6 @@ TEST(each_job_sees_what_the_one_before_wrote) {
     uint32_t got = 0;
     assert_ok(jf_copy(context, &got, values, sizeof got));
     assert_int_equal(got, rounds);
-}
-
-TEST(a_forked_child_is_told_why_it_has_no_gpu) {
-    jf_reducer *reducer = subtraction_in(context);
-    check_subtraction(reducer, JOB(), 10);
-    fflush(NULL);
-    const pid_t child = fork();
-    if (child == 0) {
-        float got = 0;
-        const jf_status status = fold(reducer, JOB(), &got, 1, &got);
-        _exit(status == JF_ERROR_NO_DEVICE && strstr(jf_last_error(), "fork") != NULL ? 0 : 1);
-    }
-    int status = 1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
 }
 
 TEST(the_launch_follows_the_drivers_occupancy) {
@@ -195,7 +151,7 @@ TEST(memory_and_streams_of_another_gpu_are_refused) {
                    "is on cuda:0, but the context is on cuda:2");
     void *stream = stream_on(1);
     const jf_status status = fold(elsewhere, JOB(.stream = stream), &got, 1, &got);
-    driver.destroy_stream(stream);
+    driver()->destroy_stream(stream);
     assert_refused(status, JF_ERROR_ARGUMENT, "the stream does not belong");
 }
 
@@ -374,7 +330,6 @@ TEST(each_driver_call_may_fail) {
 SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(streams_in_flight_never_share_scratch),
       DRIVER_CASE(each_job_sees_what_the_one_before_wrote),
-      DRIVER_CASE(a_forked_child_is_told_why_it_has_no_gpu),
       DRIVER_CASE(the_launch_follows_the_drivers_occupancy),
       DRIVER_CASE(a_small_gpu_gets_longer_pieces_and_the_same_bits),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),

@@ -4,7 +4,8 @@ if(NOT TARGET jitfold_mpi)
     return()
 endif()
 
-add_executable(jitfold-mpi-tests ranks_test.c ../support/harness.c ../support/definition.c)
+add_executable(jitfold-mpi-tests ranks_test.c ../support/harness.c ../support/definition.c
+               ../support/driver.c)
 target_include_directories(jitfold-mpi-tests PRIVATE ..)
 target_include_directories(jitfold-mpi-tests SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(jitfold-mpi-tests PRIVATE jitfold_mpi ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m)

@@ -224,3 +224,11 @@ int cuStreamWaitEvent(void *stream, void *event, unsigned flags) {
     (void)stream;
     return event != NULL && flags == 0 ? sim_admit_call() : INVALID_VALUE;
 }
+
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+    static _Thread_local int own;
+    const int old = own;
+    own = *mode;
+    *mode = old;
+    return 0;
+}

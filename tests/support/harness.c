@@ -1,6 +1,6 @@
 #include "support/harness.h"
 
-#include <dlfcn.h>
+#include "support/driver.h"
 
 device_kind device_under_test;
 jf_context *context;
@@ -55,33 +55,19 @@ static void *hold(holding_kind kind, void *thing) {
     return thing;
 }
 
-void bind_driver_call(void *slot, const char *name) {
-    void *address = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
-    memcpy(slot, (const void *)&address, sizeof address);
-}
-
-/* With no size, frees the memory instead. */
-static void pin(void **memory, size_t size) {
-    int (*retain)(void **, int), (*release)(int), (*push)(void *), (*pop)(void **);
-    int (*allocate)(void **, size_t), (*deallocate)(void *);
-    void *primary = NULL;
-    bind_driver_call((void *)&retain, "cuDevicePrimaryCtxRetain");
-    bind_driver_call((void *)&release, "cuDevicePrimaryCtxRelease_v2");
-    bind_driver_call((void *)&push, "cuCtxPushCurrent_v2");
-    bind_driver_call((void *)&pop, "cuCtxPopCurrent_v2");
-    bind_driver_call((void *)&allocate, "cuMemAllocHost_v2");
-    bind_driver_call((void *)&deallocate, "cuMemFreeHost");
-    if (retain(&primary, 0) != 0 || push(primary) != 0 ||
-        (size > 0 ? allocate(memory, size) : deallocate(*memory)) != 0 || pop(&primary) != 0 ||
-        release(0) != 0)
-        abort();
+static void free_pinned(void *memory) {
+    enter_device(0);
+    driver()->free_pinned(memory);
+    leave_device(0);
 }
 
 void *pinned_memory(const void *bytes, size_t size) {
     void *memory = NULL;
     if (device_under_test == ON_CPU)
         return memcpy(host_memory(size), bytes, size);
-    pin(&memory, size + (size == 0));
+    enter_device(0);
+    assert_int_equal(driver()->allocate_pinned(&memory, size + (size == 0)), 0);
+    leave_device(0);
     return memcpy(hold(PINNED_MEMORY, memory), bytes, size);
 }
 
@@ -115,7 +101,7 @@ int release_everything(void **state) {
         else if (newest->kind == GROUPS)
             jf_groups_destroy(newest->thing);
         else if (newest->kind == PINNED_MEMORY)
-            pin(&newest->thing, 0);
+            free_pinned(newest->thing);
         else if (newest->kind == PARTIAL)
             jf_partial_destroy(newest->thing);
         else if (newest->kind == REPLACED_CONTEXT)

@@ -86,9 +86,6 @@ char *read_file(const char *path, size_t *size);
 /* Runs `job` over `count` elements of one contiguous input, into host memory. */
 jf_status fold(jf_reducer *reducer, jf_job job, const void *data, int64_t count, void *result);
 
-/* Fills a function pointer from the driver under test. */
-void bind_driver_call(void *slot, const char *name);
-
 jf_stats stats_of(const jf_context *of);
 
 #endif

@@ -15,12 +15,16 @@ namespace {
 
 #if HAS_DETERMINISM
 // CUB's newer calls allocate their own scratch, which is quick only if the pool keeps it.
-template <class Element, class Sum, class Determinism>
-Call cub_sum_with(Determinism determinism, const Element *values, Sum *sum, int count) {
+void keep_pooled_memory() {
     cudaMemPool_t pool;
     uint64_t keep_all = UINT64_MAX;
     require_ok(cudaDeviceGetDefaultMemPool(&pool, 0));
     require_ok(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+}
+
+template <class Element, class Sum, class Determinism>
+Call cub_sum_with(Determinism determinism, const Element *values, Sum *sum, int count) {
+    keep_pooled_memory();
     const auto environment = cuda::execution::require(determinism);
     return [=] { require_ok(cub::DeviceReduce::Sum(values, sum, count, environment)); };
 }
@@ -101,6 +105,38 @@ timing sum_misaligned() {
 
 timing small() {
     return race_sum<float, float>(spec_of("f32 x", "sum"), 1 << 17, 0, 200);
+}
+
+// Each call takes the next stretch of a large array, so that none finds its input in the L2 cache.
+timing worst_size() {
+    const int total = elements_in<float>(4);
+    const RandomArray<float> values(total);
+    const std::vector<float> copy = values.to_host();
+    const DeviceArray<float> sums(2);
+    const Reducer reducer(spec_of("f32 x", "sum"));
+    timing worst = {};
+    for (int64_t count = 1 << 10, first = 0; count <= total; count *= 4) {
+        const auto next = [&] {
+            return values.data() + (first = (first / count + 1) * count % total);
+        };
+        std::vector<Call> ways = {with_scratch([&](void *scratch, size_t &size) {
+            return cub::DeviceReduce::Sum(scratch, size, next(), sums.data(), int(count));
+        })};
+#if HAS_DETERMINISM
+        keep_pooled_memory();
+        const auto atomic = cuda::execution::require(cuda::execution::determinism::not_guaranteed);
+        ways.push_back(
+            [&] { require_ok(cub::DeviceReduce::Sum(next(), sums.data(), int(count), atomic)); });
+#endif
+        ways.push_back([&] { reducer.run(sums.data() + 1, count, next()); });
+        const std::vector<double> times = time_each(ways, count < 1 << 26 ? 100 : 5);
+        const float defined =
+            defined_fold(first, count, [&](int64_t k) { return copy[k]; }, std::plus<float>());
+        require_same_bits(&sums.to_host()[1], &defined, sizeof defined);
+        keep_worst(std::to_string(count) + " elements",
+                   {times.back(), *std::min_element(times.begin(), times.end() - 1)}, worst);
+    }
+    return worst;
 }
 
 struct Widen {
@@ -262,10 +298,15 @@ const bench_case gpu_cases[] = {{"sum-f32", sum_f32},
                                 {"var", variance},
                                 {"matrix-chain", matrix_chain},
                                 {"small", small},
+                                {"round-trip", round_trip},
+                                {"worst-size", worst_size},
                                 {"cold", cold_start},
                                 {"warm", warm_start},
                                 {"every", every},
                                 {"ragged", ragged},
                                 {"ragged-argmax", ragged_argmax},
                                 {"ragged-skewed", ragged_skewed},
+                                {"host-pinned", host_pinned},
+                                {"host-pageable", host_pageable},
+                                {"step-two-pass", tutorial_steps},
                                 {nullptr, nullptr}};

@@ -4,9 +4,11 @@
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
+#include <cstdio>
 #include <functional>
 #include <future>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "bench.h"
@@ -170,12 +172,12 @@ inline double time_batch(const Call &call, int calls) {
 }
 
 // The median for each call. They take turns, so that all see the card in the same state.
-inline std::vector<double> time_each(const std::vector<Call> &contenders, int calls = 5) {
-    constexpr int ROUNDS = 21;
+inline std::vector<double> time_each(const std::vector<Call> &contenders, int calls = 5,
+                                     int rounds = 21) {
     std::vector<std::vector<double>> samples(contenders.size());
     for (const Call &call : contenders)
         call();
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < rounds; round++)
         for (size_t k = 0; k < contenders.size(); k++)
             samples[k].push_back(time_batch(contenders[k], calls));
     std::vector<double> medians;
@@ -183,6 +185,22 @@ inline std::vector<double> time_each(const std::vector<Call> &contenders, int ca
         medians.push_back(median(own.data(), own.size()));
     return medians;
 }
+
+// Shows one part of a case on standard error. The part with the worst ratio counts.
+inline void keep_worst(const std::string &part, timing times, timing &worst) {
+    std::fprintf(stderr, "below, %s: %.2f us against %.2f\n", part.c_str(), times.ours,
+                 times.rival);
+    if (worst.ours == 0 || times.rival / times.ours < worst.rival / worst.ours)
+        worst = times;
+}
+
+// The cases of host.cu.
+timing round_trip();
+timing host_pinned();
+timing host_pageable();
+
+// The case of steps.cu, which prints its earlier steps as cases of their own.
+timing tutorial_steps();
 
 // The cases of startup.cu.
 timing cold_start();

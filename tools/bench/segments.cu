@@ -76,13 +76,6 @@ timing race(const Values &values, jf_job job, int64_t segments, Offset offset, c
     return {times[0], times[1]};
 }
 
-void keep_worst(const std::string &part, timing times, timing &worst) {
-    std::fprintf(stderr, "below, %s: %.2f us against %.2f\n", part.c_str(), times.ours,
-                 times.rival);
-    if (worst.ours == 0 || times.rival / times.ours < worst.rival / worst.ours)
-        worst = times;
-}
-
 struct Lengths {
     const char *name;
     std::function<double(std::mt19937_64 &)> draw;

@@ -11,14 +11,25 @@ enum {
     FIRST_OVERLAPPING_ARCH = 90
 };
 
+/* In the default mode, an allocation here would spoil a capture on any other thread. Calls nest,
+ * from callbacks, so the outermost keeps the caller's mode. */
+static _Thread_local int depth, callers_capture_mode;
+
 static jf_status enter(jf_device *device) {
     JF_TRY(jf_cuda_start());
-    return jf_cuda_check(push_context(((jf_cuda_device *)device)->context), "selecting the GPU");
+    JF_TRY(jf_cuda_check(push_context(((jf_cuda_device *)device)->context), "selecting the GPU"));
+    if (depth++ == 0) {
+        callers_capture_mode = JF_CUDA_CAPTURE_MODE_RELAXED;
+        jf_cuda.swap_capture_mode(&callers_capture_mode);
+    }
+    return JF_OK;
 }
 
 static void leave(jf_device *device) {
     (void)device;
     void *ours = NULL;
+    if (--depth == 0)
+        jf_cuda.swap_capture_mode(&callers_capture_mode);
     jf_cuda.pop_context(&ours);
 }
 

@@ -29,6 +29,7 @@ enum {
     JF_CUDA_MEMORY_TYPE_DEVICE = 2,
 
     JF_CUDA_STREAM_NON_BLOCKING = 1,
+    JF_CUDA_CAPTURE_MODE_RELAXED = 2,
     JF_CUDA_EVENT_WITHOUT_TIMING = 2,
 
     JF_CUDA_LAUNCH_MAY_START_EARLY = 6
@@ -82,6 +83,7 @@ typedef struct jf_cuda_launch {
     X(stream_id, cuStreamGetId, (void *stream, unsigned long long *id))                            \
     X(stream_context, cuStreamGetCtx, (void *stream, void **context))                              \
     X(is_capturing, cuStreamIsCapturing, (void *stream, int *status))                              \
+    X(swap_capture_mode, cuThreadExchangeStreamCaptureMode, (int *mode))                           \
     X(create_event, cuEventCreate, (void **event, unsigned flags))                                 \
     X(destroy_event, cuEventDestroy_v2, (void *event))                                             \
     X(record_event, cuEventRecord, (void *event, void *stream))                                    \

@@ -80,6 +80,7 @@ static bool is_text_row(const row *of) {
 typedef struct score {
     size_t rows_of_numbers, rows_with_numbers, split_rows;
     int64_t first_split_line;
+    bool splits_last_row;
 } score;
 
 static score try_delimiter(scanner *text, const file *source, char delimiter) {
@@ -88,6 +89,7 @@ static score try_delimiter(scanner *text, const file *source, char delimiter) {
     take_sample(text, source, delimiter, &taken);
     for (const row *each = taken.rows; each < taken.rows + taken.count; each++) {
         counts.rows_of_numbers += each->words == 0;
+        counts.splits_last_row = each->width > 1;
         counts.rows_with_numbers += each->numbers > 0;
         if (each->numbers > 0 && each->width > 1 && counts.split_rows++ == 0)
             counts.first_split_line = each->line;
@@ -95,7 +97,8 @@ static score try_delimiter(scanner *text, const file *source, char delimiter) {
     return counts;
 }
 
-/* Where columns of words leave few rows of numbers alone, the first that splits most rows wins. */
+/* Where columns of words leave few rows of numbers alone, the first that splits most rows wins.
+ * With no numbers at all, there is only the header to go by. */
 static size_t best_delimiter(const score *scores) {
     size_t best = 0;
     size_t rows = 0;
@@ -103,6 +106,9 @@ static size_t best_delimiter(const score *scores) {
         best = scores[k].rows_of_numbers > scores[best].rows_of_numbers ? k : best;
         rows = scores[k].rows_with_numbers > rows ? scores[k].rows_with_numbers : rows;
     }
+    for (size_t k = 0; rows == 0 && DELIMITERS[k] != BLANKS; k++)
+        if (scores[k].splits_last_row)
+            return k;
     for (size_t k = 0; 2 * scores[best].rows_of_numbers < rows && k < sizeof DELIMITERS; k++)
         if (2 * scores[k].split_rows >= rows)
             return k;
