@@ -1,4 +1,3 @@
-find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
 if(NOT XXHASH_INCLUDE_DIR)
     message(FATAL_ERROR "xxhash.h was not found: install libxxhash-dev, or set XXHASH_INCLUDE_DIR")
@@ -26,8 +25,10 @@ set_target_properties(jitfold_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
 add_library(jitfold SHARED $<TARGET_OBJECTS:jitfold_objects>)
 add_library(jitfold_static STATIC $<TARGET_OBJECTS:jitfold_objects>)
 foreach(library jitfold jitfold_static)
-    target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-    target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+    target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    # By name, so that the installed package depends on no other.
+    target_link_libraries(${library} PRIVATE pthread ${CMAKE_DL_LIBS} m)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME jitfold
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                           ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -100,7 +100,22 @@ TEST(devices_source_help_and_version) {
                                                     JF_VERSION_MINOR, JF_VERSION_PATCH));
 }
 
-SUITE(command, CASE(a_custom_dot_product_and_a_sum),
+/* Every flag in the table of options is in the help and in the man page. */
+TEST(every_flag_is_documented) {
+    const char *help = JITFOLD("--help").out;
+    const char *page = run_shell("tr -d '\\\\' <docs/jitfold.1").out;
+    size_t count = 0;
+    for (const char *at = read_file("tools/command/options.c", NULL);
+         (at = strstr(at, "\n    {\"")) != NULL; count++) {
+        at += strlen("\n    {\"");
+        const char *flag = format_text("--%.*s", (int)strcspn(at, "\""), at);
+        assert_contains(help, flag);
+        assert_contains(page, flag);
+    }
+    assert_true(count > 40);
+}
+
+SUITE(command, CASE(every_flag_is_documented), CASE(a_custom_dot_product_and_a_sum),
       CASE(numbers_print_with_the_fewest_digits_that_read_back),
       CASE(bad_usage_exits_with_2_and_other_failures_with_1),
       CASE(verbose_tells_the_device_the_cache_and_the_speed), CASE(devices_source_help_and_version))

@@ -156,6 +156,7 @@ TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
     assert_ok(jf_prepare(sum, &JOB(.ndim = 1, .shape = &count), &plan));
     const jf_job job = JOB(.stream = stream, .workspace_size = plan.workspace_size,
                            .workspace = on_device(filled(count, -1), plan.workspace_size));
+    enter_device(0);
     assert_int_equal(driver()->begin_capture(stream, 0), 0);
     assert_ok(fold(sum, job, values, count, result));
     run_threads(1, fold_beside_capture, other);
@@ -170,6 +171,7 @@ TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
     }
     driver()->destroy_stream(stream);
     driver()->destroy_stream(other);
+    leave_device(0);
 }
 
 static ending run_host(const char *script) {

@@ -22,7 +22,3 @@ bool jf_bind_symbol(void *library, const char *name, void *slot) {
     memcpy(slot, &address, sizeof address);
     return address != NULL;
 }
-int jf_knob(const char *name, int fallback); /*TEMP*/
-int jf_knob(const char *name, int fallback) {
-    return getenv(name) ? atoi(getenv(name)) : fallback;
-} /*TEMP*/

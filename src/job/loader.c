@@ -6,12 +6,11 @@
 #include "job/reading.h"
 
 enum {
-    /* Measured on an H100; docs/performance.md. More threads only wait for memory. */
-    MOST_THREADS = 12,
+    /* Measured on an H100; docs/performance.md. */
+    MOST_THREADS = 16,
     SHARE_BYTES = 512 << 10,
     LEAST_SHARES = 8
 };
-int jf_knob(const char *name, int fallback); /*TEMP*/
 
 static jf_device *device_of(const jf_loader *loader) {
     return loader->reducer->context->device;
@@ -111,26 +110,14 @@ typedef struct gathering {
     atomic_int error;
 } gathering;
 
-#include <immintrin.h> /*TEMP*/
 static void take_shares(void *opaque) {
     gathering *work = opaque;
-    const int streams = jf_knob("K_NT", 0); /*TEMP*/
     for (int64_t done = 0;
          work->error == 0 && (done = atomic_fetch_add(&work->taken, work->share)) < work->count;) {
         const int64_t count = JF_MIN(work->share, work->count - done);
         char *to = work->packed + done * work->source->inputs[0].element_size;
         int error = 0;
-        if (streams) { /*TEMP*/
-            const char *from = jf_view_element(&work->source->inputs[0], work->first + done);
-            for (int64_t at = 0; at < count * work->source->inputs[0].element_size; at += 64) {
-                if (streams > 1)
-                    _mm_prefetch(from + at + 2048, _MM_HINT_T1);
-                for (int k = 0; k < 64; k += 16)
-                    _mm_stream_si128((void *)(to + at + k),
-                                     _mm_loadu_si128((const void *)(from + at + k)));
-            }
-            _mm_sfence();
-        } else if (work->request->input_sites[work->input] == JF_SITE_CALLBACK)
+        if (work->request->input_sites[work->input] == JF_SITE_CALLBACK)
             error = jf_read_elements(&work->request->job, work->input, work->source,
                                      work->first + done, count, to);
         else
@@ -142,9 +129,8 @@ static void take_shares(void *opaque) {
 
 /* A transposing gather reads longer runs from a larger share, so it gets one for each thread. */
 static jf_status gather(jf_loader *loader, gathering *work) {
-    const int64_t threads =
-        (int64_t)JF_MIN(loader->reducer->context->threads, (size_t)jf_knob("K_TH", MOST_THREADS));
-    const int64_t least = jf_knob("K_SH", SHARE_BYTES) / work->source->inputs[0].element_size;
+    const int64_t threads = (int64_t)JF_MIN(loader->reducer->context->threads, MOST_THREADS);
+    const int64_t least = SHARE_BYTES / work->source->inputs[0].element_size;
     const bool is_large = work->count >= LEAST_SHARES * least;
     work->share = jf_layout_is_packed(work->source, 0)
                       ? least

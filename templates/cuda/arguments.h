@@ -71,7 +71,8 @@ typedef struct jf_rows_arguments {
     int span_shift;
     int last_span_shift;
     jf_handover handover;
-    unsigned *ticket; /* zero between launches */
+    unsigned *ticket;  /* zero between launches */
+    unsigned *arrival; /* on the host, or null; set once the job's only result is there */
 } jf_rows_arguments;
 
 /* ---- Tiles of a cut by offsets: see tiles.cuh ---- */

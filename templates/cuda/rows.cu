@@ -190,6 +190,10 @@ JF_INLINE void write_sink(const Pass &pass, jf_acc &acc, const jf_init &init) {
         *(jf_acc *)job.sink = jf_identity(pass.params); /* the seed for the atomics */
     else
         *(jf_acc *)job.sink = acc;
+    if (pass.arguments.arrival) {
+        __threadfence_system();
+        *(volatile unsigned *)pass.arguments.arrival = 1;
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)

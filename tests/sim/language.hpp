@@ -93,6 +93,7 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 
 // Only one fiber runs at a time, so plain operations are atomic and always in order.
 inline void __threadfence() {}
+inline void __threadfence_system() {}
 
 template <class Word>
 Word atomicAdd(Word *address, Word value) {

@@ -22,9 +22,10 @@ static const char HELP[] =
     "  jitfold reduce x.npy y.npy --map 'x * y' --combine 'a + b'\n"
     "\n"
     "OP is a list of operators, such as min,max, or a .jf file; leave it out with --combine or\n"
-    "--spec. Files are .npy, or '-' for standard input. They are called x, y and z, and broadcast\n"
-    "as in NumPy. 'check' compiles a spec and tests that it is associative, 'source' prints its\n"
-    "kernel, and 'ops' lists the built-in operators.\n"
+    "--spec. Files are .npy, text or raw, or '-' for standard input. They are called x, y and z, "
+    "and\n"
+    "broadcast as in NumPy. 'precompile' fills the cache of kernels, 'check' compiles a spec and\n"
+    "tests that it is associative, 'source' prints its kernel, and 'ops' lists the operators.\n"
     "\n"
     "spec flags:\n"
     "  --spec FILE[:NAME]  a spec from a .jf file; the other flags replace its fields\n"
@@ -47,12 +48,27 @@ static const char HELP[] =
     "  --offsets FILE      segment s runs from offset s up to offset s + 1\n"
     "  --keys FILE         an integer for each row; negative ones are skipped\n"
     "  --groups N          only the keys 0 to N - 1; the default is up to the largest\n"
+    "\n";
+
+/* Apart, since C promises no longer string. */
+static const char MORE_HELP[] =
+    "files:\n"
+    "  --column LIST       columns of a text, or fields of a structured array: by name or from 1\n"
+    "  --delimiter C       of a text, where it is ambiguous: , ; : | tab or space\n"
+    "  --decimal C         the same for its decimal mark: . or ,\n"
+    "  --dtype TYPE        makes a file raw, of this type: f32, uint8 or '>i2'\n"
+    "  --shape LIST        of a raw file; one length may be -1\n"
+    "  --skip BYTES        at the start of a raw file\n"
+    "  -o, --output FILE   writes the results as .npy\n"
+    "  --json              prints them as JSON\n"
     "\n"
     "options:\n"
-    "  --param NAME=VALUE  sets a param; for a pointer, VALUE is a .npy file\n"
+    "  --param NAME=VALUE  sets a param; for a pointer, VALUE is a file\n"
     "  --init VALUES       the result is combine(init, fold)\n"
     "  --count N           no file: folds over the index i, from 0 to N - 1\n"
-    "  --device NAME       auto (the first GPU, else the CPU), cpu, cuda or cuda:N\n"
+    "  --device LIST       auto (the first GPU, else the CPU), cpu, cuda or cuda:N; several, as "
+    "in\n"
+    "                      cuda:0,cuda:1,cpu, share a whole array\n"
     "  --threads N         the most CPU threads to use\n"
     "  --block-size N      GPU threads in a block: a power of two from 32 to 1024\n"
     "  --strategy NAME     auto, single-pass, two-pass, or atomic (needs --order any)\n"
@@ -78,6 +94,7 @@ static const char HELP[] =
 static outcome run_help(options *parsed) {
     (void)parsed;
     fputs(HELP, stdout);
+    fputs(MORE_HELP, stdout);
     return SUCCEEDED;
 }
 

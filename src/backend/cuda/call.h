@@ -23,7 +23,8 @@ typedef struct jf_cuda_call {
     char *workspace;
     void *sink;
     unsigned long long *fault;
-    jf_plan plan; /* grows with each launch and reservation */
+    unsigned *arrival; /* see jf_rows_arguments */
+    jf_plan plan;      /* grows with each launch and reservation */
 } jf_cuda_call;
 
 jf_status jf_enqueue_rows(jf_cuda_call *call);

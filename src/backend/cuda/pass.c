@@ -4,6 +4,9 @@
 
 #include "backend/cuda/call.h"
 #include "base/numbers.h"
+#include "base/system.h"
+
+static const double LONGEST_SPIN_MILLISECONDS = 0.05;
 
 static jf_kernel_kind choose_family(const jf_tuning *tuning, const jf_pass *pass) {
     const jf_cut *cut = &pass->cut;
@@ -148,15 +151,31 @@ static jf_status perform(jf_cuda_call *call, const jf_scratch *scratch, void *si
     return enqueue(call);
 }
 
+/* A short fold's result arrives microseconds before the driver would say that its launch has ended.
+ * By then every input has been read. */
+static jf_status await_results(const jf_cuda_call *call) {
+    const double deadline = jf_milliseconds() + LONGEST_SPIN_MILLISECONDS;
+    while (call->arrival != NULL && jf_milliseconds() < deadline)
+        if (__atomic_load_n(call->arrival, __ATOMIC_ACQUIRE) != 0)
+            return JF_OK;
+    return jf_cuda_check(wait_stream(call->pass->stream), "waiting for the result");
+}
+
 /* The kernel writes straight to pinned host memory, which is quicker than a copy after it. */
 static jf_status perform_to_host(jf_cuda_call *call, jf_scratch *scratch) {
     const jf_pass *pass = call->pass;
     const jf_program *program = call->kernels->program;
     if (scratch->pinned_result == NULL)
-        JF_TRY(jf_cuda_check(alloc_pinned(&scratch->pinned_result, JF_LARGEST_HOST_SINK),
-                             "allocating pinned memory"));
+        JF_TRY(jf_cuda_check(
+            alloc_pinned(&scratch->pinned_result, JF_LARGEST_HOST_SINK + sizeof *call->arrival),
+            "allocating pinned memory"));
+    if (jf_output_count(pass) == 1 && jf_family_of(call->kind) == JF_KERNEL_ROWS) {
+        call->arrival =
+            (unsigned *)scratch->pinned_result + JF_LARGEST_HOST_SINK / sizeof *call->arrival;
+        *call->arrival = 0;
+    }
     JF_TRY(perform(call, scratch, scratch->pinned_result));
-    JF_TRY(jf_cuda_check(wait_stream(pass->stream), "waiting for the result"));
+    JF_TRY(await_results(call));
     memcpy(pass->sink, scratch->pinned_result,
            (size_t)jf_output_count(pass) * program->result->size);
     return JF_OK;

@@ -1,0 +1,20 @@
+# Somebody else's project. It takes jitfold from a git URL if it is given one, else as installed.
+cmake_minimum_required(VERSION 3.18)
+project(outside C)
+
+if(DEFINED URL)
+    include(FetchContent)
+    FetchContent_Declare(jitfold GIT_REPOSITORY ${URL} GIT_TAG main)
+    FetchContent_MakeAvailable(jitfold)
+else()
+    find_package(jitfold 0.1 REQUIRED OPTIONAL_COMPONENTS mpi)
+endif()
+
+add_executable(with_shared ${SOURCE})
+target_link_libraries(with_shared PRIVATE jitfold::jitfold)
+add_executable(with_static ${SOURCE})
+target_link_libraries(with_static PRIVATE jitfold::jitfold_static)
+if(TARGET jitfold::jitfold_mpi)
+    add_executable(with_mpi ../../tools/examples/mpi_field.c)
+    target_link_libraries(with_mpi PRIVATE jitfold::jitfold_mpi)
+endif()
