@@ -6,7 +6,11 @@ install(TARGETS jitfold jitfold_static jitfold_command EXPORT jitfold-targets)
 install(EXPORT jitfold-targets NAMESPACE jitfold:: DESTINATION ${package_dir})
 install(FILES include/jitfold.h TYPE INCLUDE)
 install(FILES docs/jitfold.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# The manual, and what it links to.
 install(FILES README.md TYPE DOC)
+install(FILES include/jitfold.h include/jitfold_mpi.h DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)
+install(DIRECTORY tools/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/tools)
+install(DIRECTORY templates/ops DESTINATION ${CMAKE_INSTALL_DOCDIR}/templates)
 install(DIRECTORY docs TYPE DOC PATTERN jitfold.1 EXCLUDE)
 
 if(TARGET jitfold_mpi)

@@ -126,7 +126,8 @@ typedef struct jf_options {
      * Default: $JITFOLD_CACHE_LIMIT, such as "256K" or "2G", else 1 GiB. */
     uint64_t cache_limit;
     /* Bytes of input in each piece of data that is not on the device. Buffers take under eight
-     * times this; it changes no result. From 4 KiB to 1 GiB; default: 32 MiB. */
+     * times this, and a few MiB more; it changes no result. From 4 KiB to 1 GiB; default: 32 MiB.
+     */
     size_t piece_size;
     jf_compile_policy compile;
     uint32_t reserved;
@@ -296,7 +297,8 @@ typedef enum jf_strategy {
 } jf_strategy;
 
 /* For data that is in no memory, such as a file. These two return 0, or an errno value, which ends
- * the job with JF_ERROR_FILE.
+ * the job with JF_ERROR_FILE. They may run with the device's CUDA context current, or on a thread
+ * of jitfold's that has 2 MiB of stack and takes no signals.
  *
  * A read copies `size` bytes of an input, from `offset` bytes past its element whose indices are
  * all zero. It starts and ends with an element, but may span gaps. Reads come in any order, from
@@ -304,7 +306,7 @@ typedef enum jf_strategy {
 typedef int (*jf_read_function)(void *user, size_t input, int64_t offset, size_t size, void *to);
 #define JF_OFFSETS_INPUT SIZE_MAX
 
-/* A write takes the next `count` results, on the calling thread. */
+/* A write takes the next `count` results, on the calling thread, while no read is under way. */
 typedef int (*jf_write_function)(void *user, const void *results, size_t count);
 
 typedef struct jf_job {
@@ -395,7 +397,8 @@ JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *pla
  * lengths, to partials on any devices or machines; merged, they give the bits of one call. A
  * partial keeps at most 2 log2(n) accumulators for each unbroken range, in host memory.
  *
- * One thread may use a partial at a time. A call that fails leaves it as it was. */
+ * One thread may use a partial at a time. A call that fails leaves it as it was. On a GPU,
+ * merging, importing and finishing use the legacy default stream, and wait for it. */
 typedef struct jf_partial jf_partial;
 
 /* `params` are as in jf_job, and serve every feed. The partial keeps its reducer alive. On failure

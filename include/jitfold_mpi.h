@@ -16,12 +16,15 @@ extern "C" {
  * `result` is host memory. A rank may hold any ranges or none, and its partial is left as it was.
  *
  * If any rank fails, all return the status and the message of the lowest that did, and write no
- * result. A rank that has already failed passes NULL for its partial: the others then hear its
- * jf_last_error. Faults of MPI itself go to the communicator's error handler; if that returns, the
- * status is JF_ERROR_MPI. */
+ * result. Faults of MPI itself go to the communicator's error handler; if that returns, the status
+ * is JF_ERROR_MPI. */
 JF_API jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicator, int64_t count,
                                   const void *init, size_t init_size, void *result,
                                   size_t result_size);
+
+/* What a rank that has already failed calls in its place, so that none waits for it. All then
+ * return that status, which must not be JF_OK, and this thread's jf_last_error. */
+JF_API jf_status jf_mpi_fail(jf_status status, MPI_Comm communicator);
 
 #ifdef __cplusplus
 }

@@ -367,7 +367,7 @@ TEST(bad_keys_are_named) {
         {KEYS(.data = (const char *)values + 1, .count = 1, .type = JF_TYPE_I32), "not aligned"},
         {KEYS(.count = 2, .type = JF_TYPE_I32), "keys is NULL"}};
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
-        jf_groups *groups = (jf_groups *)(void *)context;
+        jf_groups *groups = (jf_groups *)context;
         assert_refused(jf_groups_create(context, cases[k].keys, &groups), JF_ERROR_ARGUMENT,
                        cases[k].words);
         assert_null(groups);

@@ -57,7 +57,7 @@ static float element_of(const strided *array, size_t ndim, const int64_t *shape,
     const char *at = array->host;
     for (size_t axis = ndim; axis-- > 0; position /= shape[axis])
         at += position % shape[axis] * array->strides[axis];
-    return *(const float *)(const void *)at;
+    return *(const float *)at;
 }
 
 static void check_shape(jf_reducer *reducer, uint64_t *seed, size_t ndim, const int64_t *shape) {

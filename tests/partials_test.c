@@ -230,6 +230,15 @@ TEST(only_the_same_spec_and_params_merge) {
         SCALED(.inputs = "f16 x", .map = "x*scale", .op = "min"),
         SCALED(.inputs = "f32 x", .map = "x+scale", .op = "min"),
         SCALED(.inputs = "f32 x", .map = "x*scale", .op = "min", .finish = "-a")};
+    const char *const pairs[][2] = {
+        {"f32 t(f32 v) { return --v; }", "f32 t(f32 v) { return - -v; }"},
+        {"#define F(x)", "#define F (x)"},
+        {"#define A\nf32 v;", "#define A f32 v;"}};
+    for (size_t k = 0; k < COUNT_OF(pairs); k++)
+        assert_refused(
+            merge_with(partial_for(reducer_for(SPEC(.op = "sum", .preamble = pairs[k][0]))),
+                       SPEC(.op = "sum", .preamble = pairs[k][1]), NULL),
+            JF_ERROR_PARTIAL, "of another spec");
     for (size_t k = 0; k < COUNT_OF(others); k++)
         assert_refused(merge_with(partial, others[k], params), JF_ERROR_PARTIAL, "of another spec");
 }
@@ -273,8 +282,9 @@ TEST(files_of_version_1_still_open) {
         {"tests/data/integers-v1.jfp",
          SPEC(.inputs = "f32 x", .where = "x > -3", .map = "(i32)x", .acc = "i32",
               .op = "bit_and, bit_or, bit_xor, mean, var")},
-        {"tests/data/custom-v1.jfp", SPEC(.inputs = "f32 x", .preamble = "#define HALF 0.5f",
-                                          .combine = "a * HALF - b", .empty = "0")}};
+        {"tests/data/custom-v1.jfp",
+         SPEC(.inputs = "f32 x", .preamble = "#define HALF 0.5f", .where = "x != 0",
+              .combine = "a * HALF - b", .empty = "0")}};
     float values[32];
     for (size_t k = 0; k < COUNT_OF(values); k++)
         values[k] = (float)(k * k % 13) * 0.75F - 4.25F;

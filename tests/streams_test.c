@@ -44,6 +44,20 @@ TEST(files_and_pipes_give_the_same_bits) {
                   "0\n");
 }
 
+TEST(pipes_may_share_a_writer_and_be_broadcast) {
+    const sample data = make_sample(stand_in != NULL ? 30003 : 3000003);
+    const char *flags[] = {"", "--every 99999999"};
+    for (size_t k = 0; k < COUNT_OF(flags); k++)
+        assert_prints(run_shell("f=%s; mkfifo $f; tee $f <%s | timeout 100 jitfold reduce sum $f - "
+                                "--dtype f32 --map 'x != y' %s",
+                                fresh_path(""), data.raw, flags[k]),
+                      "0\n");
+    assert_prints(run_shell("printf '\\2' | jitfold reduce sum %s - --dtype u8 --map 'x * y'",
+                            file_of("", "\1\2\3", 3)),
+                  "12\n");
+    assert_fails(run_shell("echo 1 | TMPDIR=/no/such jitfold reduce sum -"), 1, "set TMPDIR");
+}
+
 TEST(several_devices_give_the_bits_of_one) {
     const char *devices = stand_in != NULL              ? "cuda:0,cuda:1,cuda:2,cpu"
                           : device_under_test == ON_GPU ? "cuda:0,cpu"
@@ -130,6 +144,7 @@ TEST(long_work_shows_progress_on_a_terminal) {
     assert_contains(shown.err, "\r\033[Kjitfold: ");
 }
 
-SUITE(streams, CASE(files_and_pipes_give_the_same_bits), CASE(several_devices_give_the_bits_of_one),
+SUITE(streams, CASE(files_and_pipes_give_the_same_bits),
+      CASE(pipes_may_share_a_writer_and_be_broadcast), CASE(several_devices_give_the_bits_of_one),
       CASE(a_pipe_of_the_wrong_length_is_an_error), CASE(memory_stays_flat_however_large_the_input),
       CASE(long_work_shows_progress_on_a_terminal))

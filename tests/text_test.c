@@ -29,7 +29,7 @@ static void check_cases(const text_case *cases, size_t count, int status) {
 
 #define PLAIN(text, wanted) {text, NULL, NULL, wanted}
 #define TABLE "[[1,2],[3,4]]"
-#define REALS "[[2,3],[4,-4]]"
+#define REALS "[[2.0,3.0],[4.0,-4.0]]"
 
 TEST(one_table_in_many_dresses) {
     static const text_case cases[] = {
@@ -62,13 +62,14 @@ TEST(one_table_in_many_dresses) {
 TEST(lists_types_and_empty_cells) {
     static const text_case cases[] = {PLAIN("7", "[7]"),
                                       PLAIN("1,2,3", "[1,2,3]"),
-                                      PLAIN("Unit price\n1\n2.5\n", "[1.5,3]"),
+                                      PLAIN("# x is in metres\n1\n2\n", "[1,2]"),
+                                      PLAIN("Unit price\n1\n2.5\n", "[1.5,3.0]"),
                                       PLAIN("9223372036854775807\n-9223372036854775808\n",
                                             "[9223372036854775807,-9223372036854775808]"),
                                       PLAIN("nan\n-Inf\n", "[\"nan\",\"-inf\"]"),
                                       PLAIN("a,b\n1,\n,2\n", "[[1.5,\"nan\"],[\"nan\",2.5]]"),
                                       PLAIN("v\n\"\"\n1\n", "[\"nan\",1.5]"),
-                                      {"1,5\n2\n", "--decimal", ",", "[2,2.5]"}};
+                                      {"1,5\n2\n", "--decimal", ",", "[2.0,2.5]"}};
     check_cases(cases, COUNT_OF(cases), 0);
     assert_prints(run_shell("printf '1 2 3\\n4 5\\n6' | jitfold reduce sum,count -"), "21 6\n");
     assert_prints(run_shell("seq 100000 | tr '\\n' ' ' | jitfold reduce sum -"), "5000050000\n");
@@ -78,22 +79,32 @@ TEST(columns_by_name_in_any_case_or_by_number) {
     static const char shop[] = "Price\n\nitem,Qty,PRICE,Gr\xc3\xb6\xc3\x9f"
                                "e\n\"nuts, salted\",2,1.5,7\nfigs #1,3,,8\n";
     static const text_case cases[] = {{shop, "--column", "qty", "[2,3]"},
-                                      {shop, "--column", "price", "[2,\"nan\"]"},
+                                      {shop, "--column", "price", "[2.0,\"nan\"]"},
                                       {shop, "--column", "2", "[2,3]"},
                                       {shop, "--column",
                                        "GR\xc3\x96\xc3\x9f"
                                        "E",
                                        "[7,8]"},
                                       {"# t v\n0 5\n1 6\n", "--column", "V", "[5,6]"},
-                                      {"Wert\n1,5\n2,5\n", "--column", "wert", "[2,3]"},
+                                      {"Wert\n1,5\n2,5\n", "--column", "wert", "[2.0,3.0]"},
                                       {"name,2020,2021\nx,1,2\n", "--column", "2021", "[2]"},
                                       {"a,1\nc,\n,3\n", "--column", "2", "[1.5,\"nan\",3.5]"},
                                       {"k;v\nv;1\nw;2\n", "--column", "v", "[1,2]"},
+                                      {"name,v\na,\nb,2\n", "--column", "2", "[\"nan\",2.5]"},
+                                      {",a,b\n0,True,2\n1,False,4\n", "--column", "a", "[1,0]"},
+                                      {"X,Y\n1,10\n2,20\n", NULL, NULL, "[1,2]"},
+                                      {"# x y\n# made today\n1 2\n3 4\n", NULL, NULL, "[1,3]"},
+                                      {"Preis, EUR\n1,5\n2,5\n", "--decimal", ",", "[2.0,3.0]"},
+                                      {"1\n2\n", "--inputs", "f32 x", "[1.5,2.5]"},
                                       {"a;b\n", "--column", "b", "[]"}};
     check_cases(cases, COUNT_OF(cases), 0);
     const char *file = TEXT_FILE(".csv", shop);
     assert_prints(
         JITFOLD("reduce", "sum", file, "--where", "!isnan(PRICE)", "--map", "Qty * PRICE"), "3\n");
+    assert_prints(JITFOLD("reduce", "first", file, "--map", "qty * price"), "3\n");
+    assert_prints(JITFOLD("reduce", "sum", TEXT_FILE(".csv", "x,y,z\n2,10,100\n"), "--column",
+                          "y,z", "--map", "x - y"),
+                  "-90\n");
     assert_prints(JITFOLD("reduce", "first", file, "--column", "price,qty", "--map", "x - y"),
                   "-0.5\n");
     assert_prints(
@@ -138,8 +149,25 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
         PLAIN("0x10\n", "'0x10' is not"),
         PLAIN("5%\n", "'5%' is not"),
         PLAIN("9223372036854775808\n", "does not fit in i64"),
-        PLAIN("1e999\n", ":1: 1e999 is too large"),
+        PLAIN("1e999\n", ":1: '1e999' is not a value of f64"),
         PLAIN("just words\n", "holds no numbers"),
+        {"name,v,note\na,10\nb,20\nc,3,late\n", "--column", "2", ":4: this row has 3 cells"},
+        {"name,v\na,10\nb,20\nc,NULL\n7,3\n", "--column", "2", ":4: 'NULL' is not"},
+        {"name,v\na,NA\nb,2\n", "--column", "2", ":2: 'NA' is not"},
+        {"New York 3\nRome 10\nOslo 20\n", "--column", "2", ":1: 'York' is not"},
+        {"name v\na 1,5\nb 2,5\n", "--column", "2", ":1: this may be a title"},
+        PLAIN(",a,b\n0,10,20\n1,30,40\n", "may be the rows' labels"),
+        PLAIN("  a b\n0 10 20\n1 30 40\n", "may be the rows' labels"),
+        PLAIN("v\n12\n#SPILL!\n3\n", ":3: '#SPILL!' is not"),
+        PLAIN("v\nmissing\n1\n", ":2: 'missing' is not"),
+        {"id,v\n#1,10\n3,30\n", "--column", "v", ":2: this may be a comment or a row"},
+        PLAIN("Betrag\n1 234,50\n12 345,00\n", "'234' looks like part"),
+        {"a\tb\n1 234\t5\n2 345\t6\n", "--column", "1", "'1 234' is not"},
+        {"a\tb\n1.234\t1,5\n567\t2,5\n", "--column", "a", "'1.234' may be a fraction"},
+        {"k;v\na;1\nGrand total:;1\n", "--column", "v", "the last row"},
+        {"1 2\n3 4\n# x y\n5 6\n", "--column", "x", "has no header"},
+        {"price,qty\n1,10\n", "--inputs", "prise", "not all of the spec's inputs"},
+        {"1\n2.5\n", "--inputs", "i32 x", ":2: '2.5' is not a value of i32"},
         {"k;v\na;1\nTotal;1\n", "--column", "v", ":3: the last row is called 'Total'"},
         {"v;V;v\n1;2;3\n", "--column", "v", "2 columns called 'v'"},
         {"a;b\n1;2\n", "--column", "c", "no column 'c'; it has a, b"},

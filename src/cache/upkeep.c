@@ -21,7 +21,7 @@ enum {
 typedef jf_text listing;
 
 static jf_cache_file *files_of(const listing *found) {
-    return (jf_cache_file *)(void *)found->data;
+    return (jf_cache_file *)found->data;
 }
 
 static size_t count_of(const listing *found) {

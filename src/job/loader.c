@@ -167,8 +167,7 @@ jf_status jf_loader_send_input(jf_loader *loader, size_t input, const jf_layout 
 
 jf_status jf_loader_send_offsets(jf_loader *loader, const jf_cut *window, int64_t first,
                                  jf_cut *cut) {
-    int64_t *offsets =
-        (int64_t *)(void *)(loader->conveyor->on_host[loader->tray] + loader->offsets_at);
+    int64_t *offsets = (int64_t *)(loader->conveyor->on_host[loader->tray] + loader->offsets_at);
     char *to = loader->conveyor->on_device[loader->tray] + loader->offsets_at;
     const int64_t start = jf_stored_offset(window, first);
     for (int64_t k = 0; k <= cut->segment_count; k++)

@@ -249,17 +249,25 @@ jf_status jf_partial_check_identity(const jf_partial *partial, const jf_identity
     return JF_OK;
 }
 
-/* It works on a copy, so that a failure on the way loses nothing. */
+/* The two lists go in order into a new one, so that each insertion is at its end, and a failure on
+ * the way loses nothing. */
 jf_status jf_partial_add(jf_partial *partial, const jf_ranges *added) {
     jf_device *device = device_of(partial);
     const jf_job job = {.struct_size = sizeof job, .ndim = 1, .shape = &(int64_t){0}};
     jf_request request;
-    jf_ranges ranges;
+    jf_ranges ranges = {0};
     JF_TRY(start_request(partial, &job, &request));
     JF_TRY(device->backend->enter(device));
-    jf_status status = copy_ranges(partial, &ranges);
-    for (size_t k = 0; status == JF_OK && k < added->count; k++)
-        status = insert((splice){partial, &request, .added = added->items[k]}, &ranges);
+    const jf_ranges *own = &partial->ranges;
+    jf_status status = JF_OK;
+    for (size_t owns = 0, others = 0;
+         status == JF_OK && owns + others < own->count + added->count;) {
+        const bool takes_own =
+            others == added->count ||
+            (owns < own->count && own->items[owns].first < added->items[others].first);
+        const jf_range next = takes_own ? own->items[owns++] : added->items[others++];
+        status = insert((splice){partial, &request, .added = next}, &ranges);
+    }
     device->backend->leave(device);
     free_ranges(status == JF_OK ? &partial->ranges : &ranges);
     if (status == JF_OK)

@@ -193,6 +193,8 @@ static jf_status copy_record(jf_device *device, const char *what, const void *by
                                   record->size);
     if (size == 0)
         return JF_OK;
+    if (bytes == NULL)
+        return jf_refuse_argument("%s is NULL", what);
     JF_TRY(jf_locate(device, (jf_span){what, "", bytes, 0, 0}, &region));
     if (region.is_on_device && device->target.kind != JF_TARGET_CPU)
         return jf_refuse_argument("%s must be in host memory", what);

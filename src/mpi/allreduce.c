@@ -136,12 +136,14 @@ typedef struct call {
     size_t init_size;
     void *result;
     size_t result_size;
+    jf_status so_far;
 } call;
 
 static void start(exchange *state, const call *asked, size_t size) {
-    if (asked->partial == NULL)
-        fail(state, JF_ERROR_ARGUMENT, "it has no partial%s%s",
-             jf_last_error()[0] != '\0' ? "; its last error was: " : "", jf_last_error());
+    if (asked->so_far != JF_OK)
+        check(state, asked->so_far);
+    else if (asked->partial == NULL)
+        fail(state, JF_ERROR_ARGUMENT, "its partial is NULL");
     else if (asked->result == NULL || asked->result_size < size)
         fail(state, JF_ERROR_ARGUMENT, "the result has %zu bytes, but its buffer only %zu", size,
              asked->result != NULL ? asked->result_size : 0);
@@ -152,14 +154,14 @@ static void start(exchange *state, const call *asked, size_t size) {
 static int take_part(exchange *state, const call *asked) {
     const size_t size = jf_reducer_size(jf_partial_reducer(asked->partial), JF_ROLE_RESULT);
     _Alignas(8) char result[LARGEST_RESULT];
-    int64_t root_count = asked->count;
+    int64_t of_root[] = {asked->count, asked->so_far};
     TRY_MPI(MPI_Comm_rank(state->communicator, &state->rank));
     TRY_MPI(MPI_Comm_size(state->communicator, &state->ranks));
     start(state, asked, size);
-    TRY_MPI(MPI_Bcast(&root_count, 1, MPI_INT64_T, 0, state->communicator));
-    if (root_count != asked->count)
+    TRY_MPI(MPI_Bcast(of_root, 2, MPI_INT64_T, 0, state->communicator));
+    if (of_root[0] != asked->count && of_root[1] == JF_OK)
         fail(state, JF_ERROR_ARGUMENT, "its count is %" PRId64 ", but rank 0's is %" PRId64,
-             asked->count, root_count);
+             asked->count, of_root[0]);
 
     TRY_MPI(merge_to_root(state));
     if (state->rank == 0 && state->merged != NULL)
@@ -182,8 +184,7 @@ static jf_status report(int error) {
     return jf_set_last_error(JF_ERROR_MPI, message);
 }
 
-jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicator, int64_t count,
-                           const void *init, size_t init_size, void *result, size_t result_size) {
+static jf_status run(MPI_Comm communicator, const call *asked) {
     int has_started = 0, has_ended = 0, joins_groups = 0;
     MPI_Initialized(&has_started);
     MPI_Finalized(&has_ended);
@@ -199,8 +200,17 @@ jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicator, int
     int error = MPI_Comm_dup(communicator, &state.communicator);
     if (error != MPI_SUCCESS)
         return report(error);
-    error = take_part(&state, &(call){partial, count, init, init_size, result, result_size});
+    error = take_part(&state, asked);
     give_up(&state);
     MPI_Comm_free(&state.communicator);
     return error != MPI_SUCCESS ? report(error) : (jf_status)state.own.status;
+}
+
+jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicator, int64_t count,
+                           const void *init, size_t init_size, void *result, size_t result_size) {
+    return run(communicator, &(call){partial, count, init, init_size, result, result_size, JF_OK});
+}
+
+jf_status jf_mpi_fail(jf_status status, MPI_Comm communicator) {
+    return run(communicator, &(call){.so_far = status});
 }

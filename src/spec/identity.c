@@ -1,5 +1,7 @@
 #include "spec/identity.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 static void put_record(jf_text *text, const jf_record *record) {
@@ -12,10 +14,29 @@ static void put_record(jf_text *text, const jf_record *record) {
     jf_text_put(text, "\n");
 }
 
+/* Where a space between two tokens changes what they mean. */
+static bool are_one_word(const jf_token *token, const jf_token *next) {
+    static const char operators[] = " ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= -> ## ";
+    if (next->kind != JF_TOKEN_SYMBOL || token->start + token->length != next->start)
+        return false;
+    if (token->kind != JF_TOKEN_SYMBOL)
+        return token->in_directive && *next->start == '(' && jf_token_is(token - 1, "define");
+    return strstr(operators, (char[]){' ', *token->start, *next->start, ' ', '\0'}) != NULL;
+}
+
+static bool ends_directive(const jf_token *token, const jf_token *next) {
+    const char *gap = token->start + token->length;
+    const char *line_end =
+        next->kind != JF_TOKEN_END ? memchr(gap, '\n', (size_t)(next->start - gap)) : NULL;
+    return token->in_directive && line_end != NULL && line_end[-1] != '\\';
+}
+
 static void put_code(jf_text *text, const jf_tokens *code) {
     for (const jf_token *token = code->first; token != code->end; token++) {
         jf_text_append(text, token->start, token->length);
-        jf_text_put(text, " ");
+        jf_text_put(text, are_one_word(token, token + 1)     ? ""
+                          : ends_directive(token, token + 1) ? "\r"
+                                                             : " ");
     }
     jf_text_put(text, "\n");
 }
@@ -37,6 +58,7 @@ static void put_operator(jf_text *text, const jf_operator *op) {
 }
 
 static void put_spec(jf_text *text, const jf_program *program) {
+    jf_text_printf(text, "%zu\n", jf_type_size(program->kept_type));
     put_record(text, &program->inputs);
     put_record(text, &program->params);
     put_record(text, &program->values);

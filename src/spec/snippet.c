@@ -160,7 +160,7 @@ static jf_status assign_expression(jf_snippet *snippet) {
     const bool fills_from_array = array_length(scope, begin, end) == components;
     if (fills_from_array || scope->stage == JF_STAGE_EMPTY)
         assign_every_member(snippet, fills_from_array);
-    else if (target == scope->operand && !target->is_scalar)
+    else if (!target->is_scalar && target == scope->operand)
         add_assignment(snippet, (jf_assignment){.begin = begin, .end = end});
     else if (components == 1)
         return assign_value(snippet, begin, end, &target->members[0], 0, 1);

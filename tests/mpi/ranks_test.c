@@ -97,10 +97,11 @@ TEST(a_failure_on_any_rank_is_returned_on_all) {
     for (int culprit = 0; culprit < ranks; culprit++) {
         const bool is_me = rank == culprit;
         jf_set_last_error(JF_ERROR_FILE, "the disk is on fire");
-        check_failure(
-            is_me ? NULL : sound, count, 4, JF_ERROR_ARGUMENT,
-            format_text("rank %d: it has no partial; its last error was: the disk is on fire",
-                        culprit));
+        assert_refused(
+            is_me ? jf_mpi_fail(JF_ERROR_FILE, MPI_COMM_WORLD)
+                  : jf_mpi_allreduce(sound, MPI_COMM_WORLD, count, NULL, 0, &(float){0}, 4),
+            JF_ERROR_FILE, format_text("rank %d: the disk is on fire", culprit));
+        check_failure(is_me ? NULL : sound, count, 4, JF_ERROR_ARGUMENT, "its partial is NULL");
         check_failure(sound, count, is_me ? 3 : 4, JF_ERROR_ARGUMENT,
                       format_text("rank %d: the result has 4 bytes", culprit));
         check_failure(is_me ? lacking : sound, count, 4, JF_ERROR_PARTIAL,

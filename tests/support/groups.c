@@ -298,6 +298,6 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
                       run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
         assert_int_equal((unsigned char)got[at], 0xab);
-    compare_outputs(&truth, (const uint32_t *)(void *)got, plan.kernel, seed);
+    compare_outputs(&truth, (const uint32_t *)got, plan.kernel, seed);
     return plan.kernel;
 }

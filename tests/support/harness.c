@@ -188,7 +188,8 @@ char *read_file(const char *path, size_t *size) {
     FILE *file = fopen(path, "re");
     assert_non_null(file);
     fseek(file, 0, SEEK_END);
-    const size_t length = (size_t)ftell(file);
+    const long end = ftell(file);
+    const size_t length = end > 0 ? (size_t)end : 0;
     char *bytes = host_memory(length + 1);
     fseek(file, 0, SEEK_SET);
     assert_int_equal(fread(bytes, 1, length, file), length);

@@ -87,6 +87,7 @@ typedef struct feeder {
     jf_partial *partial;
     pthread_t thread;
     char *buffers[JF_MAX_INPUTS]; /* for each table that is a pipe */
+    size_t filled[JF_MAX_INPUTS];
     int64_t first_row, rows;
 } feeder;
 
@@ -109,21 +110,27 @@ static const array *first_array_of(const inputs *files, size_t table_index) {
     return &files->arrays[input];
 }
 
+static outcome take_from_pipe(void *opaque, size_t index) {
+    feeder *self = opaque;
+    inputs *files = &self->chunks->work->files;
+    const size_t size = (size_t)(self->rows * first_array_of(files, index)->record_size);
+    return self->buffers[index] != NULL
+               ? file_take(&files->tables[index].source, self->buffers[index], size,
+                           &self->filled[index])
+               : SUCCEEDED;
+}
+
 /* The chunk ends where the first pipe does. Whether that is right is checked in the end. */
 static outcome take_from_pipes(feeder *self) {
     dealer *chunks = self->chunks;
-    inputs *files = &chunks->work->files;
+    const inputs *files = &chunks->work->files;
+    TRY(for_each_table(files, take_from_pipe, self));
     for (size_t k = 0; k < files->table_count; k++) {
-        const int64_t record_size = first_array_of(files, k)->record_size;
-        size_t got = 0;
-        if (self->buffers[k] == NULL)
-            continue;
-        TRY(file_take(&files->tables[k].source, self->buffers[k],
-                      (size_t)(self->rows * record_size), &got));
-        show_bytes(chunks->work, (int64_t)got);
-        if ((int64_t)got / record_size < self->rows) {
-            self->rows = (int64_t)got / record_size;
-            chunks->rows = self->first_row + self->rows;
+        const int64_t rows = (int64_t)self->filled[k] / first_array_of(files, k)->record_size;
+        show_bytes(chunks->work, (int64_t)self->filled[k]);
+        if (self->buffers[k] != NULL && rows < self->rows) {
+            self->rows = rows;
+            chunks->rows = self->first_row + rows;
         }
     }
     return SUCCEEDED;

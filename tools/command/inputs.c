@@ -1,9 +1,77 @@
 #include "inputs.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "files/columns.h"
 #include "values.h"
+
+typedef struct errand {
+    table_step step;
+    void *user;
+    size_t index;
+    outcome result;
+    pthread_t thread;
+    bool has_thread;
+} errand;
+
+static void *run_errand(void *opaque) {
+    errand *own = opaque;
+    own->result = own->step(own->user, own->index);
+    return NULL;
+}
+
+outcome for_each_table(const inputs *opened, table_step step, void *user) {
+    errand errands[JF_MAX_INPUTS];
+    outcome result = SUCCEEDED;
+    for (size_t k = 0; k < opened->table_count; k++) {
+        errands[k] = (errand){step, user, k, .result = SUCCEEDED};
+        errands[k].has_thread =
+            opened->has_several_pipes &&
+            pthread_create(&errands[k].thread, NULL, run_errand, &errands[k]) == 0;
+    }
+    for (size_t k = 0; k < opened->table_count; k++) {
+        if (errands[k].has_thread)
+            pthread_join(errands[k].thread, NULL);
+        else if (result == SUCCEEDED)
+            run_errand(&errands[k]);
+        result = result != SUCCEEDED ? result : errands[k].result;
+    }
+    return result;
+}
+
+static size_t count_pipes(const options *parsed) {
+    size_t count = 0;
+    for (size_t k = 0; k < parsed->operand_count; k++) {
+        struct stat status;
+        const char *path = parsed->operands[k];
+        count +=
+            (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+            !S_ISREG(status.st_mode);
+    }
+    return count;
+}
+
+/* Among several files, each is taken to bring one input, and no one has all the declared names. */
+static outcome open_table(void *opaque, size_t index) {
+    inputs *opened = opaque;
+    reading how = opened->parsed->files;
+    if (opened->table_count > 1) {
+        how.has_other_files = how.needs_shape = true;
+        memmove(how.declared_types, how.declared_types + index,
+                (JF_MAX_INPUTS - index) * sizeof(jf_type));
+    }
+    table *own = &opened->tables[index];
+    TRY(table_open(opened->parsed->operands[index], &how, own));
+    /* A pipe that has ended already may be short enough to be broadcast. */
+    return opened->table_count > 1 && own->source.has_ended ? table_settle(own) : SUCCEEDED;
+}
+
+static outcome settle_table(void *opaque, size_t index) {
+    return table_settle(&((inputs *)opaque)->tables[index]);
+}
 
 /* The data's types are not known yet, so this tries the spec with none, and then with stand-ins. If
  * it fails for a reason of its own, that is reported when it is made for real. */
@@ -16,9 +84,14 @@ static void find_declared(jf_context *context, options *parsed, inputs *opened) 
         parsed->spec.default_type = stand_ins[k];
         create_reducer(context, parsed, &opened->declaring);
     }
+    const bool has_types = parsed->spec.default_type == NULL;
     parsed->spec.default_type = NULL;
-    for (size_t k = 0; k < jf_reducer_field_count(opened->declaring, JF_ROLE_INPUTS); k++)
-        parsed->files.declared[k] = field_at(opened->declaring, JF_ROLE_INPUTS, k).name;
+    for (size_t k = 0; k < jf_reducer_field_count(opened->declaring, JF_ROLE_INPUTS); k++) {
+        const jf_field input = field_at(opened->declaring, JF_ROLE_INPUTS, k);
+        parsed->files.declared[k] = input.name;
+        parsed->files.declared_types[k] = has_types ? input.type : JF_TYPE_NONE;
+        parsed->files.declares_array |= input.length > 0;
+    }
 }
 
 static outcome gather_arrays(inputs *opened) {
@@ -65,11 +138,13 @@ static void name_inputs(options *parsed, inputs *opened) {
     size_t next = 0;
     bool is_usual = true;
     for (const array *each = opened->arrays; each < opened->arrays + opened->count; each++) {
-        const bool is_named = snippets_name(&parsed->files, each->field);
+        char spelling[LONGEST_NAME + 1];
+        const bool is_named = snippets_name(&parsed->files, each->field, spelling) &&
+                              (parsed->files.columns == NULL || !is_unnamed_input(spelling));
         is_usual &= !is_named && each->components == 0;
         if (!is_named && next == sizeof unnamed / sizeof unnamed[0])
             return;
-        append(opened->names, sizeof opened->names, is_named ? each->field : unnamed[next++],
+        append(opened->names, sizeof opened->names, is_named ? spelling : unnamed[next++],
                each->components);
     }
     if (!is_usual && parsed->spec.inputs == NULL && parsed->files.declared[0] == NULL)
@@ -81,17 +156,11 @@ outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
     find_declared(context, parsed, opened);
     how->snippets[0] = parsed->spec.map;
     how->snippets[1] = parsed->spec.where;
-    how->needs_shape |= parsed->operand_count > 1;
-    for (size_t k = 0; k < JF_MAX_INPUTS && how->declared[k] != NULL; k++)
-        how->needs_shape |= field_at(opened->declaring, JF_ROLE_INPUTS, k).length > 0;
-    /* Several files each bring their own inputs, so no one of them has all that are declared. */
-    if (parsed->operand_count > 1 && how->declared[0] != NULL)
-        how->declared[0] = "";
-
-    for (; opened->table_count < parsed->operand_count;) {
-        const size_t k = opened->table_count++;
-        TRY(table_open(parsed->operands[k], how, &opened->tables[k]));
-    }
+    how->needs_shape |= how->declares_array;
+    opened->parsed = parsed;
+    opened->table_count = parsed->operand_count;
+    opened->has_several_pipes = count_pipes(parsed) > 1;
+    TRY(for_each_table(opened, open_table, opened));
     TRY(check_flags_apply(how, opened));
     TRY(gather_arrays(opened));
     for (size_t k = 0; k < opened->count; k++)
@@ -141,7 +210,17 @@ static bool can_stream(const jf_reducer *reducer, const inputs *opened) {
     return true;
 }
 
+/* So that axis 0 has something to share out. */
+static void drop_single_rows(array *of) {
+    for (; of->ndim > 1 && of->shape[0] == 1; of->ndim--) {
+        memmove(of->shape, of->shape + 1, (of->ndim - 1) * sizeof *of->shape);
+        memmove(of->strides, of->strides + 1, (of->ndim - 1) * sizeof *of->strides);
+    }
+}
+
 void flatten_inputs(inputs *opened) {
+    for (size_t k = 0; k < opened->count; k++)
+        drop_single_rows(&opened->arrays[k]);
     for (size_t k = 0; k < opened->count; k++)
         if (!array_is_in_order(&opened->arrays[k]))
             return;
@@ -156,8 +235,8 @@ outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *open
     if (jf_reducer_field_count(reducer, JF_ROLE_INPUTS) != opened->count)
         return misuse("the spec has inputs, so it needs files rather than --count");
     const bool streams = may_keep_pipes && has_pipes(opened) && can_stream(reducer, opened);
-    for (size_t k = 0; !streams && k < opened->table_count; k++)
-        TRY(table_settle(&opened->tables[k]));
+    if (!streams)
+        TRY(for_each_table(opened, settle_table, opened));
     TRY(gather_arrays(opened));
     for (size_t k = 0; k < opened->count; k++) {
         const jf_field input = field_at(reducer, JF_ROLE_INPUTS, k);

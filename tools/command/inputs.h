@@ -9,6 +9,8 @@
 typedef struct inputs {
     table tables[JF_MAX_INPUTS];
     size_t table_count;
+    bool has_several_pipes;
+    const options *parsed;
     jf_reducer *declaring; /* holds the names that the spec gives its inputs */
 
     array arrays[JF_MAX_INPUTS];
@@ -24,6 +26,11 @@ outcome open_inputs(jf_context *context, options *parsed, inputs *opened);
 /* Gives the arrays the reducer's components and one shape. If pipes remain, all the arrays are in
  * order and of one dimension. */
 outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *opened);
+
+/* Calls `step` for each table. Where several are pipes the calls run at once, since one program may
+ * be writing them all, and would wait for a pipe that nobody reads. */
+typedef outcome (*table_step)(void *user, size_t index);
+outcome for_each_table(const inputs *opened, table_step step, void *user);
 
 bool has_pipes(const inputs *opened);
 

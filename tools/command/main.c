@@ -157,7 +157,7 @@ static void explain_crash(int number) {
     const ssize_t written = write(STDERR_FILENO, is_division ? division : access,
                                   (is_division ? sizeof division : sizeof access) - 1);
     (void)written;
-    remove_unfinished_output();
+    remove_unfinished_output(); /* NOLINT(bugprone-signal-handler): it only unlinks */
     _exit(FAILED);
 }
 

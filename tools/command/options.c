@@ -194,7 +194,8 @@ static outcome take_flag(int code, char **argv, unsigned families, bool *seen, o
     if (seen[flag - flags] && !may_repeat)
         return misuse("--%s is given twice", flag->name);
     seen[flag - flags] = true;
-    return apply_flag(flag, optarg, parsed);
+    static char no_value[] = "";
+    return apply_flag(flag, optarg != NULL ? optarg : no_value, parsed);
 }
 
 outcome parse_options(int argc, char **argv, unsigned families, options *parsed) {

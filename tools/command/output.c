@@ -57,13 +57,17 @@ static FILE *open_temporary(output *opened, const struct stat *old) {
 }
 
 static outcome open_stream(output *opened) {
-    struct stat old;
-    if (opened->path == NULL || strcmp(opened->path, "-") == 0) {
+    struct stat old, standard;
+    const bool exists = opened->path != NULL && stat(opened->path, &old) == 0;
+    if (opened->path == NULL || strcmp(opened->path, "-") == 0 ||
+        (exists && fstat(STDOUT_FILENO, &standard) == 0 && old.st_dev == standard.st_dev &&
+         old.st_ino == standard.st_ino)) {
         opened->stream = stdout;
         return opened->is_npy && isatty(STDOUT_FILENO) ? misuse("a terminal can't show a .npy file")
                                                        : SUCCEEDED;
     }
-    const bool exists = stat(opened->path, &old) == 0;
+    if (exists && access(opened->path, W_OK) != 0)
+        return refuse_write(opened);
     opened->stream = exists && !S_ISREG(old.st_mode) ? fopen(opened->path, "we")
                                                      : open_temporary(opened, exists ? &old : NULL);
     return opened->stream != NULL ? SUCCEEDED : refuse_write(opened);

@@ -46,6 +46,12 @@ static outcome open_devices(options *parsed, reduction *work) {
     if (count > 1 && has_grouping(parsed))
         return misuse("several devices can share only a whole array, with no grouping");
 
+    if (count > 1 && parsed->strategy == JF_STRATEGY_ATOMIC)
+        return misuse("--strategy atomic is for one device, but there are several");
+    for (size_t k = 0; count > 1 && k < parsed->params.count; k++)
+        if (strcmp(strchr(parsed->params.values[k], '='), "=-") == 0)
+            return misuse("each device reads a param's file, so it can't be standard input");
+
     jf_options own = parsed->context;
     char name[32];
     own.log = parsed->is_verbose ? log_line : NULL;

@@ -116,7 +116,11 @@ static void print_json_value(FILE *stream, jf_type type, const char *bytes) {
         fputs(*bytes != 0 ? "true" : "false", stream);
     else
         print_value(stream, type, bytes);
-    fputs(quote, stream);
+    /* Or a reader would take it for an integer, and -0 for 0. */
+    const double value = narrow + wide;
+    const bool is_whole =
+        (type == JF_TYPE_F32 || type == JF_TYPE_F64) && value == trunc(value) && fabs(value) < 1e16;
+    fputs(is_whole ? ".0" : quote, stream);
 }
 
 void print_json(FILE *stream, const jf_reducer *reducer, const void *result) {
@@ -160,6 +164,12 @@ static const char *parse_float(const char *text, jf_type type, char *bytes) {
     const float narrow = (float)value;
     memcpy(bytes, type == JF_TYPE_F32 ? (const void *)&narrow : &value, jf_type_size(type));
     return errno == ERANGE && isinf(value) ? NULL : end;
+}
+
+bool parse_number(const char *text, jf_type type, void *bytes) {
+    const char *end = (type == JF_TYPE_F32 || type == JF_TYPE_F64 ? parse_float : parse_integer)(
+        text, type, bytes);
+    return end != NULL && end != text && *end == '\0';
 }
 
 static outcome parse_value(const char *flag, const char *text, size_t length, jf_type type,

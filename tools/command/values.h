@@ -2,6 +2,7 @@
 #ifndef JITFOLD_COMMAND_VALUES_H
 #define JITFOLD_COMMAND_VALUES_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "report.h"
@@ -20,6 +21,9 @@ void print_result(FILE *stream, const jf_reducer *reducer, const void *result);
 /* A result of one field is its value, and any other an object. NaN and the infinities, which JSON
  * lacks, are the strings "nan", "inf" and "-inf". */
 void print_json(FILE *stream, const jf_reducer *reducer, const void *result);
+
+/* False unless all the text is a value of that type. */
+bool parse_number(const char *text, jf_type type, void *bytes);
 
 /* Gives every component of a field the one value. */
 outcome fill_field(const char *text, const jf_field *field, record *values);

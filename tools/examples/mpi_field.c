@@ -51,8 +51,9 @@ static jf_status sum_field(jf_reducer *reducer, int by_columns, float *sum) {
         status = feed(partial, row * COLUMNS + first, count);
 
     /* Even a rank that has failed takes part, so that all hear of it and none waits. */
-    status = jf_mpi_allreduce(status == JF_OK ? partial : NULL, MPI_COMM_WORLD, ROWS * COLUMNS,
-                              NULL, 0, sum, sizeof *sum);
+    status = status == JF_OK ? jf_mpi_allreduce(partial, MPI_COMM_WORLD, ROWS * COLUMNS, NULL, 0,
+                                                sum, sizeof *sum)
+                             : jf_mpi_fail(status, MPI_COMM_WORLD);
     jf_partial_destroy(partial);
     return status;
 }

@@ -101,7 +101,8 @@ static void close_conveyor(jf_device *device, jf_conveyor *conveyor) {
         if (atomic_compare_exchange_strong(&idle->kept[k], &none, own))
             return;
     }
-    jf_cuda.wait_context();
+    if (!is_at_rest)
+        jf_cuda.wait_context();
     destroy(own, true);
 }
 

@@ -9,7 +9,7 @@
 #include "backend/conveyor.h"
 
 enum {
-    JF_IDLE_CONVEYORS = 2
+    JF_IDLE_CONVEYORS = 8
 };
 
 /* Starts zeroed. */

@@ -127,7 +127,7 @@ jf_status jf_enqueue_rows(jf_cuda_call *call) {
                                 .runs = jf_first_runs(pass),
                                 .prefetching_blocks =
                                     starts_early ? (unsigned)block.resident_blocks : 0,
-                                .ticket = (unsigned *)(void *)call->workspace,
+                                .ticket = (unsigned *)call->workspace,
                                 .arrival = call->arrival};
     launch.span_shift = pass->accumulators != NULL
                             ? span_for_accumulators(launch.runs.every, &block)

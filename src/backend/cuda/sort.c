@@ -61,12 +61,11 @@ static jf_status enqueue_with_room(jf_device *device, sorting *work) {
                                           sizeof(uint16_t),
                                   &room));
     work->keys[0] = room;
-    work->keys[1] = (unsigned *)(void *)((char *)room + keys_size);
+    work->keys[1] = (unsigned *)((char *)room + keys_size);
     work->orders[0] = sort->order;
     work->orders[1] = (char *)room + (1 + spares) * keys_size;
-    work->arguments.counts = (unsigned long long *)(void *)((char *)room + counts_offset);
-    work->arguments.counts_before =
-        (unsigned short *)(void *)((char *)room + counts_offset + counts_size);
+    work->arguments.counts = (unsigned long long *)((char *)room + counts_offset);
+    work->arguments.counts_before = (unsigned short *)((char *)room + counts_offset + counts_size);
     const jf_status status = enqueue(work);
     const jf_status freed = device->backend->free(device, room);
     return status != JF_OK ? status : freed;

@@ -167,6 +167,8 @@ static void classify(draft *text) {
     }
     memmove(text->made->text, start, length);
     text->made->text[text->length = length] = '\0';
+    if (strcasecmp(text->made->text, "true") == 0 || strcasecmp(text->made->text, "false") == 0)
+        memcpy(text->made->text, length == strlen("true") ? "1" : "0", 2);
     text->made->kind = kind_of(text->made->text, &text->made->decimal_mark);
     if (text->is_cut)
         text->made->kind = WORD_CELL;
@@ -220,21 +222,24 @@ static int peek(const scanner *source, size_t further) {
                                                                                              : EOF;
 }
 
-/* A spreadsheet's errors start as comments do, but are cells, and must not vanish. */
+/* Such as #DIV/0!, #NAME? or #N/A, in any language. */
+static bool is_at_spreadsheet_error(const scanner *source) {
+    char word[16] = "";
+    size_t length = 0;
+    for (int next = 0; length + 1 < sizeof word && (next = peek(source, length + 1)) > ' ' &&
+                       strchr(",;|", next) == NULL;)
+        word[length++] = (char)next;
+    const size_t capitals = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strcasecmp(word, "N/A") == 0 || strcmp(word, "NV") == 0 ||
+           (capitals > 1 && capitals + 1 == length && strchr("!?", word[capitals]) != NULL);
+}
+
+/* Those errors start as comments do, but are cells, and must not vanish. */
 static bool is_at_comment(const scanner *source) {
-    static const char *const errors[] = {"N/A",  "DIV/0", "VALUE!", "REF!",
-                                         "NUM!", "NAME?", "NULL!"};
-    if (source->ahead != '#')
-        return source->column == 0 &&
-               (source->ahead == '%' || (source->ahead == '/' && peek(source, 1) == '/'));
-    for (size_t k = 0; k < sizeof errors / sizeof errors[0]; k++) {
-        size_t matched = 0;
-        while (errors[k][matched] != '\0' && peek(source, matched + 1) == errors[k][matched])
-            matched++;
-        if (errors[k][matched] == '\0')
-            return false;
-    }
-    return true;
+    if (source->ahead == '#')
+        return !is_at_spreadsheet_error(source);
+    return source->column == 0 &&
+           (source->ahead == '%' || (source->ahead == '/' && peek(source, 1) == '/'));
 }
 
 /* False if there is none. */
@@ -242,6 +247,7 @@ static bool find_row(scanner *source) {
     for (;; take(source)) {
         skip_blanks(source);
         source->is_in_comment = is_at_comment(source);
+        source->touches_mark = source->is_in_comment && isalnum(peek(source, 1));
         if (source->is_in_comment && !source->reads_comments)
             skip_line(source);
         while (source->is_in_comment && source->ahead > 0 && source->ahead < 0x80 &&
@@ -259,6 +265,7 @@ bool scan_cell(scanner *source, cell *found) {
     found->line = source->line;
     found->column = source->column;
     found->is_in_comment = source->is_in_comment;
+    found->touches_mark = source->touches_mark;
     found->is_quoted = false;
     skip_blanks(source);
     if (source->ahead == '"' && !source->is_in_comment)

@@ -36,6 +36,7 @@ typedef struct cell {
     cell_kind kind;
     char decimal_mark; /* of a number that has one; else 0 */
     bool is_quoted, is_in_comment, ends_row;
+    bool touches_mark; /* its comment has no space after the # or % */
     int64_t line;
     size_t column; /* from 0 */
 } cell;
@@ -48,7 +49,7 @@ typedef struct scanner {
 
     int64_t offset, line;
     size_t column;
-    bool is_in_comment;
+    bool is_in_comment, touches_mark;
     int ahead;              /* the next character, or EOF */
     int error;              /* an errno value */
     int64_t unclosed_quote; /* its line; else 0 */

@@ -11,19 +11,34 @@ static bool is_in_word(char letter) {
     return isalnum((unsigned char)letter) || letter == '_';
 }
 
-bool snippets_name(const reading *how, const char *name) {
+bool is_unnamed_input(const char *name) {
+    return strlen(name) == 1 && strchr("xyz", name[0]) != NULL;
+}
+
+/* A column called I or t must not take the place of `i` or `T`. */
+static bool is_use_of(const char *code, const char *at, const char *name, size_t length) {
+    const bool is_exact = strncmp(at, name, length) == 0;
+    return (at == code || (!is_in_word(at[-1]) && at[-1] != '.')) && !is_in_word(at[length]) &&
+           at[length + strspn(at + length, " ")] != '(' &&
+           (is_exact || length > 1 || strchr("ijgrT", *at) == NULL);
+}
+
+bool snippets_name(const reading *how, const char *name, char spelling[LONGEST_NAME + 1]) {
     const size_t length = strlen(name);
+    const char *found = NULL;
     for (size_t at = 0; at < length; at++)
         if (!is_in_word(name[at]) || isdigit((unsigned char)name[0]))
             return false;
     for (size_t k = 0; length > 0 && k < sizeof how->snippets / sizeof how->snippets[0]; k++) {
         const char *code = how->snippets[k] != NULL ? how->snippets[k] : "";
-        for (const char *at = code; (at = strstr(at, name)) != NULL; at++)
-            if ((at == code || (!is_in_word(at[-1]) && at[-1] != '.')) && !is_in_word(at[length]) &&
-                at[length + strspn(at + length, " ")] != '(')
-                return true;
+        for (const char *at = code; (at = strcasestr(at, name)) != NULL; at++)
+            if (is_use_of(code, at, name, length) &&
+                (found == NULL || strncmp(at, name, length) == 0))
+                found = at;
     }
-    return false;
+    if (found != NULL)
+        snprintf(spelling, LONGEST_NAME + 1, "%.*s", (int)length, found);
+    return found != NULL;
 }
 
 /* In lower case. A byte that is not UTF-8 is taken as Latin-1, as older spreadsheets write it. */
@@ -39,7 +54,7 @@ static wint_t next_letter(const char **text, const char *end) {
 }
 
 static bool is_same_in_any_case(const char *item, size_t length, const char *name) {
-    static locale_t unicode;
+    static _Thread_local locale_t unicode;
     if (unicode == (locale_t)0)
         unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     const locale_t before = uselocale(unicode);
@@ -84,9 +99,27 @@ static size_t number_of(const char *item, size_t length, size_t width) {
     return number <= width ? number : 0;
 }
 
+static bool has_declared(const reading *how, const column_names *names) {
+    size_t place = 0;
+    for (const char *const *name = how->declared; *name != NULL; name++)
+        if (find_name(*name, strlen(*name), names, &place) == 0)
+            return false;
+    return how->declared[0] != NULL && !how->has_other_files;
+}
+
+/* Of two columns that differ only in case, a snippet means the one that it spells. */
+static bool is_in_snippets(const reading *how, const column_names *names, size_t column) {
+    char spelling[LONGEST_NAME + 1];
+    size_t place = column;
+    return how->declared[0] == NULL && snippets_name(how, names->of[column], spelling) &&
+           (find_name(spelling, strlen(spelling), names, &place) > 1 || place == column);
+}
+
 bool has_columns(const reading *how, const column_names *names) {
     size_t place = 0;
-    bool has_any = false;
+    bool has_any = how->columns == NULL && has_declared(how, names);
+    for (size_t k = 0; how->columns == NULL && k < names->count; k++)
+        has_any |= is_in_snippets(how, names, k);
     for (const char *item = how->columns; item != NULL;
          item = next_item(item, item_length(item, names))) {
         const size_t length = item_length(item, names);
@@ -138,21 +171,33 @@ static outcome add_named(const char *file_name, const char *item, size_t length,
     return add_place(file_name, found > 0 ? place : number - 1, chosen);
 }
 
+/* Names that mean something, and are not the file's, are more likely a slip than meant by position.
+ */
+static outcome check_unmatched(const reading *how, const char *file_name,
+                               const column_names *names) {
+    for (const char *const *name = how->declared; *name != NULL; name++)
+        if (names->count > 1 && !is_unnamed_input(*name) && !how->declares_array &&
+            !how->has_other_files)
+            return fail("%s has the columns %s, which are not all of the spec's inputs: choose "
+                        "with --column",
+                        file_name, describe_names(names).text);
+    return SUCCEEDED;
+}
+
 outcome choose_columns(const reading *how, const char *file_name, const column_names *names,
                        size_t width, choice *chosen) {
-    size_t place = 0;
-    bool has_declared = how->columns == NULL && how->declared[0] != NULL;
-    for (const char *const *name = how->declared; *name != NULL; name++)
-        has_declared &= find_name(*name, strlen(*name), names, &place) > 0;
-
     chosen->count = 0;
     for (const char *item = how->columns; item != NULL;
          item = next_item(item, item_length(item, names)))
         TRY(add_named(file_name, item, item_length(item, names), names, width, chosen));
-    for (const char *const *name = how->declared; has_declared && *name != NULL; name++)
+    if (how->columns != NULL)
+        return SUCCEEDED;
+    if (!has_declared(how, names))
+        TRY(check_unmatched(how, file_name, names));
+    for (const char *const *name = how->declared; has_declared(how, names) && *name != NULL; name++)
         TRY(add_named(file_name, *name, strlen(*name), names, 0, chosen));
-    for (size_t k = 0; how->columns == NULL && how->declared[0] == NULL && k < names->count; k++)
-        if (snippets_name(how, names->of[k]))
+    for (size_t k = 0; k < names->count; k++)
+        if (is_in_snippets(how, names, k))
             TRY(add_named(file_name, names->of[k], strlen(names->of[k]), names, 0, chosen));
     return SUCCEEDED;
 }

@@ -18,10 +18,13 @@ typedef struct choice {
     size_t count; /* 0 if the command line has no wish */
 } choice;
 
-/* Whether a snippet has that word in it. */
-bool snippets_name(const reading *how, const char *name);
+/* Whether a snippet has that word in it, in any letter case, and how it spells it. */
+bool snippets_name(const reading *how, const char *name, char spelling[LONGEST_NAME + 1]);
 
-/* Whether --column gives names, and these are all of them. */
+/* Whether it is x, y or z. */
+bool is_unnamed_input(const char *name);
+
+/* Whether the command line asks for columns by name, and these are such. */
 bool has_columns(const reading *how, const column_names *names);
 
 /* --column may also count the `width` columns, from 1. */

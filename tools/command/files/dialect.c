@@ -1,6 +1,5 @@
-/* Each delimiter is tried on the first rows, and the one that makes most of them numbers wins. What
- * this gets wrong, the reading of the whole text then refuses: no row of data is ever dropped
- * there. */
+/* Each delimiter is tried on the first rows, and the one that makes most of them numbers wins. Only
+ * here can a row be left out, as a title: from `first_line` on, what does not fit is refused. */
 #include "files/dialect.h"
 
 #include <inttypes.h>
@@ -18,7 +17,7 @@ typedef struct row {
     int64_t line, next_line;
     size_t width, numbers, words;
     size_t near_numbers; /* words that may be numbers gone wrong, such as 1O, $5 or N/A */
-    bool is_comment, starts_with_word;
+    bool is_comment, starts_with_word, starts_in_first;
 } row;
 
 typedef struct sample {
@@ -27,7 +26,8 @@ typedef struct sample {
 } sample;
 
 static bool is_near_number(const char *word) {
-    static const char *const missing[] = {"na", "n/a", "#n/a", "null", "none", "-", "?"};
+    static const char *const missing[] = {"na",      "n/a",     "#n/a",  "null", "none", "nil",
+                                          "missing", "unknown", "error", "-",    "?"};
     for (size_t k = 0; k < sizeof missing / sizeof missing[0]; k++)
         if (strcasecmp(word, missing[k]) == 0)
             return true;
@@ -46,7 +46,9 @@ static bool scan_row(scanner *text, row *found, column_names *names) {
     *found = (row){0};
     while (found->width < SAMPLE_CELLS && scan_cell(text, &next)) {
         if (next.column == 0)
-            *found = (row){.line = next.line, .is_comment = next.is_in_comment};
+            *found = (row){.line = next.line,
+                           .is_comment = next.is_in_comment,
+                           .starts_in_first = next.kind != EMPTY_CELL};
         found->starts_with_word |= next.kind == WORD_CELL && found->numbers == 0;
         found->numbers += next.kind == INTEGER_CELL || next.kind == REAL_CELL;
         found->words += next.kind == WORD_CELL;
@@ -80,7 +82,7 @@ static bool is_text_row(const row *of) {
 typedef struct score {
     size_t rows_of_numbers, rows_with_numbers, split_rows;
     int64_t first_split_line;
-    bool splits_last_row;
+    bool splits_last_row, splits_header;
 } score;
 
 static score try_delimiter(scanner *text, const file *source, char delimiter) {
@@ -89,6 +91,8 @@ static score try_delimiter(scanner *text, const file *source, char delimiter) {
     take_sample(text, source, delimiter, &taken);
     for (const row *each = taken.rows; each < taken.rows + taken.count; each++) {
         counts.rows_of_numbers += each->words == 0;
+        if (counts.rows_with_numbers == 0 && each->numbers == 0)
+            counts.splits_header = is_text_row(each) && each->width > 1;
         counts.splits_last_row = each->width > 1;
         counts.rows_with_numbers += each->numbers > 0;
         if (each->numbers > 0 && each->width > 1 && counts.split_rows++ == 0)
@@ -97,8 +101,9 @@ static score try_delimiter(scanner *text, const file *source, char delimiter) {
     return counts;
 }
 
-/* Where columns of words leave few rows of numbers alone, the first that splits most rows wins.
- * With no numbers at all, there is only the header to go by. */
+/* Where columns of words leave few rows of numbers alone, the first that splits most rows wins; so
+ * does one that splits the header, against blanks. With no numbers at all, there is only the header
+ * to go by. */
 static size_t best_delimiter(const score *scores) {
     size_t best = 0;
     size_t rows = 0;
@@ -109,8 +114,10 @@ static size_t best_delimiter(const score *scores) {
     for (size_t k = 0; rows == 0 && DELIMITERS[k] != BLANKS; k++)
         if (scores[k].splits_last_row)
             return k;
-    for (size_t k = 0; 2 * scores[best].rows_of_numbers < rows && k < sizeof DELIMITERS; k++)
-        if (2 * scores[k].split_rows >= rows)
+    const bool has_words = 2 * scores[best].rows_of_numbers < rows;
+    for (size_t k = 0; (has_words || DELIMITERS[best] == BLANKS) && k < sizeof DELIMITERS; k++)
+        if (2 * scores[k].split_rows >= rows &&
+            (has_words || (scores[k].splits_header && DELIMITERS[k] != ',')))
             return k;
     return best;
 }
@@ -129,39 +136,74 @@ static outcome read_delimiter(const char *name, char *delimiter) {
 /* ---- The header ---- */
 
 /* The first row that has the columns asked for. A title or a comment may have their names too, so a
- * better one is taken if it comes before the data. */
+ * better one is taken if it comes before the data. Unless --column asks, it must look like a header
+ * too. */
 static bool find_named_header(const file *source, const reading *how, dialect *found) {
     row next, best = {0};
     scanner_start(&found->text, source, found->delimiter);
     found->text.reads_comments = true;
     for (size_t k = 0; k < SAMPLE_ROWS && scan_row(&found->text, &next, &found->names); k++) {
-        if (best.line > 0 && next.numbers > 0 && !next.is_comment)
+        if (!next.is_comment && (next.words == 0 || (best.line > 0 && next.numbers > 0)))
             break;
-        if (next.words > 0 && has_columns(how, &found->names) &&
+        if (next.words > 0 && (how->columns != NULL || is_text_row(&next)) &&
+            has_columns(how, &found->names) &&
             (best.line == 0 || best.is_comment || (!next.is_comment && next.words > best.words)))
             best = next;
     }
     found->first_line = best.line;
-    return best.line > 0;
+    return best.line > 0 && (how->columns != NULL || next.width == best.width);
 }
 
-/* The data starts with the first row of numbers alone or, if there is none, the first like the
- * last. Rows before it are titles, unless they could be data and no full header comes between. */
+/* The width of most rows that have numbers, by Boyer and Moore's vote. */
+static size_t usual_width(const sample *taken) {
+    size_t width = 0, lead = 0;
+    for (const row *each = taken->rows; each < taken->rows + taken->count; each++) {
+        if (each->numbers == 0)
+            continue;
+        width = lead == 0 ? each->width : width;
+        lead = each->width == width ? lead + 1 : lead - 1;
+    }
+    return width;
+}
+
+static bool has_columns_of_words(const sample *taken) {
+    size_t pure = 0, mixed = 0;
+    for (const row *each = taken->rows; each < taken->rows + taken->count; each++)
+        *(each->words == 0 ? &pure : &mixed) += each->numbers > 0;
+    return mixed > pure;
+}
+
+/* Any row of words could be data there, so the header is the first that is full, and no row with a
+ * number is a title unless it is narrower or wider and that header follows. */
+static size_t find_data_among_words(const sample *taken) {
+    const size_t width = usual_width(taken);
+    size_t first = taken->count;
+    for (size_t k = 0; k < taken->count; k++) {
+        const row *each = &taken->rows[k];
+        if (each->width == width && is_text_row(each) && each->words + 1 >= width &&
+            (each->words == width || !each->starts_in_first))
+            return k + 1;
+        first = first == taken->count && !is_text_row(each) ? k : first;
+        if (each->width == width)
+            return first < k ? first : k;
+    }
+    return first;
+}
+
+/* The data starts with the first row of numbers alone. Rows before it are titles, unless they could
+ * be data and no full header comes between. */
 static size_t find_data(const sample *taken) {
     const row *rows = taken->rows;
     size_t first = 0;
+    if (has_columns_of_words(taken))
+        return find_data_among_words(taken);
     while (first < taken->count && rows[first].words > 0)
         first++;
-    if (first == taken->count)
-        for (first = 0;
-             first < taken->count &&
-             (is_text_row(&rows[first]) || rows[first].width != rows[taken->count - 1].width);)
-            first++;
-    const size_t width = first < taken->count ? rows[first].width : 0;
-    for (size_t k = first; width > 0 && k-- > 0;) {
+    const size_t width = first < taken->count ? rows[first].width
+                         : taken->count > 0   ? rows[first - 1].width
+                                              : 0;
+    for (size_t k = first; k-- > 0 && !(is_text_row(&rows[k]) && rows[k].words == width);) {
         const row *above = &rows[k];
-        if (is_text_row(above) && above->words == width)
-            break;
         if (!is_text_row(above) && (above->width == width || !above->starts_with_word ||
                                     above->near_numbers == above->words))
             first = k;
@@ -185,7 +227,8 @@ static row read_row_before(const file *source, int64_t line, dialect *found) {
 }
 
 static void find_header(const file *source, const reading *how, dialect *found) {
-    if (how->columns != NULL && find_named_header(source, how, found)) {
+    found->title_width = 0;
+    if (find_named_header(source, how, found)) {
         const row header = read_row_before(source, found->first_line + 1, found);
         found->first_line = header.next_line;
         found->width = header.width;
@@ -208,13 +251,17 @@ static void find_header(const file *source, const reading *how, dialect *found) 
                                        found);
     if (header.width != found->width || !is_text_row(&header))
         found->names.count = 0;
+    if (found->names.count == 0 && above != NULL && is_text_row(above)) {
+        found->title_line = above->line;
+        found->title_width = above->width;
+    }
 }
 
 /* 1,5 is one number or two, and only a header can tell which. */
 static outcome settle_commas(const file *source, const reading *how, int64_t line, dialect *found) {
     found->delimiter = ',';
     find_header(source, how, found);
-    if (found->names.count == 2 || (how->decimal != NULL && how->decimal[0] == '.'))
+    if (how->decimal != NULL ? how->decimal[0] == '.' : found->names.count == 2)
         return SUCCEEDED;
     found->delimiter = WHOLE_LINES;
     find_header(source, how, found);
@@ -235,8 +282,10 @@ outcome find_dialect(const file *source, const reading *how, dialect *found) {
         score scores[sizeof DELIMITERS];
         for (size_t k = 0; k < sizeof DELIMITERS; k++)
             scores[k] = try_delimiter(&found->text, source, DELIMITERS[k]);
-        const score *commas =
+        score *commas =
             &scores[(const char *)memchr(DELIMITERS, ',', sizeof DELIMITERS) - DELIMITERS];
+        if (how->decimal != NULL && how->decimal[0] == ',' && commas->rows_of_numbers == 0)
+            commas->split_rows = 0;
         found->delimiter = DELIMITERS[best_delimiter(scores)];
         if (found->delimiter == WHOLE_LINES && commas->split_rows > 0 &&
             commas->rows_of_numbers >= scores[0].rows_of_numbers)

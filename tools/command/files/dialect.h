@@ -9,6 +9,9 @@ typedef struct dialect {
     char delimiter;
     int64_t first_line; /* what starts before this is a title, a comment or the header */
     size_t width;       /* of the header, else of the first row of data */
+    /* Of a row of words just above the data that is not its header; else 0. */
+    int64_t title_line;
+    size_t title_width;
     column_names names; /* none if there is no header */
     scanner text;
 } dialect;

@@ -5,12 +5,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    STEP_SIZE = 256 << 10,
+    STEP_SIZE = 64 << 10,
     PIPE_SIZE = 1 << 20
 };
 
@@ -68,6 +67,7 @@ outcome file_peek(file *source, size_t size) {
     size_t got = 0;
     TRY(read_in_order(source, longer + source->head_size, size - source->head_size, &got));
     source->head_size += got;
+    source->has_ended = source->head_size < size;
     return SUCCEEDED;
 }
 
@@ -114,15 +114,12 @@ static outcome refuse_spool(const file *source) {
                 source->name, temporary_folder(), strerror(errno));
 }
 
-/* With no folder to write in, memory must do. */
 outcome spool_open(const file *source, FILE **spool) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/jitfold-XXXXXX", temporary_folder());
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
-    else
-        descriptor = memfd_create("jitfold-spool", MFD_CLOEXEC);
     *spool = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
     if (*spool == NULL && descriptor >= 0)
         close(descriptor);
@@ -143,7 +140,7 @@ outcome spool_replace(FILE *spool, outcome written, file *source) {
 }
 
 static outcome copy_pipe(file *source, FILE *spool) {
-    static char step[STEP_SIZE];
+    char step[STEP_SIZE];
     for (size_t got = sizeof step; got == sizeof step && !ferror(spool);) {
         TRY(file_take(source, step, sizeof step, &got));
         fwrite(step, 1, got, spool);

@@ -12,6 +12,7 @@ typedef struct file {
     const char *name; /* for messages */
     int descriptor;
     bool is_open, is_pipe;
+    bool has_ended;      /* within its head */
     int64_t start, size; /* unless it is a pipe */
 
     /* Its first bytes. Of a pipe, `taken` bytes have been read in order, some perhaps from here. */

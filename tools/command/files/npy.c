@@ -236,6 +236,8 @@ static outcome read_dict(cursor text, const char *name, header *found) {
         is_valid = read_item(&text, found);
         accept(&text, ",");
     }
+    if (!is_valid && found->field_count == MOST_NAMES)
+        return fail("%s has more than %d fields, which is the limit", name, MOST_NAMES);
     if (!is_valid || !found->has_descr || !found->has_order || !found->has_shape)
         return fail("the .npy header of %s is damaged", name);
     if (found->has_objects)

@@ -16,6 +16,9 @@ typedef struct reading {
     const char *columns;
     const char *declared[JF_MAX_INPUTS + 1];
     const char *snippets[2];
+
+    jf_type declared_types[JF_MAX_INPUTS]; /* in which a text is read, where the spec gives them */
+    bool declares_array, has_other_files;
 } reading;
 
 /* Starts zeroed, and must not be moved. Close it even if opening fails. */

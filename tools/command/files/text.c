@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "files/dialect.h"
+#include "values.h"
 
 /* Binary data soon has a control character. */
 bool is_text(const file *source) {
@@ -39,7 +39,7 @@ typedef struct parser {
 
     /* What the first reading finds. */
     int64_t rows, cells;
-    bool is_ragged;
+    bool is_ragged, has_words;
     bool is_used[MOST_NAMES], has_gap[MOST_NAMES];
     bool is_real[JF_MAX_INPUTS]; /* for each chosen column, or [0] for all */
     sighting huge[JF_MAX_INPUTS], points, commas, total;
@@ -48,7 +48,13 @@ typedef struct parser {
     sighting grouped;
     bool marks_fractions;
 
-    bool follows_short_integer;
+    char other_marks[2]; /* decimal marks in the columns that are not taken */
+    /* Neighbouring cells that could be one such number, as 1 and 234, and whether any can't be. */
+    sighting split;
+    bool has_unsplit, follows_short_integer;
+    int64_t first_label; /* in the first column, while that counts the rows; else -1 */
+    bool comment_has_number;
+    jf_type types[JF_MAX_INPUTS];
     FILE *spool;
     int64_t record[JF_MAX_INPUTS];
 } parser;
@@ -65,17 +71,35 @@ static void note(sighting *first, const cell *seen) {
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
 }
 
+/* #1,10 may be a row that is left out, or one whose first cell starts with that sign. */
+static outcome check_comment(parser *state, const cell *seen) {
+    state->comment_has_number =
+        seen->column > 0 &&
+        (state->comment_has_number || seen->kind == INTEGER_CELL || seen->kind == REAL_CELL);
+    if (seen->ends_row && seen->touches_mark && state->comment_has_number &&
+        seen->column + 1 == state->form.width && state->chosen.count > 0)
+        return refuse_line(
+            state, seen->line, "%s",
+            "this may be a comment or a row: put a space after its first sign, or quote the cell");
+    return SUCCEEDED;
+}
+
 typedef outcome (*cell_visitor)(parser *state, const cell *seen);
 
 /* A row of empty cells is no row, unless it is the one cell "" of a single column. */
 static outcome visit_data(parser *state, const file *source, cell_visitor visit) {
     scanner *text = &state->form.text;
     scanner_start(text, source, state->form.delimiter);
+    text->reads_comments = true;
     cell seen;
     for (bool is_data = false, has_content = false; scan_cell(text, &seen);) {
         if (seen.column == 0) {
             is_data = seen.line >= state->form.first_line;
             has_content = false;
+        }
+        if (seen.is_in_comment) {
+            TRY(is_data ? check_comment(state, &seen) : SUCCEEDED);
+            continue;
         }
         const bool is_content =
             seen.kind != EMPTY_CELL || (seen.is_quoted && seen.ends_row && state->form.width == 1);
@@ -130,21 +154,52 @@ static outcome check_number(parser *state, const cell *seen, size_t slot) {
     return SUCCEEDED;
 }
 
+static bool may_be_split(const parser *state) {
+    const char delimiter = state->form.delimiter;
+    return (delimiter == ',' || delimiter == BLANKS) && state->how->delimiter == NULL &&
+           state->form.names.count == 0;
+}
+
+static outcome refuse_split(const parser *state, const sighting *part) {
+    return refuse_line(state, part->line,
+                       "'%.3s' looks like part of a number with its thousands marked; "
+                       "take those marks out, or give --delimiter",
+                       part->text);
+}
+
 /* No list of numbers has 1 and then 000. */
 static outcome check_not_split(parser *state, const cell *seen) {
-    const char delimiter = state->form.delimiter;
-    const bool follows_digits = seen->column > 0 && state->follows_short_integer;
+    const bool continues = seen->column > 0 && state->follows_short_integer &&
+                           count_digits(seen->text) == 3 && !seen->is_quoted;
     const char *digits = seen->text + (seen->text[0] == '-');
     state->follows_short_integer =
         seen->kind == INTEGER_CELL && strlen(digits) <= 3 && digits[0] != '0';
-    if (follows_digits && seen->text[0] == '0' && count_digits(seen->text) == 3 &&
-        !seen->is_quoted && (delimiter == ',' || delimiter == BLANKS) &&
-        state->how->delimiter == NULL && state->form.names.count == 0)
-        return refuse_line(state, seen->line,
-                           "'%.3s' looks like part of a number with its thousands marked; "
-                           "take those marks out, or give --delimiter",
-                           seen->text);
-    return SUCCEEDED;
+    state->has_unsplit |= seen->column > 0 && !continues;
+    if (continues && seen->text[0] == '0')
+        state->split.line = 0;
+    if (continues)
+        note(&state->split, seen);
+    return continues && seen->text[0] == '0' && may_be_split(state)
+               ? refuse_split(state, &state->split)
+               : SUCCEEDED;
+}
+
+static bool is_total(const char *label) {
+    const size_t length = strcspn(label, ":");
+    const size_t word = strlen("total");
+    return (length == strlen("sum") && strncasecmp(label, "sum", length) == 0) ||
+           (length >= word && strncasecmp(label + length - word, "total", word) == 0);
+}
+
+static void note_label(parser *state, const cell *seen) {
+    const int64_t label = seen->kind == INTEGER_CELL ? strtoll(seen->text, NULL, 10) : -1;
+    if (state->rows == 0)
+        state->first_label = label == 0 || label == 1 ? label : -1;
+    else if (state->first_label >= 0 && label != state->first_label + state->rows)
+        state->first_label = -1;
+    state->total.line = 0;
+    if (is_total(seen->text))
+        note(&state->total, seen);
 }
 
 /* Where no column matters, the lines of a list may be of any lengths. */
@@ -164,14 +219,14 @@ static outcome check_width(parser *state, const cell *last) {
 
 static outcome check_cell(parser *state, const cell *seen) {
     if (seen->column == 0)
-        state->total.line = 0;
-    if (seen->column == 0 &&
-        (strcasecmp(seen->text, "total") == 0 || strcasecmp(seen->text, "sum") == 0))
-        note(&state->total, seen);
+        note_label(state, seen);
+    if (seen->kind == REAL_CELL && seen->decimal_mark != '\0')
+        state->other_marks[seen->decimal_mark == ','] = seen->decimal_mark;
     if (seen->column < MOST_NAMES)
         (seen->kind == EMPTY_CELL ? state->has_gap : state->is_used)[seen->column] = true;
     else
         state->is_real[0] |= seen->kind == EMPTY_CELL && state->chosen.count == 0;
+    state->has_words |= seen->kind == WORD_CELL;
     TRY(check_not_split(state, seen));
     if (state->chosen.count == 0)
         TRY(check_number(state, seen, 0));
@@ -204,7 +259,8 @@ static outcome check_decimals(const parser *state) {
                            "'%s' has a comma, but '%s' on line %" PRId64
                            " has a point; thousands can't be marked",
                            commas->text, points->text, points->line);
-    const bool is_usual = (state->form.delimiter == ';') == (commas->line > 0);
+    const bool is_usual = (state->form.delimiter == ';') == (commas->line > 0) &&
+                          state->other_marks[commas->line == 0] == '\0';
     if (given == NULL && state->grouped.line > 0 && !state->marks_fractions && !is_usual)
         return refuse_line(state, state->grouped.line,
                            "'%s' may be a fraction, or have its thousands marked: give "
@@ -213,42 +269,68 @@ static outcome check_decimals(const parser *state) {
     return SUCCEEDED;
 }
 
+/* Data frames write their rows' labels first, under no name. */
+static outcome check_titles(const parser *state) {
+    const dialect *form = &state->form;
+    const bool has_labels =
+        (form->names.count > 1 && form->names.of[0][0] == '\0' && state->is_used[0]) ||
+        (form->title_width > 1 && form->title_width + 1 == form->width && state->first_label >= 0);
+    if (has_labels && state->chosen.count == 0)
+        return refuse_line(
+            state, form->first_line, "%s",
+            "the first column has no name, and may be the rows' labels: choose with --column");
+    if (form->title_width > 0 && state->chosen.count > 0 && state->has_words)
+        return refuse_line(state, form->title_line,
+                           "this may be a title or a header, but has %zu cells to the rows' %zu: "
+                           "start it with '# ', or give --delimiter",
+                           form->title_width, form->width);
+    if (may_be_split(state) && state->split.line > 0 && !state->has_unsplit &&
+        (state->is_ragged || state->commas.line > 0 || form->title_width == 1))
+        return refuse_split(state, &state->split);
+    return SUCCEEDED;
+}
+
 static outcome check_whole(parser *state) {
+    TRY(check_titles(state));
     for (size_t column = 0; state->chosen.count == 0 && column < MOST_NAMES; column++)
         state->is_real[0] |= state->has_gap[column] && is_taken(state, column) && !state->is_ragged;
+    for (size_t k = 0; k < JF_MAX_INPUTS; k++) {
+        const jf_type declared = state->how->declared_types[k];
+        const bool is_readable =
+            declared != JF_TYPE_NONE && declared != JF_TYPE_F16 && declared != JF_TYPE_BF16;
+        state->types[k] = is_readable ? declared : state->is_real[k] ? JF_TYPE_F64 : JF_TYPE_I64;
+    }
     for (size_t k = 0; k < JF_MAX_INPUTS; k++)
-        if (state->huge[k].line > 0 && !state->is_real[k])
+        if (state->huge[k].line > 0 && state->types[k] == JF_TYPE_I64)
             return refuse_line(state, state->huge[k].line,
                                "%s does not fit in i64; end it in .0 to read it as f64",
                                state->huge[k].text);
     if (state->total.line > 0)
         return refuse_line(state, state->total.line,
                            "the last row is called '%s', and would be folded with the rest; "
-                           "take it out, or start it with #",
+                           "take it out, or start it with '# '",
                            state->total.text);
     return check_decimals(state);
 }
 
 /* ---- Converting ---- */
 
-static outcome convert(const parser *state, const cell *seen, bool is_real, void *bytes) {
-    char text[sizeof seen->text];
-    memcpy(text, seen->text, strlen(seen->text) + 1);
+static outcome convert(const parser *state, const cell *seen, jf_type type, void *bytes) {
+    char text[sizeof seen->text] = "nan";
+    if (seen->kind != EMPTY_CELL)
+        memcpy(text, seen->text, strlen(seen->text) + 1);
     if (seen->decimal_mark == ',')
-        *strchr(text, ',') = '.';
-    errno = 0;
-    const int64_t integer = is_real ? 0 : strtoll(text, NULL, 10);
-    const double real = !is_real ? 0 : seen->kind == EMPTY_CELL ? NAN : strtod(text, NULL);
-    if (errno == ERANGE && isinf(real))
-        return refuse_line(state, seen->line, "%s is too large for f64", seen->text);
-    memcpy(bytes, is_real ? (const void *)&real : &integer, sizeof real);
+        text[strcspn(text, ",")] = '.';
+    if (!parse_number(text, type, bytes))
+        return refuse_line(state, seen->line, "'%s' is not a value of %s", seen->text,
+                           jf_type_name(type));
     return SUCCEEDED;
 }
 
 static outcome write_cell(parser *state, const cell *seen) {
     for (size_t k = 0; k < state->chosen.count; k++)
         if (state->chosen.places[k] == seen->column)
-            TRY(convert(state, seen, state->is_real[k], &state->record[k]));
+            TRY(convert(state, seen, state->types[k], &state->record[k]));
     if (state->chosen.count > 0 && seen->ends_row)
         fwrite(state->record, sizeof *state->record, state->chosen.count, state->spool);
     if (state->chosen.count > 0 || !is_taken(state, seen->column))
@@ -257,7 +339,7 @@ static outcome write_cell(parser *state, const cell *seen) {
         return seen->ends_row ? SUCCEEDED
                               : refuse_line(state, seen->line, "%s",
                                             "a cell is empty, in rows of different lengths");
-    TRY(convert(state, seen, state->is_real[0], state->record));
+    TRY(convert(state, seen, state->types[0], state->record));
     state->cells += (int64_t)fwrite(state->record, sizeof *state->record, 1, state->spool);
     return SUCCEEDED;
 }
@@ -270,7 +352,7 @@ static void describe_arrays(const parser *state, table *opened) {
     for (size_t k = 0; k < opened->array_count; k++) {
         array *made = &opened->arrays[k];
         *made = (array){.source = &opened->source,
-                        .type = state->is_real[k] ? JF_TYPE_F64 : JF_TYPE_I64,
+                        .type = state->types[k],
                         .record_size = (int64_t)(opened->array_count * sizeof(double)),
                         .field_offset = (int64_t)(k * sizeof(double)),
                         .ndim = 1,

@@ -7,7 +7,7 @@
 /* From the file's first bytes. */
 bool is_text(const file *source);
 
-/* Replaces the table's file with one of i64 and f64. */
+/* Replaces the table's file with one of numbers, each in 8 bytes. */
 outcome read_text(const reading *how, table *opened);
 
 #endif
