@@ -247,9 +247,11 @@ jf_status jf_book_choose(const jf_book *book, const char *name, jf_draft *draft)
     if (book->count == 0)
         return jf_fail(JF_ERROR_SPEC, "%s holds no spec: each starts with a '[name]' line",
                        book->file);
-    const jf_draft *found = name != NULL       ? jf_book_find(book, name, strlen(name))
-                            : book->count == 1 ? &book->drafts[0]
-                                               : NULL;
+    if (name == NULL && book->count == 1) {
+        *draft = book->drafts[0];
+        return JF_OK;
+    }
+    const jf_draft *found = name != NULL ? jf_book_find(book, name, strlen(name)) : NULL;
     if (found == NULL)
         return refuse_choice(book, name);
     *draft = *found;
