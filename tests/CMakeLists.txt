@@ -7,6 +7,9 @@ endif()
 
 add_subdirectory(sim)
 add_subdirectory(mpi)
+if(JITFOLD_SANITIZE MATCHES "fuzzer")
+    add_subdirectory(fuzz)
+endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.c support/*.c)
 add_executable(jitfold-tests ${test_sources})

@@ -1,9 +1,13 @@
 find_package(Threads REQUIRED)
 
+# All but main is a library, so that the fuzzers can call its readers.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS command/*.c)
-add_executable(jitfold_command ${command_sources})
-target_include_directories(jitfold_command PRIVATE command)
-target_link_libraries(jitfold_command PRIVATE jitfold_static Threads::Threads m)
+list(FILTER command_sources EXCLUDE REGEX "/command/main.c$")
+add_library(jitfold_command_parts STATIC ${command_sources})
+target_include_directories(jitfold_command_parts PUBLIC command)
+target_link_libraries(jitfold_command_parts PUBLIC jitfold_static Threads::Threads m)
+add_executable(jitfold_command command/main.c)
+target_link_libraries(jitfold_command PRIVATE jitfold_command_parts)
 set_target_properties(jitfold_command PROPERTIES OUTPUT_NAME jitfold)
 
 if(JITFOLD_BUILD_EXTRAS)

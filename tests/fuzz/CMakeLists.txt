@@ -1,0 +1,18 @@
+# One libFuzzer program for each parser. They need clang; see the script beside this file.
+function(add_fuzzer name)
+    add_executable(fuzz-${name} fuzz.c ${ARGN})
+    target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(fuzz-${name} PRIVATE jitfold_static)
+    add_dependencies(fuzzers fuzz-${name})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+add_custom_target(fuzzers)
+foreach(name spec book entry partial)
+    add_fuzzer(${name} ${name}.c)
+endforeach()
+foreach(name npy text)
+    add_fuzzer(${name} table.c)
+    target_link_libraries(fuzz-${name} PRIVATE jitfold_command_parts)
+    target_compile_definitions(fuzz-${name} PRIVATE READS_NPY=$<STREQUAL:${name},npy>)
+endforeach()
