@@ -240,93 +240,6 @@ TEST(only_a_job_by_keys_must_fit_on_the_device) {
                    JF_ERROR_MEMORY, "must fit on the device, and this one needs 1280256 bytes");
 }
 
-/* Sorts keys that are all 0, and folds their one group. */
-static jf_status fold_by_keys(jf_context *own, jf_reducer *reducer, const float *values,
-                              int64_t count, float *got) {
-    jf_groups *groups = NULL;
-    jf_status status = jf_groups_create(own,
-                                        KEYS(.data = host_memory((size_t)count), .type = JF_TYPE_U8,
-                                             .count = count, .group_count = 1),
-                                        &groups);
-    if (status == JF_OK)
-        status = fold(reducer, JOB(.grouping = JF_GROUPING_GROUPS, .groups = groups), values, count,
-                      got);
-    jf_groups_destroy(groups);
-    return status;
-}
-
-static jf_status fold_flat(jf_context *own, jf_reducer *reducer, const float *values, int64_t count,
-                           float *got) {
-    (void)own;
-    return fold(reducer, JOB(), values, count, got);
-}
-
-/* The failed call is made again, on a partial that must be as it was. */
-static jf_status fold_in_parts(jf_context *own, jf_reducer *reducer, const float *values,
-                               int64_t count, float *got) {
-    (void)own;
-    const int64_t firsts[] = {count - 3, 0, 5}, counts[] = {3, 5, count - 8};
-    jf_partial *partial = NULL;
-    assert_ok(jf_partial_create(reducer, NULL, 0, &partial));
-    for (size_t k = 0; k < COUNT_OF(firsts); k++) {
-        const jf_job job = JOB(.ndim = 1, .shape = &counts[k], .input_count = 1,
-                               .inputs = &(jf_input){.data = values + firsts[k]});
-        if (jf_partial_feed(partial, &job, firsts[k]) != JF_OK)
-            assert_ok(jf_partial_feed(partial, &job, firsts[k]));
-    }
-    const jf_status status = jf_partial_finish(partial, count, NULL, 0, got, sizeof *got);
-    jf_partial_destroy(partial);
-    return status;
-}
-
-typedef jf_status (*folder)(jf_context *, jf_reducer *, const float *, int64_t, float *);
-
-/* Returns whether the failure was reached. Either way nothing may be left behind. */
-static bool survive_failure(long call, folder run, const float *values, int64_t count,
-                            float wanted) {
-    const long objects = stand_in->live_objects;
-    jf_context *own = NULL;
-    jf_reducer *reducer = NULL;
-    float got = 0;
-    stand_in->calls_until_failure = call;
-    if (jf_context_create(NULL, &own) == JF_OK) {
-        assert_ok(jf_reducer_create(own, SPEC(.inputs = "f32 x", .combine = "a - b", .empty = "0"),
-                                    &reducer));
-        const jf_status status = run(own, reducer, values, count, &got);
-        if (status != JF_OK) {
-            assert_refused(status, JF_ERROR_MEMORY, "out of memory");
-            assert_ok(run(own, reducer, values, count, &got));
-        }
-        assert_memory_equal(&got, &wanted, sizeof got);
-    }
-    const bool was_reached = stand_in->calls_until_failure == 0;
-    stand_in->calls_until_failure = 0;
-    jf_reducer_destroy(reducer);
-    jf_context_destroy(own);
-    assert_int_equal(stand_in->live_objects, objects);
-    return was_reached;
-}
-
-TEST(each_driver_call_may_fail) {
-    NEEDS_STAND_IN();
-    stand_in->injected_status = 2;
-    for (int way = 0; way < 3; way++) {
-        const int64_t count = (int64_t[]){65536 + 5, 1500, 16}[way];
-        const float *values = random_floats(1, count);
-        float wanted = 0;
-        defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
-        long call = 1;
-        while (survive_failure(call, (folder[]){fold_flat, fold_by_keys, fold_in_parts}[way],
-                               values, count, wanted))
-            call++;
-        assert_true(call > 20);
-    }
-
-    stand_in->injected_status = 700;
-    stand_in->calls_until_failure = 1;
-    assert_refused(jf_wait(context, NULL), JF_ERROR_DEVICE, "the device is lost");
-}
-
 SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(streams_in_flight_never_share_scratch),
       DRIVER_CASE(each_job_sees_what_the_one_before_wrote),
@@ -336,5 +249,4 @@ SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),
       DRIVER_CASE(only_auto_falls_back_to_the_cpu), DRIVER_CASE(a_capture_is_never_spoiled),
       DRIVER_CASE(segments_can_be_captured_once_prepared),
-      DRIVER_CASE(only_a_job_by_keys_must_fit_on_the_device),
-      DRIVER_CASE(each_driver_call_may_fail))
+      DRIVER_CASE(only_a_job_by_keys_must_fit_on_the_device))

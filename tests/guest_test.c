@@ -182,7 +182,10 @@ TEST(a_fork_before_the_first_fold_works) {
     assert_prints(run_host("frd"), "6\n");
 }
 
+/* The child may not call the driver, so it can't give back what the parent took from it. */
 TEST(a_fork_after_it_works_or_says_why_not) {
+    if (device_under_test != ON_CPU)
+        set_variable("ASAN_OPTIONS", "protect_shadow_gap=0:detect_leaks=0");
     const ending ended = run_host("rfrd");
     assert_int_equal(ended.status, 0);
     assert_contains(ended.out, device_under_test == ON_CPU ? "6\n6\n" : "fork");

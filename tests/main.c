@@ -8,7 +8,8 @@
 #define EACH_SUITE(X)                                                                              \
     X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs)         \
     X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes) X(upkeep)      \
-    X(precompile) X(partials) X(files) X(text) X(streams) X(guest) X(interface)
+    X(precompile) X(partials) X(files) X(text) X(streams) X(guest) X(interface) X(agreement) X(soak) \
+    X(failures) X(docs)
 /* clang-format on */
 
 #define DECLARE(name) int name##_suite(void);

@@ -107,26 +107,29 @@ static int inspect(const jf_cache_folder *folder, const jf_cache_file *file, boo
     return error;
 }
 
-static void visit_entry(const jf_cache_folder *folder, const jf_cache_file *file, bool verifies,
-                        jf_entry_visitor visit, void *user) {
+static jf_status visit_entry(const jf_cache_folder *folder, const jf_cache_file *file,
+                             bool verifies, jf_entry_visitor visit, void *user) {
     jf_notes notes;
     const char *damage = NULL;
     const int error = inspect(folder, file, verifies, &notes, &damage);
+    if (error == ENOMEM)
+        return jf_out_of_memory();
     if (error != 0)
         damage = jf_describe_errno(error);
     else if (damage == NULL && file->is_open_to_all)
         damage = JF_UNTRUSTED_ENTRY;
     if (error != ENOENT)
         visit(user, file, &notes, damage);
+    return JF_OK;
 }
 
 jf_status jf_cache_walk(const jf_cache_folder *folder, bool verifies, jf_entry_visitor visit,
                         void *user) {
     listing found = {0};
-    const jf_status status = list_files(folder, &found);
+    jf_status status = list_files(folder, &found);
     for (size_t k = 0; status == JF_OK && k < count_of(&found); k++)
         if (!files_of(&found)[k].is_temporary)
-            visit_entry(folder, &files_of(&found)[k], verifies, visit, user);
+            status = visit_entry(folder, &files_of(&found)[k], verifies, visit, user);
     jf_text_free(&found);
     return status;
 }

@@ -1,10 +1,11 @@
-/* Finds and opens NVRTC at run time. The prototypes are our own, so that no header is needed. */
+/* Finds and opens NVRTC at run time. The prototypes are our own, so that no header is needed;
+ * tests/declarations.cpp checks them against nvrtc.h. */
 #ifndef JF_COMPILE_NVRTC_LIBRARY_H
 #define JF_COMPILE_NVRTC_LIBRARY_H
 
 #include "compile/target.h"
 
-typedef struct jf_nvrtc_program *jf_nvrtc_program;
+typedef struct jf_nvrtc_unit *jf_nvrtc_program;
 
 enum {
     JF_NVRTC_OUT_OF_MEMORY = 1,

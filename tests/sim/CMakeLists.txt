@@ -1,6 +1,4 @@
 # CUDA's libraries take the real ones' names, in a folder that tests put on LD_LIBRARY_PATH.
-enable_language(CXX)
-
 add_library(sim_cuda SHARED contexts.c fibers.c memory.c modules.c)
 set_target_properties(sim_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_source_files_properties(fibers.c PROPERTIES COMPILE_OPTIONS

@@ -34,9 +34,12 @@ int sim_current_device(void) {
 }
 
 static int injected_failure(void) {
-    return sim_control.calls_until_failure > 0 && --sim_control.calls_until_failure == 0
-               ? sim_control.injected_status
-               : 0;
+    if (sim_control.is_lost)
+        return ILLEGAL_ADDRESS;
+    if (sim_control.calls_until_failure <= 0 || --sim_control.calls_until_failure > 0)
+        return 0;
+    sim_control.is_lost = sim_control.injected_status == ILLEGAL_ADDRESS;
+    return sim_control.injected_status;
 }
 
 int sim_admit_call(void) {
@@ -68,7 +71,7 @@ int cuGetErrorString(int status, const char **text) {
 
 int cuDeviceGetCount(int *count) {
     *count = sim_control.device_count;
-    return 0;
+    return injected_failure();
 }
 
 int cuDeviceGet(int *device, int ordinal) {
@@ -78,12 +81,12 @@ int cuDeviceGet(int *device, int ordinal) {
 
 int cuDeviceGetName(char *name, int size, int device) {
     snprintf(name, (size_t)size, "Stand-in GPU %d", device);
-    return 0;
+    return injected_failure();
 }
 
 int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     *bytes = (size_t)(device + 1) << 30;
-    return 0;
+    return injected_failure();
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
@@ -91,22 +94,23 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     switch (attribute) {
     case JF_CUDA_DEVICE_MULTIPROCESSORS:
         *value = sim_control.multiprocessors;
-        return 0;
+        break;
     case JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR:
         *value = 1024;
-        return 0;
+        break;
     case JF_CUDA_DEVICE_CAPABILITY_MAJOR:
         *value = sim_control.capability / 10;
-        return 0;
+        break;
     case JF_CUDA_DEVICE_CAPABILITY_MINOR:
         *value = sim_control.capability % 10;
-        return 0;
+        break;
     case JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY:
         *value = 0;
-        return injected_failure();
+        break;
     default:
         return INVALID_VALUE;
     }
+    return injected_failure();
 }
 
 int cuDevicePrimaryCtxRetain(void **context, int device) {
@@ -127,6 +131,10 @@ int cuDevicePrimaryCtxRelease_v2(int device) {
 int cuCtxPushCurrent_v2(void *context) {
     if (context_depth == DEEPEST_CONTEXT_STACK)
         sim_abort("contexts are pushed and never popped");
+    /* A lost device can still be selected, and so let go of. */
+    const int status = injected_failure();
+    if (status != 0 && !sim_control.is_lost)
+        return status;
     context_stack[context_depth++] = context;
     return 0;
 }

@@ -22,9 +22,10 @@ typedef struct sim_controls {
     bool is_capturing;
 
     /* Counts down with each call that acquires or does something; the call that reaches zero
-     * fails with `injected_status`. */
+     * fails with `injected_status`. If that is 700, a bad access, so do all after it. */
     long calls_until_failure;
     int injected_status;
+    bool is_lost;
 
     long live_objects; /* allocations, events, modules, streams and retained contexts */
     long modules_offered;

@@ -19,7 +19,8 @@ enum {
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
     NO_BINARY_FOR_GPU = 209,
-    UNSUPPORTED_PTX = 222
+    UNSUPPORTED_PTX = 222,
+    ILLEGAL_ADDRESS = 700
 };
 
 extern sim_controls sim_control;

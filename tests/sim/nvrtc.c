@@ -24,7 +24,7 @@ enum {
 
 static const int ARCHS[] = {75, 80, 86, 89, 90, 100, 120};
 
-struct jf_nvrtc_program {
+struct jf_nvrtc_unit {
     char folder[PATH_SIZE / 2];
     char source[PATH_SIZE], output[PATH_SIZE], log[PATH_SIZE];
     sim_image header;

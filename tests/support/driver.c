@@ -21,6 +21,7 @@ const driver_calls *driver(void) {
     BIND(destroy_stream, "cuStreamDestroy_v2");
     BIND(allocate_pinned, "cuMemAllocHost_v2");
     BIND(free_pinned, "cuMemFreeHost");
+    BIND(measure_memory, "cuMemGetInfo_v2");
     BIND(swap_capture_mode, "cuThreadExchangeStreamCaptureMode");
     BIND(begin_capture, "cuStreamBeginCapture_v2");
     BIND(end_capture, "cuStreamEndCapture");

@@ -4,7 +4,7 @@
 
 #include "support/harness.h"
 
-/* The stand-in has none of those for graphs. */
+/* The stand-in has none of those for graphs, and does not measure memory. */
 typedef struct driver_calls {
     int (*retain)(void **context, int device);
     int (*release)(int device);
@@ -15,6 +15,7 @@ typedef struct driver_calls {
     int (*destroy_stream)(void *stream);
     int (*allocate_pinned)(void **memory, size_t size);
     int (*free_pinned)(void *memory);
+    int (*measure_memory)(size_t *free_bytes, size_t *all_bytes);
     int (*swap_capture_mode)(int *mode);
     int (*begin_capture)(void *stream, int mode);
     int (*end_capture)(void *stream, void **graph);

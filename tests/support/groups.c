@@ -71,23 +71,28 @@ typedef struct source {
     jf_input input;
 } source;
 
-static void *put_at(site where, void *bytes, size_t size) {
+void *put_at(site where, void *bytes, size_t size) {
     return where == DEVICE_SITE     ? on_device(bytes, size)
            : where == PINNED_SITE   ? pinned_memory(bytes, size)
            : where == PAGEABLE_SITE ? bytes
                                     : NULL;
 }
 
+reach reach_of(const grouped_job *job, const placement *place) {
+    reach found = {place->skipped, 1};
+    for (size_t axis = 0; axis < job->ndim; axis++) {
+        const int64_t far =
+            place->strides[axis] * (job->shape[axis] > 0 ? job->shape[axis] - 1 : 0);
+        *(far < 0 ? &found.below : &found.above) += llabs(far);
+    }
+    return found;
+}
+
 static void make_source(const grouped_job *job, const placement *place, int64_t size, uint64_t seed,
                         source *made) {
-    int64_t below = place->skipped;
-    int64_t above = 1;
-    for (size_t axis = 0; axis < job->ndim; axis++) {
-        const int64_t reach =
-            place->strides[axis] * (job->shape[axis] > 0 ? job->shape[axis] - 1 : 0);
-        *(reach < 0 ? &below : &above) += llabs(reach);
+    const int64_t below = reach_of(job, place).below, above = reach_of(job, place).above;
+    for (size_t axis = 0; axis < job->ndim; axis++)
         made->strides[axis] = place->strides[axis] * size;
-    }
     const size_t total = (size_t)((below + above) * size);
     char *bytes = host_memory(total);
     for (size_t at = 0; at < total; at++)

@@ -56,7 +56,14 @@ void pack_inputs(grouped_job *job);
 const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_job *job,
                           uint64_t seed);
 
-/* These last until the end of the test. */
+/* The elements that an input's array needs before its first one, and from there on. */
+typedef struct reach {
+    int64_t below, above;
+} reach;
+reach reach_of(const grouped_job *job, const placement *place);
+
+/* These last until the end of the test. The first gives NULL for a callback. */
+void *put_at(site where, void *bytes, size_t size);
 void *integers_as(jf_type type, const int64_t *values, int64_t count);
 jf_groups *groups_for(const void *keys, jf_type type, int64_t count, int64_t group_count);
 

@@ -211,3 +211,4 @@ timing every();
 timing ragged();
 timing ragged_argmax();
 timing ragged_skewed();
+timing growth();

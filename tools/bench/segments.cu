@@ -13,7 +13,7 @@
 namespace {
 
 struct Values {
-    const int count = elements_in<float>();
+    int count = elements_in<float>(); // that jobs fold; it may be lowered
     const RandomArray<float> device{size_t(count)};
     const std::vector<float> host = device.to_host();
 };
@@ -74,6 +74,14 @@ timing race(const Values &values, jf_job job, int64_t segments, Offset offset, c
     const std::vector<double> times = time_each({[&] { reducer.run(job); }, rival}, calls);
     check_outputs<Operator>(values, results, offset);
     return {times[0], times[1]};
+}
+
+timing race_runs(const Values &values, int length, const Call &rival) {
+    jf_job job = JF_JOB_INIT;
+    job.grouping = JF_GROUPING_EVERY;
+    job.every = length;
+    const auto offset = [&](size_t s) { return std::min<int64_t>(s * length, values.count); };
+    return race<Sum>(values, job, (int64_t(values.count) + length - 1) / length, offset, rival);
 }
 
 struct Lengths {
@@ -160,18 +168,33 @@ timing every() {
     const Values values;
     timing worst = {};
     for (const int length : {3, 16, 100, 1024, 11923, values.count / 4}) {
-        const int64_t segments = (int64_t(values.count) + length - 1) / length;
-        const DeviceArray<float> sums(segments);
+        const DeviceArray<float> sums(values.count / length);
         const Call rival = with_scratch([&](void *scratch, size_t &size) {
             return cub::DeviceSegmentedReduce::Sum(scratch, size, values.device.data(), sums.data(),
                                                    values.count / length, length);
         });
-        jf_job job = JF_JOB_INIT;
-        job.grouping = JF_GROUPING_EVERY;
-        job.every = length;
-        const auto offset = [&](size_t s) { return std::min<int64_t>(s * length, values.count); };
-        keep_worst("runs of " + std::to_string(length),
-                   race<Sum>(values, job, segments, offset, rival), worst);
+        keep_worst("runs of " + std::to_string(length), race_runs(values, length, rival), worst);
+    }
+    return worst;
+}
+
+// Here jitfold's rival is itself, ten times over a tenth of the input.
+timing growth() {
+    Values values{elements_in<float>(4)};
+    const int whole = values.count;
+    const Call nothing = [] {};
+    const std::pair<const char *, std::function<timing()>> jobs[] = {
+        {"one segment", [&] { return race_runs(values, values.count, nothing); }},
+        {"runs of 100", [&] { return race_runs(values, 100, nothing); }},
+        {"lengths 0-256", [&] {
+             return race_offsets<Sum>(values, Offsets(up_to("", 256), values.count), nothing);
+         }}};
+    timing worst = {};
+    for (const auto &[name, job] : jobs) {
+        values.count = whole / 10;
+        const double of_tenth = job().ours;
+        values.count = whole / 10 * 10;
+        keep_worst(name, {job().ours, 10 * of_tenth}, worst);
     }
     return worst;
 }

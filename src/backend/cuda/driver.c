@@ -47,11 +47,11 @@ jf_status jf_cuda_start(void) {
     return why_absent[0] == '\0' ? JF_OK : jf_fail(JF_ERROR_NO_DEVICE, "%s", why_absent);
 }
 
-/* A kernel faulted, and the driver will refuse everything until the process ends. */
-static bool is_sticky(int status) {
-    static const int sticky[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
-    for (size_t k = 0; k < JF_COUNT_OF(sticky); k++)
-        if (status == sticky[k])
+static bool is_lasting(int status) {
+#define VALUE_OF(value, name) value,
+    static const int lasting[] = {JF_CUDA_LASTING_ERRORS(VALUE_OF)};
+    for (size_t k = 0; k < JF_COUNT_OF(lasting); k++)
+        if (status == lasting[k])
             return true;
     return false;
 }
@@ -67,5 +67,5 @@ jf_status jf_cuda_report(int status, const char *doing) {
     }
     return jf_fail(status == JF_CUDA_OUT_OF_MEMORY ? JF_ERROR_MEMORY : JF_ERROR_DEVICE,
                    "%s: %s (%s, %d)%s", doing, text, name, status,
-                   is_sticky(status) ? "; the device is lost until this process ends" : "");
+                   is_lasting(status) ? "; the device is lost until this process ends" : "");
 }

@@ -1,5 +1,6 @@
 /* The CUDA driver, opened at run time. The prototypes and constants are our own, so that no header
- * is needed. Device addresses are plain pointers here, which on 64-bit systems is the same ABI. */
+ * is needed. Device addresses are plain pointers here, which on 64-bit systems is the same ABI.
+ * tests/declarations.cpp checks all of this against cuda.h. */
 #ifndef JF_BACKEND_CUDA_DRIVER_H
 #define JF_BACKEND_CUDA_DRIVER_H
 
@@ -7,33 +8,51 @@
 
 #include "base/error.h"
 
+/* X(ours, value, its name in cuda.h). */
+#define JF_CUDA_CONSTANTS(X)                                                                       \
+    X(JF_CUDA_OUT_OF_MEMORY, 2, CUDA_ERROR_OUT_OF_MEMORY)                                          \
+    X(JF_CUDA_DEVICE_MULTIPROCESSORS, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)                \
+    X(JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR, 39,                                               \
+      CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)                                          \
+    X(JF_CUDA_DEVICE_CAPABILITY_MAJOR, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)           \
+    X(JF_CUDA_DEVICE_CAPABILITY_MINOR, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)           \
+    X(JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY, 88, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)        \
+    X(JF_CUDA_FUNCTION_REGISTERS, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                   \
+    X(JF_CUDA_POINTER_MEMORY_TYPE, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                            \
+    X(JF_CUDA_POINTER_DEVICE_ADDRESS, 3, CU_POINTER_ATTRIBUTE_DEVICE_POINTER)                      \
+    X(JF_CUDA_POINTER_IS_MANAGED, 8, CU_POINTER_ATTRIBUTE_IS_MANAGED)                              \
+    X(JF_CUDA_POINTER_ORDINAL, 9, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)                             \
+    X(JF_CUDA_POINTER_RANGE_START, 11, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)                      \
+    X(JF_CUDA_POINTER_RANGE_SIZE, 12, CU_POINTER_ATTRIBUTE_RANGE_SIZE)                             \
+    X(JF_CUDA_MEMORY_TYPE_PINNED, 1, CU_MEMORYTYPE_HOST)                                           \
+    X(JF_CUDA_MEMORY_TYPE_DEVICE, 2, CU_MEMORYTYPE_DEVICE)                                         \
+    X(JF_CUDA_STREAM_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING)                                      \
+    X(JF_CUDA_CAPTURE_MODE_RELAXED, 2, CU_STREAM_CAPTURE_MODE_RELAXED)                             \
+    X(JF_CUDA_EVENT_WITHOUT_TIMING, 2, CU_EVENT_DISABLE_TIMING)                                    \
+    X(JF_CUDA_LAUNCH_MAY_START_EARLY, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+
 enum {
-    JF_CUDA_OUT_OF_MEMORY = 2,
-    JF_CUDA_NOT_READY = 600,
-
-    JF_CUDA_DEVICE_MULTIPROCESSORS = 16,
-    JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR = 39,
-    JF_CUDA_DEVICE_CAPABILITY_MAJOR = 75,
-    JF_CUDA_DEVICE_CAPABILITY_MINOR = 76,
-    JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY = 88,
-
-    JF_CUDA_FUNCTION_REGISTERS = 4,
-
-    JF_CUDA_POINTER_MEMORY_TYPE = 2,
-    JF_CUDA_POINTER_DEVICE_ADDRESS = 3,
-    JF_CUDA_POINTER_IS_MANAGED = 8,
-    JF_CUDA_POINTER_ORDINAL = 9,
-    JF_CUDA_POINTER_RANGE_START = 11,
-    JF_CUDA_POINTER_RANGE_SIZE = 12,
-    JF_CUDA_MEMORY_TYPE_PINNED = 1,
-    JF_CUDA_MEMORY_TYPE_DEVICE = 2,
-
-    JF_CUDA_STREAM_NON_BLOCKING = 1,
-    JF_CUDA_CAPTURE_MODE_RELAXED = 2,
-    JF_CUDA_EVENT_WITHOUT_TIMING = 2,
-
-    JF_CUDA_LAUNCH_MAY_START_EARLY = 6
+#define JF_DECLARE_CONSTANT(ours, value, theirs) ours = value,
+    JF_CUDA_CONSTANTS(JF_DECLARE_CONSTANT)
+#undef JF_DECLARE_CONSTANT
 };
+
+/* X(value, its name in cuda.h). After one of these the driver refuses all until the process ends.
+ */
+#define JF_CUDA_LASTING_ERRORS(X)                                                                  \
+    X(226, CUDA_ERROR_CONTAINED)                                                                   \
+    X(700, CUDA_ERROR_ILLEGAL_ADDRESS)                                                             \
+    X(702, CUDA_ERROR_LAUNCH_TIMEOUT)                                                              \
+    X(710, CUDA_ERROR_ASSERT)                                                                      \
+    X(714, CUDA_ERROR_HARDWARE_STACK_ERROR)                                                        \
+    X(715, CUDA_ERROR_ILLEGAL_INSTRUCTION)                                                         \
+    X(716, CUDA_ERROR_MISALIGNED_ADDRESS)                                                          \
+    X(717, CUDA_ERROR_INVALID_ADDRESS_SPACE)                                                       \
+    X(718, CUDA_ERROR_INVALID_PC)                                                                  \
+    X(719, CUDA_ERROR_LAUNCH_FAILED)                                                               \
+    X(721, CUDA_ERROR_TENSOR_MEMORY_LEAK)                                                          \
+    X(810, CUDA_ERROR_MPS_CLIENT_TERMINATED)                                                       \
+    X(911, CUDA_ERROR_EXTERNAL_DEVICE)
 
 typedef struct jf_cuda_launch_attribute {
     int id;

@@ -1,0 +1,182 @@
+/* Random jobs on a GPU against the CPU back end, bit for bit: specs, types, shapes, strides,
+ * groupings, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs. */
+#include <math.h>
+
+#include "support/draws.h"
+#include "support/numbers.h"
+
+#define ONE_OF(seed, array) ((array)[below(seed, (int64_t)COUNT_OF(array))])
+
+typedef struct contest {
+    jf_spec spec;
+    jf_type types[2];
+    size_t block_size;
+    jf_context *contexts[2]; /* the GPU's, and the CPU's */
+    jf_reducer *reducers[2];
+} contest;
+
+/* All but logsumexp, whose last bits are not promised. */
+static const char *draw_operators(uint64_t *seed) {
+    static const char *const groups[][6] = {
+        {"sum", "compensated_sum", "mean", "norm1", "norm2", "prod"},
+        {"min", "max", "absmax", "argmin", "argmax", "count"},
+        {"var", "std", "sample_var", "sample_std", "any", "all"}};
+    const char *list = "";
+    const int64_t chosen = 1 + below(seed, 7);
+    for (size_t k = 0; k < COUNT_OF(groups); k++)
+        if ((chosen >> k & 1) != 0)
+            list =
+                format_text("%s%s%s", list, list[0] != '\0' ? ", " : "", ONE_OF(seed, groups[k]));
+    return list;
+}
+
+/* The atomic strategy is tried where its order can't show: on integers. */
+static jf_spec draw_spec(uint64_t *seed) {
+    static const char *const maps[] = {"(f32)x - (f32)y / 3", "{(f64)x * (f64)y, (f64)(i - j + g)}",
+                                       "y > 0 ? x : 1"};
+    const jf_spec own[] = {
+        *SPEC(.acc = "f32", .map = "(f32)x + (f32)y", .combine = "a * 0.75f - b", .empty = "1"),
+        *SPEC(.acc = "f64 sum, i64 at, u8 odd", .map = "{(f64)x - (f64)y, i + g, (u8)(j % 2)}",
+              .combine = "{sqrt(fabs(a.sum)) - b.sum, a.sum < b.sum ? a.at : b.at, a.odd ^ b.odd}",
+              .empty = "0"),
+        *SPEC(.acc = "f32 v[20]",
+              .map = "for (int k = 0; k < 20; k++) r.v[k] = (f32)x + k * (f32)y;",
+              .combine = "for (int k = 0; k < 20; k++) r.v[k] = a.v[k] - b.v[19 - k] / 2;",
+              .empty = "0"),
+        *SPEC(.acc = "u32", .map = "(u32)(x > y) + (u32)i", .combine = "a + b", .empty = "0",
+              .order = "any"),
+        *SPEC(.acc = "i64", .map = "x > y ? j : -j", .op = "max", .order = "any")};
+    if (below(seed, 2) == 0)
+        return ONE_OF(seed, own);
+    const char *map = ONE_OF(seed, maps);
+    return *SPEC(.op = draw_operators(seed), .map = map, .acc = map == maps[2] ? "f64" : NULL);
+}
+
+static contest draw_contest(uint64_t *seed) {
+    contest drawn = {.spec = draw_spec(seed), .contexts = {context}};
+    for (size_t k = 0; k < 2; k++)
+        drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F64));
+    drawn.spec.types =
+        format_text("%s, %s", jf_type_name(drawn.types[0]), jf_type_name(drawn.types[1]));
+    drawn.spec.where =
+        drawn.spec.order == NULL && below(seed, 3) == 0 ? "y > 0 || i % 5 == 0" : NULL;
+    drawn.block_size = below(seed, 3) == 0 ? 0 : (size_t)32 << below(seed, 6);
+    drawn.contexts[1] = context_with(OPTIONS(.device = "cpu"));
+    for (size_t side = 0; side < 2; side++)
+        drawn.reducers[side] = reducer_in(drawn.contexts[side], &drawn.spec);
+    return drawn;
+}
+
+/* The CPU's is always in host memory. */
+static void *put_for(size_t side, site where, void *bytes, size_t size) {
+    return side == 1 || where == CALLBACK_SITE ? bytes : put_at(where, bytes, size);
+}
+
+static jf_input make_input(size_t side, const grouped_job *drawn, const placement *place,
+                           jf_type type, uint64_t seed) {
+    const reach span = reach_of(drawn, place);
+    const int64_t size = (int64_t)jf_type_size(type);
+    int64_t *strides = host_memory(sizeof place->strides);
+    for (size_t axis = 0; axis < drawn->ndim; axis++)
+        strides[axis] = place->strides[axis] * size;
+    const char *data =
+        put_for(side, place->where, random_numbers(type, seed, span.below + span.above),
+                (size_t)((span.below + span.above) * size));
+    return (jf_input){data + span.below * size, strides, type};
+}
+
+static void set_numbers(const contest *rivals, size_t side, const grouped_job *drawn, jf_job *job) {
+    const int64_t count =
+        drawn->grouping == JF_GROUPING_OFFSETS ? drawn->count + 1 : drawn->shape[0];
+    const void *numbers =
+        put_for(side, drawn->numbers_site, integers_as(drawn->number_type, drawn->numbers, count),
+                (size_t)count * jf_type_size(drawn->number_type));
+    if (drawn->grouping == JF_GROUPING_OFFSETS) {
+        job->offsets = numbers;
+        job->offset_type = drawn->number_type;
+        job->segment_count = drawn->count;
+        return;
+    }
+    jf_groups *groups = NULL;
+    assert_ok(jf_groups_create(rivals->contexts[side],
+                               KEYS(.data = numbers, .type = drawn->number_type, .count = count,
+                                    .group_count = drawn->count),
+                               &groups));
+    job->groups = hold_groups(groups);
+}
+
+static int64_t count_outputs(const contest *rivals, const grouped_job *drawn, jf_job job) {
+    jf_plan plan = JF_PLAN_INIT;
+    if (drawn->numbers != NULL)
+        set_numbers(rivals, 1, drawn, &job);
+    assert_ok(jf_prepare(rivals->reducers[1], &job, &plan));
+    return plan.output_count;
+}
+
+static const char *run_side(const contest *rivals, size_t side, const grouped_job *drawn,
+                            jf_job job, uint64_t seed) {
+    const jf_input inputs[] = {make_input(side, drawn, &drawn->inputs[0], rivals->types[0], seed),
+                               make_input(side, drawn, &drawn->inputs[1], rivals->types[1], ~seed)};
+    char *results = memset(host_memory(job.output_size), (int)side, job.output_size);
+    job.inputs = inputs;
+    job.input_count = 2;
+    job.output = put_for(side, drawn->output_site, results, job.output_size);
+    if (drawn->numbers != NULL)
+        set_numbers(rivals, side, drawn, &job);
+    assert_ok(jf_run(rivals->reducers[side], &job));
+    assert_ok(jf_wait(rivals->contexts[side], NULL));
+    if (job.output != results)
+        assert_ok(jf_copy(context, results, job.output, job.output_size));
+    return results;
+}
+
+/* Only the sign and the payload of a NaN may differ. */
+static bool agree(const jf_reducer *reducer, const char *one, const char *other) {
+    for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
+        const jf_field field = result_field(reducer, index);
+        const size_t size = jf_type_size(field.type);
+        for (size_t k = 0; k == 0 || k < field.length; k++)
+            if (memcmp(one + field.offset + k * size, other + field.offset + k * size, size) != 0 &&
+                !(isnan(result_number(reducer, one, index, (int64_t)k)) &&
+                  isnan(result_number(reducer, other, index, (int64_t)k))))
+                return false;
+    }
+    return true;
+}
+
+static void compare_job(const contest *rivals, uint64_t *seed) {
+    grouped_job drawn =
+        draw_job(seed, stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8), 18);
+    const bool is_whole = drawn.grouping == JF_GROUPING_AXES && below(seed, 2) == 0;
+    const int64_t strategies = is_whole && rivals->spec.order != NULL ? 4 : 3;
+    jf_job job = JOB(.ndim = drawn.ndim, .shape = drawn.shape, .every = drawn.every,
+                     .grouping = is_whole ? JF_GROUPING_ALL : drawn.grouping,
+                     .axes = is_whole ? 0 : drawn.axes, .block_size = rivals->block_size,
+                     .strategy = (jf_strategy)below(seed, strategies));
+    const size_t size = jf_reducer_size(rivals->reducers[0], JF_ROLE_RESULT);
+    job.output_size = (size_t)count_outputs(rivals, &drawn, job) * size;
+    const char *on_gpu = run_side(rivals, 0, &drawn, job, *seed);
+    const char *on_cpu = run_side(rivals, 1, &drawn, job, *seed);
+    for (size_t at = 0; at < job.output_size; at += size)
+        if (memcmp(on_gpu + at, on_cpu + at, size) != 0 &&
+            !agree(rivals->reducers[0], on_gpu + at, on_cpu + at))
+            fail_msg("output %zu differs: grouping %d, strategy %d, block size %zu, %s over %s",
+                     at / size, job.grouping, job.strategy, job.block_size,
+                     rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
+                     rivals->spec.types);
+}
+
+TEST(random_jobs_give_the_cpus_bits) {
+    const char *named = getenv("JITFOLD_TEST_SEED");
+    uint64_t seed = named != NULL ? strtoull(named, NULL, 10) : 0;
+    const int specs = stand_in != NULL ? 3 : 8, jobs = stand_in != NULL ? 25 : 100;
+    for (int spec = 0; spec < specs; spec++) {
+        const contest rivals = draw_contest(&seed);
+        for (int job = 0; job < jobs; job++)
+            compare_job(&rivals, &seed);
+        release_everything(NULL);
+    }
+    print_message("%d jobs agree\n", specs * jobs);
+}
+
+SUITE(agreement, CASE(random_jobs_give_the_cpus_bits))

@@ -1,0 +1,2 @@
+/* The README's example is a whole program. */
+#include "README.md.h"

@@ -1,0 +1,172 @@
+"""Runs every row of the benchmark, and makes the table and the charts of the manual from them.
+
+usage: python3 report.py BUILD FOLDER
+       python3 report.py FOLDER
+
+BUILD holds jitfold-bench and libjitfold.so.0. FOLDER gets figures.tsv, table.md and the charts. The
+second form makes the last two again from figures.tsv. The exit status is 1 unless every row ran and
+met its target.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from charts import Bar, draw_bars
+
+
+class Row(NamedTuple):
+    case: str
+    work: str
+    rival: str
+    target: float
+
+
+class Times(NamedTuple):
+    ours: float
+    rival: float
+
+    @property
+    def ratio(self) -> float:
+        return self.rival / self.ours
+
+
+CEILING = "a kernel that only reads"
+COMPILE = "NVRTC on a CUB block reduction"
+INDEX_ADD = "PyTorch deterministic `index_add_`"
+ROWS = (
+    Row("sum-f32", "sum", "CUB `Sum`", 1.01),
+    Row("sum-f64", "sum of f64", "CUB `Sum`", 1),
+    Row("sum-u32", "wrapping sum of 2^30 u32", "CUB `Sum`", 1),
+    Row("sum-u8", "u8 into u64", "CUB `Sum`", 1.1),
+    Row("sum-f16", "f16 into f32", "CUB `TransformReduce`", 1),
+    Row("sum-misaligned", "sum from an odd element", "CUB `Sum`", 0.95),
+    Row("sum-reproducible", "sum", "CUB `Sum`, `gpu_to_gpu`", 1.12),
+    Row("dot", "two inputs", "`cublasSdot`", 1),
+    Row("argmax", "index and value", "CUB `ArgMax`", 1),
+    Row("var", "variance", "CUB, the same operator", 0.97),
+    Row("matrix-chain", "2x2 u32 product, in order", "CUB `Reduce`, out of order", 0.98),
+    Row("small", "2^17 elements, back to back", "CUB `Sum`", 1.5),
+    Row("round-trip", "2^17, until the host has it", "CUB `Sum` to pinned memory, a sync", 1.2),
+    Row("worst-size", "worst of 2^10, 2^12 ... 2^30", "CUB `Sum`", 0.98),
+    Row("cold", "first result, empty cache", COMPILE, 6),
+    Row("warm", "first result, 10,000 entries", COMPILE, 500),
+    Row("fused", "min, max, argmax, mean, var", "PyTorch `aminmax`, `argmax`, `var_mean`", 2.5),
+    Row("logsumexp", "logsumexp", "PyTorch", 4),
+    Row("rows-long", "(2^14, 2^14), axis 1", "PyTorch `sum`", 1),
+    Row("rows-short", "(2^23, 32), axis 1", "PyTorch `sum`", 4),
+    Row("columns", "(2^14, 2^14), axis 0", "PyTorch `sum`", 0.98),
+    Row("columns-narrow", "(2^26, 4), axis 0", "PyTorch `sum`", 0.98),
+    Row("channels", "(256, 64, 128, 128), mean and var", "PyTorch `var_mean`", 1.5),
+    Row("every", "worst of six run lengths", "CUB `DeviceSegmentedReduce`", 0.95),
+    Row("ragged", "worst of six kinds of lengths", CEILING, 0.7),
+    Row("ragged-argmax", "the same, argmax", CEILING, 0.5),
+    Row("ragged-skewed", "Pareto 1.1 lengths", "CUB `DeviceSegmentedReduce`", 15),
+    Row("keys", "2^26 by keys, sort included", INDEX_ADD, 2.5),
+    Row("keys-reused", "the same, sorted before", INDEX_ADD, 7),
+    Row("growth", "4 GiB, worst of three groupings", "ten times a tenth of it", 10 / 11),
+    Row("host-pinned", "4 GiB, pinned", "the bare copy", 0.92),
+    Row("host-pageable", "4 GiB from `malloc`", "the bare copy", 3),
+    Row("cpu-sum", "sum, one CPU thread", "an unordered SIMD loop", 0.8),
+    Row("cpu-argmax", "argmax, one CPU thread", "a plain `-O3` loop", 1.5),
+)
+GIBIBYTE = 1 << 30
+
+
+def measure(build: Path, figures: Path) -> None:
+    """A program that fails leaves its later rows out, which the table then shows."""
+    peers = Path(__file__).with_name("peers.py")
+    with figures.open("w") as output:
+        subprocess.run([build / "jitfold-bench"], stdout=output, check=False)
+        subprocess.run(
+            [sys.executable, peers, build / "libjitfold.so.0"], stdout=output, check=False
+        )
+
+
+def read_figures(figures: Path) -> dict[str, Times]:
+    lines = (line.split("\t") for line in figures.read_text().splitlines())
+    return {case: Times(float(ours), float(rival)) for case, ours, rival in lines if case != "case"}
+
+
+def is_met(row: Row, measured: dict[str, Times]) -> bool:
+    return row.case in measured and measured[row.case].ratio >= row.target
+
+
+def show_time(microseconds: float) -> str:
+    if microseconds >= 10000:
+        return f"{microseconds / 1000:.1f} ms"
+    return f"{microseconds:.{2 if microseconds < 100 else 1}f} µs"
+
+
+def make_table(measured: dict[str, Times]) -> str:
+    lines = ["| case | work | rival | jitfold | rival | ratio | target |", "|---" * 7 + "|"]
+    for row in ROWS:
+        cells = "| | not run"
+        if times := measured.get(row.case):
+            verdict = "" if is_met(row, measured) else " **missed**"
+            cells = (
+                f"{show_time(times.ours)} | {show_time(times.rival)} | {times.ratio:.2f}{verdict}"
+            )
+        lines.append(f"| {row.case} | {row.work} | {row.rival} | {cells} | {row.target:.3g} |")
+    return "\n".join(lines) + "\n"
+
+
+def ratio_bars(measured: dict[str, Times]) -> list[Bar]:
+    """Only the rows whose rival is a library that does the same job."""
+    return [
+        Bar(
+            f"{row.case}, against {row.rival.replace('`', '').split()[0].rstrip(',')}",
+            ratio,
+            f"{ratio:.2f}",
+        )
+        for row in ROWS
+        if row.case in measured and row.rival.startswith(("CUB", "PyTorch", "`cublas"))
+        for ratio in [measured[row.case].ratio]
+    ]
+
+
+def speed_bars(measured: dict[str, Times], prefix: str) -> list[Bar]:
+    return [
+        Bar(
+            case.removeprefix(prefix).replace("-", " "),
+            GIBIBYTE / times.ours / 1e3,
+            show_time(times.ours),
+        )
+        for case, times in measured.items()
+        if case.startswith(prefix)
+    ]
+
+
+def write_charts(measured: dict[str, Times], folder: Path) -> None:
+    if bars := ratio_bars(measured):
+        title = "The rival's time over jitfold's, on a log scale"
+        (folder / "ratios.svg").write_text(draw_bars(title, bars, ("as fast", 1), is_log=True))
+    for prefix, title in (("step", "each step"), ("grid", "grids of so many blocks")):
+        if bars := speed_bars(measured, f"{prefix}-"):
+            mark = ("CUB", GIBIBYTE / measured["step-two-pass"].rival / 1e3)
+            chart = draw_bars(f"The speed of {title}, summing 1 GiB", bars, mark, is_log=False)
+            (folder / f"{prefix}s.svg").write_text(chart)
+
+
+def main() -> None:
+    if len(sys.argv) not in (2, 3) or sys.argv[1].startswith("-"):
+        sys.exit(__doc__)
+    folder = Path(sys.argv[-1])
+    figures = folder / "figures.tsv"
+    try:
+        if len(sys.argv) == 3:
+            folder.mkdir(parents=True, exist_ok=True)
+            measure(Path(sys.argv[1]).resolve(), figures)
+        measured = read_figures(figures)
+    except OSError as error:
+        sys.exit(str(error))
+    table = make_table(measured)
+    print(table, end="")
+    (folder / "table.md").write_text(table)
+    write_charts(measured, folder)
+    sys.exit(0 if all(is_met(row, measured) for row in ROWS) else 1)
+
+
+if __name__ == "__main__":
+    main()
