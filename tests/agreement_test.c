@@ -31,7 +31,7 @@ static const char *draw_operators(uint64_t *seed) {
 }
 
 /* The atomic strategy is tried where its order can't show: on integers. */
-static jf_spec draw_spec(uint64_t *seed) {
+static jf_spec draw_spec(uint64_t *seed, jf_type of_x) {
     static const char *const maps[] = {"(f32)x - (f32)y / 3", "{(f64)x * (f64)y, (f64)(i - j + g)}",
                                        "y > 0 ? x : 1"};
     const jf_spec own[] = {
@@ -49,13 +49,16 @@ static jf_spec draw_spec(uint64_t *seed) {
     if (below(seed, 2) == 0)
         return ONE_OF(seed, own);
     const char *map = ONE_OF(seed, maps);
-    return *SPEC(.op = draw_operators(seed), .map = map, .acc = map == maps[2] ? "f64" : NULL);
+    const bool keeps_type = map == maps[2] && of_x != JF_TYPE_F16 && of_x != JF_TYPE_BF16;
+    const jf_type acc = keeps_type ? of_x : (jf_type)(JF_TYPE_F32 + below(seed, 2));
+    return *SPEC(.op = draw_operators(seed), .map = map, .acc = jf_type_name(acc));
 }
 
 static contest draw_contest(uint64_t *seed) {
-    contest drawn = {.spec = draw_spec(seed), .contexts = {context}};
+    contest drawn = {.contexts = {context}};
     for (size_t k = 0; k < 2; k++)
         drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F64));
+    drawn.spec = draw_spec(seed, drawn.types[0]);
     drawn.spec.types =
         format_text("%s, %s", jf_type_name(drawn.types[0]), jf_type_name(drawn.types[1]));
     drawn.spec.where =

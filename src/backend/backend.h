@@ -50,8 +50,10 @@ static inline int64_t jf_output_count(const jf_pass *pass) {
     return pass->cut.segment_count * pass->cut.column_count;
 }
 
-/* The host must be able to read them. */
-static inline int64_t jf_stored_offset(const jf_cut *cut, int64_t segment) {
+/* One past the last segment gives the end. The host must be able to read any offsets. */
+static inline int64_t jf_segment_start(const jf_cut *cut, int64_t segment) {
+    if (cut->offset_size == 0)
+        return segment < cut->segment_count ? segment * cut->every : cut->length;
     return cut->offset_size == sizeof(int32_t) ? ((const int32_t *)cut->offsets)[segment]
                                                : ((const int64_t *)cut->offsets)[segment];
 }

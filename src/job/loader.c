@@ -169,9 +169,9 @@ jf_status jf_loader_send_offsets(jf_loader *loader, const jf_cut *window, int64_
                                  jf_cut *cut) {
     int64_t *offsets = (int64_t *)(loader->conveyor->on_host[loader->tray] + loader->offsets_at);
     char *to = loader->conveyor->on_device[loader->tray] + loader->offsets_at;
-    const int64_t start = jf_stored_offset(window, first);
+    const int64_t start = jf_segment_start(window, first);
     for (int64_t k = 0; k <= cut->segment_count; k++)
-        offsets[k] = jf_stored_offset(window, first + k) - start;
+        offsets[k] = jf_segment_start(window, first + k) - start;
     cut->offsets = to;
     cut->offset_size = sizeof *offsets;
     return loader->calls->send(loader->conveyor, to, offsets,

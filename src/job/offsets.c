@@ -13,7 +13,7 @@ enum {
 static jf_status check_window(const jf_cut *window, int64_t first) {
     int64_t previous = 0;
     for (int64_t k = 0; k <= window->segment_count; k++) {
-        const int64_t offset = jf_stored_offset(window, k);
+        const int64_t offset = jf_segment_start(window, k);
         if (offset < 0 || offset > window->length)
             return jf_refuse_argument("offsets[%" PRId64 "] is %" PRId64
                                       ", outside the input's length of %lld",

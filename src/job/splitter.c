@@ -205,19 +205,14 @@ static jf_status fold_one_segment(jf_splitter *splitter, int64_t start, int64_t 
 
 /* ---- Many segments ---- */
 
-static int64_t start_of(const jf_cut *cut, int64_t segment) {
-    if (cut->offset_size != 0)
-        return jf_stored_offset(cut, segment);
-    return segment < cut->segment_count ? segment * cut->every : cut->length;
-}
-
 static int64_t segments_that_fit(const jf_splitter *splitter, const jf_cut *cut, int64_t first) {
     int64_t low = 0;
     if (cut->column_count > splitter->most_columns)
         return 0;
     for (int64_t high = JF_MIN(cut->segment_count - first, splitter->most_segments); low < high;) {
         const int64_t middle = high - (high - low) / 2;
-        if (start_of(cut, first + middle) - start_of(cut, first) <= splitter->most_rows)
+        if (jf_segment_start(cut, first + middle) - jf_segment_start(cut, first) <=
+            splitter->most_rows)
             low = middle;
         else
             high = middle - 1;
@@ -227,10 +222,10 @@ static int64_t segments_that_fit(const jf_splitter *splitter, const jf_cut *cut,
 
 static jf_status fold_whole_segments(jf_splitter *splitter, const jf_cut *cut, int64_t first,
                                      int64_t count) {
-    const int64_t start = start_of(cut, first);
+    const int64_t start = jf_segment_start(cut, first);
     slab part;
     jf_cut *own = &part.pass.cut;
-    JF_TRY(load_slab(splitter, start, start_of(cut, first + count) - start, &part));
+    JF_TRY(load_slab(splitter, start, jf_segment_start(cut, first + count) - start, &part));
     own->segment_count = count;
     own->every = JF_MIN(cut->every, own->length);
     own->restarts_index = cut->restarts_index;
@@ -247,10 +242,11 @@ static jf_status fold_segments(void *opaque, const jf_cut *cut) {
     jf_splitter *splitter = opaque;
     for (int64_t segment = 0, count = 0; segment < cut->segment_count;
          segment += JF_MAX(count, 1)) {
-        const int64_t start = start_of(cut, segment);
+        const int64_t start = jf_segment_start(cut, segment);
         count = segments_that_fit(splitter, cut, segment);
-        JF_TRY(count > 0 ? fold_whole_segments(splitter, cut, segment, count)
-                         : fold_one_segment(splitter, start, start_of(cut, segment + 1) - start));
+        JF_TRY(count > 0
+                   ? fold_whole_segments(splitter, cut, segment, count)
+                   : fold_one_segment(splitter, start, jf_segment_start(cut, segment + 1) - start));
     }
     return JF_OK;
 }

@@ -33,18 +33,12 @@ typedef struct work {
     atomic_int_fast64_t next_task;
 } work;
 
-static int64_t offset_of(const jf_pass *pass, int64_t segment) {
-    if (pass->cut.offset_size != 0)
-        return jf_stored_offset(&pass->cut, segment);
-    return segment < pass->cut.segment_count ? segment * pass->cut.every : pass->length;
-}
-
 /* The first that starts in the window, or after it. */
 static int64_t first_segment(const work *all, int64_t window) {
     int64_t low = 0;
     for (int64_t high = all->pass->cut.segment_count; low < high;) {
         const int64_t middle = low + (high - low) / 2;
-        if ((offset_of(all->pass, middle) + middle) / all->piece_length < window)
+        if ((jf_segment_start(&all->pass->cut, middle) + middle) / all->piece_length < window)
             low = middle + 1;
         else
             high = middle;
@@ -74,8 +68,8 @@ static void write_sink(const work *all, const jf_strip *strip, int64_t segment, 
 static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, int64_t piece,
                        char *bench) {
     const jf_pass *pass = all->pass;
-    const int64_t start = offset_of(pass, segment);
-    const int64_t length = offset_of(pass, segment + 1) - start;
+    const int64_t start = jf_segment_start(&pass->cut, segment);
+    const int64_t length = jf_segment_start(&pass->cut, segment + 1) - start;
     const int64_t done = piece * all->piece_length;
     if (piece > 0 && done >= length)
         return;
@@ -96,7 +90,7 @@ static void do_task(const work *all, int64_t task, char *bench) {
     const int64_t end = first_segment(all, window + 1);
     if (first > 0) {
         const int64_t its_window =
-            (offset_of(all->pass, first - 1) + first - 1) / all->piece_length;
+            (jf_segment_start(&all->pass->cut, first - 1) + first - 1) / all->piece_length;
         fold_piece(all, &strip, first - 1, window - its_window, bench);
     }
     for (int64_t segment = first; segment < end; segment++)
@@ -116,8 +110,8 @@ static void take_tasks(void *opaque) {
 static void join_long_segments(const work *all) {
     for (int64_t window = 0, first = 0; window < all->window_count; window++) {
         const int64_t end = first_segment(all, window + 1);
-        const int64_t start = end > first ? offset_of(all->pass, end - 1) : 0;
-        const int64_t length = end > first ? offset_of(all->pass, end) - start : 0;
+        const int64_t start = end > first ? jf_segment_start(&all->pass->cut, end - 1) : 0;
+        const int64_t length = end > first ? jf_segment_start(&all->pass->cut, end) - start : 0;
         for (int64_t k = 0; length > all->piece_length && k < all->folder.strip_count; k++) {
             const jf_strip strip = jf_strip_at(&all->folder, k);
             jf_fold_partials(&all->folder, &strip, partials_of(all, &strip, start), all->slot_size,
