@@ -21,9 +21,12 @@
  *     fold(x[0..1)) = x[0]
  *     fold(x[0..n)) = combine(fold(x[0..h)), fold(x[h..n)))   h: the largest power of two below n
  *
+ * Only a NaN's sign and payload, the last bits of exp, sin and their kin, and what C leaves
+ * undefined may differ between devices; see docs/reproducibility.md.
+ *
  * Structs. One that starts with `struct_size` grows only at its end, and zero always means the
  * default. Start from its JF_*_INIT macro; through an FFI, zero it and set `struct_size`. A
- * `reserved` field must be zero.
+ * `reserved` field must be zero. Later releases may add values to any enum.
  *
  * Ownership. No call keeps a pointer to the caller's structs or strings.
  *
@@ -64,8 +67,7 @@ extern "C" {
 
 /* ---- Errors and version ---------------------------------------------------------------------- */
 
-/* Later releases may add codes. After any error the context and its reducers still work, unless
- * the message of a JF_ERROR_DEVICE says that the device is lost. */
+/* After any error but JF_ERROR_DEVICE_LOST, the context and its reducers still work. */
 typedef enum jf_status {
     JF_OK = 0,
     JF_ERROR_ARGUMENT = 1,    /* a pointer, size, shape or option is wrong */
@@ -79,7 +81,8 @@ typedef enum jf_status {
     JF_ERROR_FILE = 9,        /* a file can't be read or written */
     JF_ERROR_LAW = 10,        /* jf_reducer_check found a counter-example */
     JF_ERROR_PARTIAL = 11,    /* an overlap, a gap, another spec or params, or damaged bytes */
-    JF_ERROR_MPI = 12         /* a call of MPI failed; see jitfold_mpi.h */
+    JF_ERROR_MPI = 12,        /* a call of MPI failed; see jitfold_mpi.h */
+    JF_ERROR_DEVICE_LOST = 13 /* a kernel faulted, and this process can't use that GPU again */
 } jf_status;
 
 /* Why this thread's latest jitfold call failed; after one that succeeded it means nothing. Valid
@@ -138,7 +141,8 @@ typedef struct jf_options {
 JF_API jf_status jf_context_create(const jf_options *options, jf_context **context);
 
 /* Accepts NULL. The device stays open until the context's reducers and groups are gone too;
- * whichever goes last waits for the work in flight. Memory from jf_alloc is not freed. */
+ * whichever goes last waits for the work in flight. Free memory from jf_alloc first, since
+ * it may go with the device. */
 JF_API void jf_context_destroy(jf_context *context);
 
 /* ---- Reducers -------------------------------------------------------------------------------- */
@@ -190,7 +194,9 @@ JF_API void jf_reducer_destroy(jf_reducer *reducer);
 
 /* Folds `count` elements of contiguous inputs, one pointer for each that the spec declares, and
  * waits for the result. On a GPU each pointer, `result` too, may be host or device memory; on the
- * CPU all are host memory. Pointers need only the alignment of their type. */
+ * CPU all are host memory. Pointers need only the alignment of their type. `result_size` is the
+ * room there; the result's type is the spec's, which for a sum of f32 is float, and of i32 is
+ * int64_t. */
 JF_API jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t count,
                            void *result, size_t result_size);
 
@@ -235,6 +241,8 @@ JF_API size_t jf_type_size(jf_type type);
 
 #define JF_MAX_INPUTS 8
 #define JF_MAX_DIMS 8
+/* Bytes of params, of an accumulator, of a result, and of one element of an input. */
+#define JF_MAX_RECORD_SIZE 1024
 
 /* One input array. This struct never grows. */
 typedef struct jf_input {
@@ -297,8 +305,8 @@ typedef enum jf_strategy {
 } jf_strategy;
 
 /* For data that is in no memory, such as a file. These two return 0, or an errno value, which ends
- * the job with JF_ERROR_FILE. They may run with the device's CUDA context current, or on a thread
- * of jitfold's that has 2 MiB of stack and takes no signals.
+ * the job with JF_ERROR_FILE, or JF_ERROR_MEMORY for ENOMEM. They may run with the device's CUDA
+ * context current, or on a thread of jitfold's that has 2 MiB of stack and takes no signals.
  *
  * A read copies `size` bytes of an input, from `offset` bytes past its element whose indices are
  * all zero. It starts and ends with an element, but may span gaps. Reads come in any order, from
@@ -329,7 +337,8 @@ typedef struct jf_job {
     void *output;
     size_t output_size;
     /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default
-     * stream pass cudaStreamPerThread. The CPU ignores this and the next four fields. */
+     * stream pass cudaStreamPerThread. The CPU has no use for this and the next four fields, but
+     * checks `block_size` and `strategy` as a GPU would. */
     void *stream;
     /* Optional device scratch of jf_plan's `workspace_size`, aligned to 8 bytes. It needs no
      * zeroing, and must not be shared by calls in flight. Default: the context's own. */
@@ -364,8 +373,9 @@ typedef struct jf_job {
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 
 /* Runs a job. If its inputs, offsets and output are all in GPU memory it only enqueues the work,
- * and they must stay valid until the stream has done it. Otherwise it waits for the result, and
- * moves the data in pieces, through buffers of under 256 MiB by default. Only with
+ * and they must stay valid until the stream has done it; but one that has no `workspace`, and needs
+ * more scratch than any before it, first waits while that grows. Any other job waits for its
+ * result, and moves the data in pieces, through buffers of under 256 MiB by default. Only with
  * JF_GROUPING_GROUPS must the inputs and the output fit on the device. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
@@ -405,9 +415,14 @@ typedef struct jf_partial jf_partial;
  * `*partial` is NULL. */
 JF_API jf_status jf_partial_create(jf_reducer *reducer, const void *params, size_t params_size,
                                    jf_partial **partial);
-JF_API jf_status jf_partial_copy(const jf_partial *partial, jf_partial **copy);
-JF_API void jf_partial_destroy(jf_partial *partial); /* accepts NULL */
 
+/* The copy is a partial of its own. On failure `*copy` is NULL. */
+JF_API jf_status jf_partial_copy(const jf_partial *partial, jf_partial **copy);
+
+/* Accepts NULL. */
+JF_API void jf_partial_destroy(jf_partial *partial);
+
+/* Borrowed: it lives as long as the partial, and is not the caller's to destroy. */
 JF_API const jf_reducer *jf_partial_reducer(const jf_partial *partial);
 
 /* Folds the job's elements, in row-major order, as those of the array from position `first` on, and
@@ -443,7 +458,6 @@ JF_API jf_status jf_partial_finish(const jf_partial *partial, int64_t count, con
 /* The folder's absolute path, which lives as long as the context; "" if there is none. */
 JF_API const char *jf_cache_dir(const jf_context *context);
 
-/* Later releases may add outcomes. */
 typedef enum jf_batch_outcome {
     JF_BATCH_BUILT = 0,
     JF_BATCH_PRESENT = 1, /* it was in the folder already */

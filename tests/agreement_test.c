@@ -21,19 +21,22 @@ static const char *draw_operators(uint64_t *seed) {
         {"sum", "compensated_sum", "mean", "norm1", "norm2", "prod"},
         {"min", "max", "absmax", "argmin", "argmax", "count"},
         {"var", "std", "sample_var", "sample_std", "any", "all"}};
-    const char *list = "";
-    const int64_t chosen = 1 + below(seed, 7);
-    for (size_t k = 0; k < COUNT_OF(groups); k++)
-        if ((chosen >> k & 1) != 0)
-            list =
-                format_text("%s%s%s", list, list[0] != '\0' ? ", " : "", ONE_OF(seed, groups[k]));
+    const char *list = ONE_OF(seed, groups[0]);
+    for (size_t k = 1; k < COUNT_OF(groups); k++)
+        if (below(seed, 3) > 0)
+            list = format_text("%s, %s", list, ONE_OF(seed, groups[k]));
     return list;
 }
 
-/* The atomic strategy is tried where its order can't show: on integers. */
-static jf_spec draw_spec(uint64_t *seed, jf_type of_x) {
+/* The first is for the atomic strategy, on integers, where its order can't show. Then operators
+ * that tell one tree from another take turns with built-ins. */
+static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
     static const char *const maps[] = {"(f32)x - (f32)y / 3", "{(f64)x * (f64)y, (f64)(i - j + g)}",
                                        "y > 0 ? x : 1"};
+    const jf_spec in_any_order[] = {
+        *SPEC(.acc = "u32", .map = "(u32)(x > y) + (u32)i", .combine = "a + b", .empty = "0",
+              .order = "any"),
+        *SPEC(.acc = "i64", .map = "x > y ? j : -j", .op = "max", .order = "any")};
     const jf_spec own[] = {
         *SPEC(.acc = "f32", .map = "(f32)x + (f32)y", .combine = "a * 0.75f - b", .empty = "1"),
         *SPEC(.acc = "f64 sum, i64 at, u8 odd", .map = "{(f64)x - (f64)y, i + g, (u8)(j % 2)}",
@@ -42,23 +45,21 @@ static jf_spec draw_spec(uint64_t *seed, jf_type of_x) {
         *SPEC(.acc = "f32 v[20]",
               .map = "for (int k = 0; k < 20; k++) r.v[k] = (f32)x + k * (f32)y;",
               .combine = "for (int k = 0; k < 20; k++) r.v[k] = a.v[k] - b.v[19 - k] / 2;",
-              .empty = "0"),
-        *SPEC(.acc = "u32", .map = "(u32)(x > y) + (u32)i", .combine = "a + b", .empty = "0",
-              .order = "any"),
-        *SPEC(.acc = "i64", .map = "x > y ? j : -j", .op = "max", .order = "any")};
-    if (below(seed, 2) == 0)
-        return ONE_OF(seed, own);
+              .empty = "0")};
+    if (number % 2 == 0)
+        return number == 0 ? ONE_OF(seed, in_any_order) : own[(size_t)number / 2 % COUNT_OF(own)];
     const char *map = ONE_OF(seed, maps);
     const bool keeps_type = map == maps[2] && of_x != JF_TYPE_F16 && of_x != JF_TYPE_BF16;
     const jf_type acc = keeps_type ? of_x : (jf_type)(JF_TYPE_F32 + below(seed, 2));
-    return *SPEC(.op = draw_operators(seed), .map = map, .acc = jf_type_name(acc));
+    return *SPEC(.op = number == 1 ? "sum, argmax, var" : draw_operators(seed), .map = map,
+                 .acc = jf_type_name(acc));
 }
 
-static contest draw_contest(uint64_t *seed) {
+static contest draw_contest(uint64_t *seed, int number) {
     contest drawn = {.contexts = {context}};
     for (size_t k = 0; k < 2; k++)
         drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F64));
-    drawn.spec = draw_spec(seed, drawn.types[0]);
+    drawn.spec = draw_spec(seed, number, drawn.types[0]);
     drawn.spec.types =
         format_text("%s, %s", jf_type_name(drawn.types[0]), jf_type_name(drawn.types[1]));
     drawn.spec.where =
@@ -116,6 +117,14 @@ static int64_t count_outputs(const contest *rivals, const grouped_job *drawn, jf
     return plan.output_count;
 }
 
+static void give_workspace(jf_reducer *reducer, jf_job *job) {
+    jf_plan plan = JF_PLAN_INIT;
+    assert_ok(jf_prepare(reducer, job, &plan));
+    job->workspace_size = plan.workspace_size;
+    job->workspace = on_device(memset(host_memory(plan.workspace_size), 0xcd, plan.workspace_size),
+                               plan.workspace_size);
+}
+
 static const char *run_side(const contest *rivals, size_t side, const grouped_job *drawn,
                             jf_job job, uint64_t seed) {
     const jf_input inputs[] = {make_input(side, drawn, &drawn->inputs[0], rivals->types[0], seed),
@@ -126,6 +135,8 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
     job.output = put_for(side, drawn->output_site, results, job.output_size);
     if (drawn->numbers != NULL)
         set_numbers(rivals, side, drawn, &job);
+    if (side == 0 && drawn->brings_workspace)
+        give_workspace(rivals->reducers[side], &job);
     assert_ok(jf_run(rivals->reducers[side], &job));
     assert_ok(jf_wait(rivals->contexts[side], NULL));
     if (job.output != results)
@@ -147,15 +158,16 @@ static bool agree(const jf_reducer *reducer, const char *one, const char *other)
     return true;
 }
 
-static void compare_job(const contest *rivals, uint64_t *seed) {
+/* Returns a bit for its grouping, and for a whole array one for its strategy. */
+static unsigned compare_job(const contest *rivals, uint64_t *seed) {
     grouped_job drawn =
         draw_job(seed, stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8), 18);
     const bool is_whole = drawn.grouping == JF_GROUPING_AXES && below(seed, 2) == 0;
-    const int64_t strategies = is_whole && rivals->spec.order != NULL ? 4 : 3;
+    const bool is_atomic = is_whole && rivals->spec.order != NULL;
     jf_job job = JOB(.ndim = drawn.ndim, .shape = drawn.shape, .every = drawn.every,
                      .grouping = is_whole ? JF_GROUPING_ALL : drawn.grouping,
                      .axes = is_whole ? 0 : drawn.axes, .block_size = rivals->block_size,
-                     .strategy = (jf_strategy)below(seed, strategies));
+                     .strategy = is_atomic ? JF_STRATEGY_ATOMIC : (jf_strategy)below(seed, 3));
     const size_t size = jf_reducer_size(rivals->reducers[0], JF_ROLE_RESULT);
     job.output_size = (size_t)count_outputs(rivals, &drawn, job) * size;
     const char *on_gpu = run_side(rivals, 0, &drawn, job, *seed);
@@ -167,18 +179,21 @@ static void compare_job(const contest *rivals, uint64_t *seed) {
                      at / size, job.grouping, job.strategy, job.block_size,
                      rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
                      rivals->spec.types);
+    return 1U << job.grouping | (unsigned)is_whole << (JF_GROUPING_GROUPS + 1 + job.strategy);
 }
 
 TEST(random_jobs_give_the_cpus_bits) {
     const char *named = getenv("JITFOLD_TEST_SEED");
     uint64_t seed = named != NULL ? strtoull(named, NULL, 10) : 0;
-    const int specs = stand_in != NULL ? 3 : 8, jobs = stand_in != NULL ? 25 : 100;
+    const int specs = stand_in != NULL ? 3 : 8, jobs = stand_in != NULL ? 40 : 100;
+    unsigned reached = 0;
     for (int spec = 0; spec < specs; spec++) {
-        const contest rivals = draw_contest(&seed);
+        const contest rivals = draw_contest(&seed, spec);
         for (int job = 0; job < jobs; job++)
-            compare_job(&rivals, &seed);
+            reached |= compare_job(&rivals, &seed);
         release_everything(NULL);
     }
+    assert_int_equal(reached, (2U << (JF_GROUPING_GROUPS + 1 + JF_STRATEGY_ATOMIC)) - 1);
     print_message("%d jobs agree\n", specs * jobs);
 }
 

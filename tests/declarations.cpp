@@ -1,6 +1,7 @@
 // Checks jitfold's own prototypes, structs and constants against cuda.h and nvrtc.h. It is C++, in
 // which a function's type can be taken apart.
 #include <cstdio>
+#include <cstdlib>
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
@@ -40,7 +41,7 @@ constexpr bool is_passed_alike() {
                std::is_same_v<std::remove_const_t<TheirTarget>, void>;
     else
         return sizeof(Ours) == sizeof(Theirs) && std::is_scalar_v<Theirs> &&
-               !std::is_floating_point_v<Theirs>;
+               std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
 }
 
 template <class... Ours, class Status, class... Theirs>
@@ -96,7 +97,7 @@ int main() {
 
 int main() {
     std::puts("skipped: there is no cuda.h and nvrtc.h of CUDA 13; set JITFOLD_CUDA_HEADERS");
-    return 77;
+    return std::getenv("JITFOLD_TEST_NEEDS_NVRTC") != nullptr ? 1 : 77; // as CI has it
 }
 
 #endif

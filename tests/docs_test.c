@@ -84,8 +84,9 @@ static char *without_spaces(const char *text) {
 
 static bool has_nvrtc(void) {
     jf_reducer *sum = reducer_for(SPEC(.inputs = "f32 x", .op = "sum"));
-    return jf_reducer_compile(sum, BUILD(.target = "sm_90", .kernel = "seams")) !=
-           JF_ERROR_NO_COMPILER;
+    return getenv("JITFOLD_TEST_NEEDS_NVRTC") != NULL ||
+           jf_reducer_compile(sum, BUILD(.target = "sm_90", .kernel = "seams")) !=
+               JF_ERROR_NO_COMPILER;
 }
 
 static void check_block(const block *example) {

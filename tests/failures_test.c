@@ -61,15 +61,29 @@ static bool is_lost(void) {
     return stand_in != NULL && stand_in->is_lost;
 }
 
+/* A kernel that can't be read or loaded is a miss, and a GPU that can't be opened is not there. */
+static void check_failure(jf_status status) {
+    const char *message = jf_last_error();
+    assert_contains(message, is_lost() ? "the device is lost" : "memory");
+    if (now.context == NULL && setting.kind != ALLOCATION_FAILS)
+        assert_int_equal(status, JF_ERROR_NO_DEVICE);
+    else if (is_lost())
+        assert_int_equal(status, JF_ERROR_DEVICE_LOST);
+    else if (strstr(message, "compiling is turned off") != NULL)
+        assert_int_equal(status, JF_ERROR_NO_COMPILER);
+    else
+        assert_int_equal(status, JF_ERROR_MEMORY);
+}
+
 /* Makes a call and, if that fails, makes it again. A story ends where the device is lost. */
 #define STEP(call)                                                                                 \
     do {                                                                                           \
-        if ((call) == JF_OK)                                                                       \
+        const jf_status first_status = (call);                                                     \
+        if (first_status == JF_OK)                                                                 \
             break;                                                                                 \
-        assert_contains(jf_last_error(), is_lost() ? "the device is lost" : "memory");             \
+        check_failure(first_status);                                                               \
         if (is_lost()) {                                                                           \
-            assert_int_not_equal(call, JF_OK);                                                     \
-            assert_contains(jf_last_error(), "the device is lost");                                \
+            check_failure(call);                                                                   \
             return;                                                                                \
         }                                                                                          \
         assert_ok(call);                                                                           \
@@ -173,6 +187,53 @@ static void fold_in_parts(void) {
     STEP(jf_partial_export(now.partials[1], now.bytes, sizeof now.bytes, &size));
     STEP(jf_partial_import(now.partials[0], now.bytes, size));
     STEP(jf_partial_finish(now.partials[0], 7, NULL, 0, now.bytes, sizeof(float)));
+    jf_partial_destroy(now.partials[1]);
+    STEP(jf_partial_create(now.reducer, NULL, 0, &now.partials[1]));
+    STEP(jf_partial_merge(now.partials[1], now.partials[0]));
+    STEP(
+        jf_partial_export(now.partials[1], now.bytes + sizeof(float), sizeof now.bytes / 2, &size));
+}
+
+static int read_ones(void *user, size_t input, int64_t offset, size_t size, void *to) {
+    (void)user, (void)input, (void)offset;
+    memset(to, 1, size);
+    return 0;
+}
+
+static int write_result(void *user, const void *results, size_t count) {
+    memcpy(user, results, count * sizeof(uint64_t));
+    return 0;
+}
+
+/* Enough bytes for a crew of threads to gather them, in few elements. */
+static void fold_on_threads(void) {
+    assert_ok(jf_context_create(
+        OPTIONS(.cache_dir = setting.folder, .compile = setting.compile, .threads = 2),
+        &now.context));
+    assert_ok(jf_reducer_create(
+        now.context, SPEC(.inputs = "u64 x[128]", .map = "x[127]", .op = "sum"), &now.reducer));
+    const jf_job job =
+        JOB(.ndim = 1, .shape = (int64_t[]){4100}, .inputs = &(jf_input){NULL}, .input_count = 1,
+            .read = read_ones, .write = write_result, .user = now.bytes);
+    start_counting();
+    STEP(jf_prepare(now.reducer, &job, NULL));
+    STEP(jf_run(now.reducer, &job));
+}
+
+/* With no memory for the counter-example, the verdict still comes. */
+static jf_status find_broken_law(void) {
+    const jf_status status = jf_reducer_check(now.reducer, NULL, 0);
+    assert_int_not_equal(status, JF_OK);
+    return status == JF_ERROR_LAW ? JF_OK : status;
+}
+
+static void check_laws(void) {
+    assert_ok(jf_context_create(
+        OPTIONS(.device = "cpu", .cache_dir = setting.folder, .compile = setting.compile),
+        &now.context));
+    assert_ok(jf_reducer_create(now.context, SUBTRACTION, &now.reducer));
+    start_counting();
+    STEP(find_broken_law());
 }
 
 static void note_entry(void *user, const jf_cache_entry *entry) {
@@ -258,10 +319,12 @@ STORY(host_data, fold_host_columns, DEVICE_IS_LOST)
 STORY(read_functions_and_offsets, fold_segments_that_are_read, DEVICE_IS_LOST)
 STORY(keys, fold_by_keys, DEVICE_IS_LOST)
 STORY(partials, fold_in_parts, DEVICE_IS_LOST)
+STORY(threads, fold_on_threads, ALLOCATION_FAILS)
+STORY(laws, check_laws, ALLOCATION_FAILS)
 STORY(the_cache, keep_the_cache, ALLOCATION_FAILS)
 STORY(a_compile, compile_afresh, ALLOCATION_FAILS)
 
 #define STORY_CASE(name) cmocka_unit_test_teardown(name, tear_down)
 SUITE(failures, STORY_CASE(contexts_and_specs), STORY_CASE(device_data), STORY_CASE(host_data),
       STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(partials),
-      STORY_CASE(the_cache), STORY_CASE(a_compile))
+      STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache), STORY_CASE(a_compile))

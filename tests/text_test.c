@@ -176,6 +176,12 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
     check_cases(cases, COUNT_OF(cases), 1);
 }
 
-SUITE(text, CASE(one_table_in_many_dresses), CASE(lists_types_and_empty_cells),
-      CASE(columns_by_name_in_any_case_or_by_number), CASE(utf_16_in_either_byte_order),
-      CASE(what_could_be_misread_is_refused_with_its_line))
+TEST(a_table_is_no_file_of_keys) {
+    const char *table = TEXT_FILE(".csv", "region,qty\nnorth,1\n");
+    assert_fails(JITFOLD("reduce", "sum", table, "--column", "qty", "--keys", table), 1,
+                 "--column does not apply to it");
+}
+
+SUITE(text, CASE(a_table_is_no_file_of_keys), CASE(one_table_in_many_dresses),
+      CASE(lists_types_and_empty_cells), CASE(columns_by_name_in_any_case_or_by_number),
+      CASE(utf_16_in_either_byte_order), CASE(what_could_be_misread_is_refused_with_its_line))

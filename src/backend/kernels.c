@@ -21,14 +21,13 @@ typedef struct jf_stored_kernel {
 static jf_status choose_policy(jf_compile_policy policy, bool *may_compile) {
     const char *named = jf_environment("JITFOLD_COMPILE");
     if (policy != JF_COMPILE_DEFAULT && policy != JF_COMPILE_AUTO && policy != JF_COMPILE_NEVER)
-        return jf_fail(JF_ERROR_ARGUMENT, "unknown compile policy %d", (int)policy);
+        return jf_refuse_argument("unknown compile policy %d", (int)policy);
     *may_compile = policy != JF_COMPILE_NEVER;
     if (policy != JF_COMPILE_DEFAULT || named == NULL || strcmp(named, "auto") == 0)
         return JF_OK;
     *may_compile = false;
     if (strcmp(named, "never") != 0)
-        return jf_fail(JF_ERROR_ARGUMENT, "JITFOLD_COMPILE is '%s', but must be auto or never",
-                       named);
+        return jf_refuse_argument("JITFOLD_COMPILE is '%s', but must be auto or never", named);
     return JF_OK;
 }
 
@@ -70,22 +69,29 @@ static stored_kernel *find_or_add(jf_kernel_store *store, const jf_hash *source)
     return stored;
 }
 
-static bool load_entry(jf_kernel_store *store, jf_wanted *wanted, const jf_target *target,
-                       void **kernel) {
+/* An entry that does not load is a miss, which leaves `*kernel` NULL, unless the device is at
+ * fault. */
+static jf_status load_entry(jf_kernel_store *store, jf_wanted *wanted, const jf_target *target,
+                            void **kernel) {
     const jf_hash key = jf_cache_key(wanted->source, target->name);
     jf_image image = {0};
     jf_lookup found = jf_cache_read(&store->folder, &key, &image);
-    if (found.size > 0 &&
-        store->device->backend->load(store->device, wanted->variant, &image, kernel) != JF_OK) {
-        found = (jf_lookup){.fault = jf_last_error()};
+    const jf_status status =
+        found.size > 0
+            ? store->device->backend->load(store->device, wanted->variant, &image, kernel)
+            : JF_OK;
+    jf_text_free(&image.code);
+    if (status == JF_ERROR_DEVICE_LOST)
+        return status;
+    if (status != JF_OK) {
+        found.fault = jf_last_error();
         jf_log(store->folder.logger, "cache: ignoring an entry: %s", found.fault);
     }
-    if (found.size > 0)
+    if (*kernel != NULL)
         jf_log(store->folder.logger, "cache hit: %s for %s", wanted->label.text, target->name);
     else if (found.fault != NULL && wanted->fault[0] == '\0')
         snprintf(wanted->fault, sizeof wanted->fault, "%s: %.300s", target->name, found.fault);
-    jf_text_free(&image.code);
-    return found.size > 0;
+    return JF_OK;
 }
 
 /* The kernel is loaded already, so a fault here costs only the next process a compile. */
@@ -130,7 +136,8 @@ static jf_status fetch(jf_kernel_store *store, jf_wanted *wanted, const char *so
     }
     jf_target target;
     for (size_t rank = 0; jf_target_serving(&store->device->target, rank, &target); rank++) {
-        if (load_entry(store, wanted, &target, kernel)) {
+        JF_TRY(load_entry(store, wanted, &target, kernel));
+        if (*kernel != NULL) {
             store->disk_hits++;
             return JF_OK;
         }

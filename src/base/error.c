@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,10 @@ void jf_set_error(const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(last_error, message, strlen(message) + 1);
+}
+
+jf_status jf_errno_status(int number, jf_status usual) {
+    return number == ENOMEM ? JF_ERROR_MEMORY : usual;
 }
 
 const char *jf_describe_errno(int number) {

@@ -15,6 +15,7 @@ void jf_set_error(const char *format, ...) JF_PRINTF(1);
 
 /* A macro, so that compilers and analysers see which status comes back. */
 #define jf_fail(status, ...) (jf_set_error(__VA_ARGS__), (jf_status)(status))
+#define jf_refuse_argument(...) jf_fail(JF_ERROR_ARGUMENT, __VA_ARGS__)
 #define jf_out_of_memory() jf_fail(JF_ERROR_MEMORY, "out of host memory")
 
 /* Returns early, so it belongs only in functions that hold nothing. */
@@ -24,6 +25,9 @@ void jf_set_error(const char *format, ...) JF_PRINTF(1);
         if (tried != JF_OK)                                                                        \
             return tried;                                                                          \
     } while (0)
+
+/* The status for an errno value: `usual`, unless memory has run out. */
+jf_status jf_errno_status(int number, jf_status usual);
 
 /* strerror for any thread. The text lasts until that thread's next call. */
 const char *jf_describe_errno(int number);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-int jf_read_all(int descriptor, size_t limit, jf_text *contents) {
+static int read_all(int descriptor, size_t limit, jf_text *contents) {
     for (;;) {
         char chunk[8192];
         const ssize_t got = read(descriptor, chunk, sizeof chunk);
@@ -31,7 +31,7 @@ int jf_read_file(const char *path, size_t limit, jf_text *contents) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    const int error = jf_read_all(descriptor, limit, contents);
+    const int error = read_all(descriptor, limit, contents);
     close(descriptor);
     return error;
 }

@@ -7,7 +7,6 @@
 
 /* Appends the file to `contents`. EFBIG if it holds more than `limit` bytes. */
 int jf_read_file(const char *path, size_t limit, jf_text *contents);
-int jf_read_all(int descriptor, size_t limit, jf_text *contents);
 
 int jf_write_all(int descriptor, const void *bytes, size_t length);
 

@@ -12,10 +12,10 @@ enum {
 static jf_status read_size(const void *theirs, const char *type_name, size_t *size) {
     memcpy(size, theirs, sizeof *size);
     if (*size <= sizeof *size || *size > LARGEST_PLAUSIBLE_SIZE || *size % sizeof *size != 0)
-        return jf_fail(JF_ERROR_ARGUMENT,
-                       "%s.struct_size is %zu: start from its JF_..._INIT macro, or set it to "
-                       "sizeof(%s)",
-                       type_name, *size, type_name);
+        return jf_refuse_argument(
+            "%s.struct_size is %zu: start from its JF_..._INIT macro, or set it to "
+            "sizeof(%s)",
+            type_name, *size, type_name);
     return JF_OK;
 }
 
@@ -27,16 +27,16 @@ jf_status jf_sized_read(void *ours, size_t size, const void *theirs, const char 
     JF_TRY(read_size(theirs, type_name, &their_size));
     for (size_t at = size; at < their_size; at++)
         if (((const unsigned char *)theirs)[at] != 0)
-            return jf_fail(JF_ERROR_ARGUMENT,
-                           "%s sets a field at byte %zu, which needs a newer jitfold than this one",
-                           type_name, at);
+            return jf_refuse_argument(
+                "%s sets a field at byte %zu, which needs a newer jitfold than this one", type_name,
+                at);
     memcpy(ours, theirs, JF_MIN(size, their_size));
     return JF_OK;
 }
 
 jf_status jf_sized_write(void *theirs, const void *ours, size_t size, const char *type_name) {
     if (theirs == NULL)
-        return jf_fail(JF_ERROR_ARGUMENT, "the %s to fill is NULL", type_name);
+        return jf_refuse_argument("the %s to fill is NULL", type_name);
     size_t their_size = 0;
     JF_TRY(read_size(theirs, type_name, &their_size));
     memset(theirs, 0, their_size);
@@ -47,7 +47,7 @@ jf_status jf_sized_write(void *theirs, const void *ours, size_t size, const char
 
 jf_status jf_check_reserved(uint32_t reserved, const char *type_name) {
     if (reserved != 0)
-        return jf_fail(JF_ERROR_ARGUMENT, "%s.reserved is %u, but must be zero", type_name,
-                       (unsigned)reserved);
+        return jf_refuse_argument("%s.reserved is %u, but must be zero", type_name,
+                                  (unsigned)reserved);
     return JF_OK;
 }

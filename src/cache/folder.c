@@ -36,10 +36,10 @@ static jf_status parse_limit(const char *text, uint64_t *limit) {
     const int shift = unit != NULL ? 10 * (int)(unit - units + 1) : 0;
     if (!isdigit((unsigned char)text[0]) || errno != 0 || end[unit != NULL] != '\0' || count == 0 ||
         count > UINT64_MAX >> shift)
-        return jf_fail(JF_ERROR_ARGUMENT,
-                       "JITFOLD_CACHE_LIMIT is '%s', but must be a size above zero, such as "
-                       "500000, 256K, 64M or 2G",
-                       text);
+        return jf_refuse_argument(
+            "JITFOLD_CACHE_LIMIT is '%s', but must be a size above zero, such as "
+            "500000, 256K, 64M or 2G",
+            text);
     *limit = count << shift;
     return JF_OK;
 }

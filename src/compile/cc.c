@@ -138,6 +138,8 @@ static jf_status run_compiler(const char *compiler, const jf_target *target, con
 
     pid_t child = 0;
     const int error = start(arguments, shop->log, &child);
+    if (error == ENOMEM)
+        return jf_out_of_memory();
     if (error != 0)
         return jf_fail(JF_ERROR_NO_COMPILER,
                        "can't start the C compiler '%s': %s; install gcc or clang, or set "

@@ -59,8 +59,8 @@ jf_status jf_target_parse(const char *name, jf_target *target) {
         if (strcmp(name, target->name) == 0)
             return JF_OK;
     }
-    return jf_fail(JF_ERROR_ARGUMENT,
-                   "unknown target '%s': it is 'cpu', or like 'sm_90' or 'compute_90'", name);
+    return jf_refuse_argument("unknown target '%s': it is 'cpu', or like 'sm_90' or 'compute_90'",
+                              name);
 }
 
 bool jf_target_serving(const jf_target *device, size_t rank, jf_target *target) {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "job/orders.h"
+#include "job/precompile/orders.h"
 #include "job/reducer.h"
 #include "job/request.h"
 

@@ -43,8 +43,8 @@ static jf_status open_device(const jf_options *options, const jf_logger *logger,
         return jf_cpu_open(options->threads, device);
     if (read_ordinal(name, &ordinal))
         return jf_cuda_open(ordinal, device);
-    return jf_fail(JF_ERROR_ARGUMENT, "unknown device '%s'%s: it is auto, cpu, cuda or cuda:N",
-                   name, is_given ? "" : " in JITFOLD_DEVICE");
+    return jf_refuse_argument("unknown device '%s'%s: it is auto, cpu, cuda or cuda:N", name,
+                              is_given ? "" : " in JITFOLD_DEVICE");
 }
 
 jf_status jf_context_create(const jf_options *options, jf_context **context) {
@@ -55,8 +55,8 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
     JF_TRY(jf_check_reserved(given.reserved, "jf_options"));
     if (given.piece_size != 0 &&
         (given.piece_size < SMALLEST_PIECE || given.piece_size > LARGEST_PIECE))
-        return jf_fail(JF_ERROR_ARGUMENT, "the piece size is %zu, but must be from 4 KiB to 1 GiB",
-                       given.piece_size);
+        return jf_refuse_argument("the piece size is %zu, but must be from 4 KiB to 1 GiB",
+                                  given.piece_size);
     jf_context *made = calloc(1, sizeof *made);
     if (made == NULL)
         return jf_out_of_memory();
@@ -100,7 +100,7 @@ jf_status jf_device_describe(size_t index, jf_device_info *info) {
     const size_t gpus = (size_t)jf_cuda_count();
     jf_device_info found;
     if (index > gpus)
-        return jf_fail(JF_ERROR_ARGUMENT, "there is no device %zu: the last is %zu", index, gpus);
+        return jf_refuse_argument("there is no device %zu: the last is %zu", index, gpus);
     jf_target target;
     if (index < gpus)
         JF_TRY(jf_cuda_describe((int)index, &found, &target));

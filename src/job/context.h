@@ -17,7 +17,7 @@ struct jf_context {
 #define JF_REQUIRE(pointer)                                                                        \
     do {                                                                                           \
         if ((pointer) == NULL)                                                                     \
-            return jf_fail(JF_ERROR_ARGUMENT, "%s: '%s' is NULL", __func__, #pointer);             \
+            return jf_refuse_argument("%s: '%s' is NULL", __func__, #pointer);                     \
     } while (0)
 
 #endif

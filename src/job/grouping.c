@@ -14,7 +14,9 @@ static const char *const GROUPING_NAMES[] = {"ALL", "AXES", "EVERY", "OFFSETS", 
 static jf_status check_unused_fields(const jf_job *job) {
     const bool is_set[] = {[JF_GROUPING_AXES] = job->axes != 0,
                            [JF_GROUPING_EVERY] = job->every != 0,
-                           [JF_GROUPING_OFFSETS] = job->offsets != NULL || job->segment_count != 0,
+                           [JF_GROUPING_OFFSETS] = job->offsets != NULL ||
+                                                   job->segment_count != 0 ||
+                                                   job->offset_type != JF_TYPE_NONE,
                            [JF_GROUPING_GROUPS] = job->groups != NULL};
     for (size_t other = 0; other < JF_COUNT_OF(is_set); other++)
         if (is_set[other] && other != job->grouping)

@@ -41,7 +41,8 @@ static jf_status fetch_window(jf_device *device, const jf_request *request, int6
                                      job->stream);
     const int error = job->read(job->user, JF_OFFSETS_INPUT, offset, size, room);
     if (error != 0)
-        return jf_fail(JF_ERROR_FILE, "can't read the offsets: %s", jf_describe_errno(error));
+        return jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read the offsets: %s",
+                       jf_describe_errno(error));
     return JF_OK;
 }
 
@@ -52,8 +53,7 @@ jf_status jf_visit_offsets(const jf_context *context, const jf_request *request,
     jf_cut window = request->pass.cut;
     const int64_t total = window.segment_count;
     const bool needs_room =
-        request->offsets_site == JF_SITE_CALLBACK ||
-        (request->offsets_site == JF_SITE_DEVICE && device->target.kind != JF_TARGET_CPU);
+        request->offsets_site == JF_SITE_CALLBACK || jf_has_offsets_on_gpu(device, request);
     void *room = needs_room ? calloc((size_t)JF_MIN(total, most) + 1, sizeof(int64_t)) : NULL;
     jf_status status = needs_room && room == NULL ? jf_out_of_memory() : JF_OK;
     for (int64_t first = 0; status == JF_OK && (first == 0 || first < total); first += most) {

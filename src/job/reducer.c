@@ -109,8 +109,8 @@ jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index
     JF_REQUIRE(reducer);
     const jf_record *record = record_for(reducer, role);
     if (index >= record->count)
-        return jf_fail(JF_ERROR_ARGUMENT, "there is no field %zu: the record of role %d has %zu",
-                       index, (int)role, record->count);
+        return jf_refuse_argument("there is no field %zu: the record of role %d has %zu", index,
+                                  (int)role, record->count);
     const jf_member *member = &record->members[index];
     const jf_field found = {.name = member->name,
                             .offset = member->offset,

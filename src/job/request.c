@@ -168,9 +168,7 @@ static jf_status read_offsets(const jf_context *context, jf_request *request) {
     const int64_t size = (cut->segment_count + 1) * cut->offset_size;
     JF_TRY(find_site(device, job, (jf_span){"the array of offsets", "", cut->offsets, 0, size},
                      &request->offsets_site));
-    const bool is_on_gpu =
-        request->offsets_site == JF_SITE_DEVICE && device->target.kind != JF_TARGET_CPU;
-    return is_on_gpu ? JF_OK : jf_check_offsets(context, request);
+    return jf_has_offsets_on_gpu(device, request) ? JF_OK : jf_check_offsets(context, request);
 }
 
 /* Compiled code takes a bool to be 0 or 1. */

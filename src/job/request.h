@@ -23,6 +23,10 @@ typedef struct jf_request {
     max_align_t init[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
 } jf_request;
 
+static inline bool jf_has_offsets_on_gpu(const jf_device *device, const jf_request *request) {
+    return request->offsets_site == JF_SITE_DEVICE && device->target.kind != JF_TARGET_CPU;
+}
+
 /* Reads the shape, layout and options: all that planning needs. Inputs may be left out. */
 jf_status jf_request_read_shape(const jf_reducer *reducer, const jf_job *job, jf_request *request);
 

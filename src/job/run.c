@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/sized.h"
-#include "job/mirror.h"
-#include "job/splitter.h"
+#include "job/stream/mirror.h"
+#include "job/stream/splitter.h"
 
 /* The name of an array that has to be moved to or from the device, or NULL. */
 static const char *array_to_move(const jf_reducer *reducer, const jf_request *request) {
@@ -67,15 +67,14 @@ jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t coun
     JF_REQUIRE(reducer);
     const jf_program *program = &reducer->program;
     if (count < 0)
-        return jf_fail(JF_ERROR_ARGUMENT, "the count is %" PRId64, count);
+        return jf_refuse_argument("the count is %" PRId64, count);
     if (program->params.count > 0)
-        return jf_fail(JF_ERROR_ARGUMENT, "this spec has params, so it must be run by jf_run");
+        return jf_refuse_argument("this spec has params, so it must be run by jf_run");
     if (program->inputs.count > 0 && count > 0)
         JF_REQUIRE(inputs);
     if (program->inputs.count == 0 && inputs != NULL)
-        return jf_fail(JF_ERROR_ARGUMENT,
-                       "the spec declares no inputs, so it would fold the index: "
-                       "set its 'inputs', such as \"f32 x\", or pass NULL");
+        return jf_refuse_argument("the spec declares no inputs, so it would fold the index: "
+                                  "set its 'inputs', such as \"f32 x\", or pass NULL");
 
     jf_input views[JF_MAX_INPUTS] = {0};
     for (size_t input = 0; inputs != NULL && input < program->inputs.count; input++)

@@ -4,8 +4,6 @@
 
 #include "backend/backend.h"
 
-#define jf_refuse_argument(...) jf_fail(JF_ERROR_ARGUMENT, __VA_ARGS__)
-
 typedef struct jf_span {
     const char *what, *name; /* "input " and "x", or "the output" and "" */
     const void *address;

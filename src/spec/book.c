@@ -186,8 +186,8 @@ static jf_status make_room(const reader *state) {
     return state->book->drafts != NULL ? JF_OK : jf_out_of_memory();
 }
 
-jf_status jf_book_parse(jf_arena *arena, const char *file, const char *bytes, size_t length,
-                        jf_book *book) {
+static jf_status parse_book(jf_arena *arena, const char *file, const char *bytes, size_t length,
+                            jf_book *book) {
     *book = (jf_book){.file = jf_arena_string(arena, file, strlen(file))};
     if (book->file == NULL)
         return jf_out_of_memory();
@@ -208,11 +208,12 @@ jf_status jf_book_read(jf_arena *arena, const char *path, jf_book *book) {
     const int error = jf_read_file(path, LARGEST_FILE, &contents);
     jf_status status = JF_OK;
     if (error == 0)
-        status = jf_book_parse(arena, path, jf_text_string(&contents), contents.length, book);
+        status = parse_book(arena, path, jf_text_string(&contents), contents.length, book);
     else if (error == EFBIG)
         status = jf_fail(JF_ERROR_SPEC, "%s is past the limit of 4 MiB for a .jf file", path);
     else
-        status = jf_fail(JF_ERROR_FILE, "can't read %s: %s", path, jf_describe_errno(error));
+        status = jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read %s: %s", path,
+                         jf_describe_errno(error));
     jf_text_free(&contents);
     return status;
 }
@@ -268,7 +269,7 @@ jf_status jf_builtin_book(const jf_book **book) {
     pthread_mutex_lock(&lock);
     if (!is_read) {
         const char *text = jf_embedded_file("ops/builtins.jf");
-        status = jf_book_parse(&arena, "builtins.jf", text, strlen(text), &builtins);
+        status = parse_book(&arena, "builtins.jf", text, strlen(text), &builtins);
         is_read = status == JF_OK;
     }
     pthread_mutex_unlock(&lock);

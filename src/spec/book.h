@@ -11,8 +11,6 @@ typedef struct jf_book {
     size_t count;
 } jf_book;
 
-jf_status jf_book_parse(jf_arena *arena, const char *file, const char *bytes, size_t length,
-                        jf_book *book);
 jf_status jf_book_read(jf_arena *arena, const char *path, jf_book *book);
 
 /* NULL if there is none of that name. */

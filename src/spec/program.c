@@ -136,6 +136,13 @@ static jf_status resolve_params(jf_program *program, const jf_passage *params) {
     return JF_OK;
 }
 
+static bool has_identity(const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (!jf_snippet_is_given(&program->operators[k].empty))
+            return false;
+    return true;
+}
+
 static jf_status resolve_order(jf_program *program, const jf_passage *order) {
     jf_tokens tokens;
     JF_TRY(jf_lex(&program->arena, order, &tokens));
@@ -144,7 +151,7 @@ static jf_status resolve_order(jf_program *program, const jf_passage *order) {
     if (!jf_token_is_one_of(tokens.first, " fixed any ") || tokens.first + 1 != tokens.end)
         return jf_refuse_token(&tokens, tokens.first, "the order is either 'fixed' or 'any'");
     program->is_any_order = jf_token_is(tokens.first, "any");
-    if (program->is_any_order && !jf_program_has_identity(program))
+    if (program->is_any_order && !has_identity(program))
         return jf_refuse_token(&tokens, tokens.first,
                                "'any' needs an operator that commutes, with its identity in "
                                "'empty'");
@@ -284,15 +291,8 @@ bool jf_program_takes_init(const jf_program *program) {
     return true;
 }
 
-bool jf_program_has_identity(const jf_program *program) {
-    for (size_t k = 0; k < program->operator_count; k++)
-        if (!jf_snippet_is_given(&program->operators[k].empty))
-            return false;
-    return true;
-}
-
 bool jf_program_has_empty(const jf_program *program) {
-    return jf_snippet_is_given(&program->empty) || jf_program_has_identity(program);
+    return jf_snippet_is_given(&program->empty) || has_identity(program);
 }
 
 const jf_tokens *jf_program_code(const jf_program *program, size_t number,

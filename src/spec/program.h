@@ -61,9 +61,8 @@ jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const j
 /* A built-in's accumulator stays private, unless it is also its result. */
 bool jf_program_takes_init(const jf_program *program);
 
-/* Whether there is a result for no elements, and whether every operator has an identity. */
+/* Whether there is a result for no elements. */
 bool jf_program_has_empty(const jf_program *program);
-bool jf_program_has_identity(const jf_program *program);
 
 /* Every passage of code, by number; NULL past the last. Preambles have no snippet, and so give
  * NULL in `*snippet`, which may itself be NULL. */

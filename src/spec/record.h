@@ -5,11 +5,6 @@
 #include "spec/lexer.h"
 #include "spec/type.h"
 
-/* For params, an accumulator, a result, and one element of an input. */
-enum {
-    JF_MAX_RECORD_SIZE = 1024
-};
-
 typedef struct jf_member {
     const char *name;
     jf_type type;

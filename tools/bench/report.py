@@ -104,10 +104,10 @@ def make_table(measured: dict[str, Times]) -> str:
     for row in ROWS:
         cells = "| | not run"
         if times := measured.get(row.case):
-            verdict = "" if is_met(row, measured) else " **missed**"
-            cells = (
-                f"{show_time(times.ours)} | {show_time(times.rival)} | {times.ratio:.2f}{verdict}"
+            ratio = (
+                f"{times.ratio:.2f}" if is_met(row, measured) else f"**{times.ratio:.3f}, missed**"
             )
+            cells = f"{show_time(times.ours)} | {show_time(times.rival)} | {ratio}"
         lines.append(f"| {row.case} | {row.work} | {row.rival} | {cells} | {row.target:.3g} |")
     return "\n".join(lines) + "\n"
 
@@ -142,6 +142,8 @@ def write_charts(measured: dict[str, Times], folder: Path) -> None:
     if bars := ratio_bars(measured):
         title = "The rival's time over jitfold's, on a log scale"
         (folder / "ratios.svg").write_text(draw_bars(title, bars, ("as fast", 1), is_log=True))
+    if "step-two-pass" not in measured:
+        return
     for prefix, title in (("step", "each step"), ("grid", "grids of so many blocks")):
         if bars := speed_bars(measured, f"{prefix}-"):
             mark = ("CUB", GIBIBYTE / measured["step-two-pass"].rival / 1e3)

@@ -70,7 +70,7 @@ jf_status jf_call_launch(jf_cuda_call *call, const jf_cuda_kernel *kernel, int64
     static const max_align_t nothing[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
     const jf_pass *pass = call->pass;
     if (grid > LARGEST_GRID)
-        return jf_fail(JF_ERROR_ARGUMENT, "this job needs more blocks than one launch can have");
+        return jf_refuse_argument("this job needs more blocks than one launch can have");
     call->plan.launches++;
     if (kernel == call->kernel && call->plan.grid_size == 0) {
         call->plan.grid_size = (size_t)grid;

@@ -65,8 +65,8 @@ jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, boo
     int capture_status = 0;
     JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
     if (owner != device->context)
-        return jf_fail(JF_ERROR_ARGUMENT, "the stream does not belong to the primary context of %s",
-                       device->base.info.id);
+        return jf_refuse_argument("the stream does not belong to the primary context of %s",
+                                  device->base.info.id);
     JF_TRY(jf_cuda_check(is_capturing(stream, &capture_status), "inspecting the stream"));
     *is_capturing = capture_status != 0;
     return JF_OK;
@@ -77,8 +77,7 @@ static jf_status check_waitable(const jf_device *device, void *stream) {
     bool is_capturing = false;
     JF_TRY(jf_cuda_inspect_stream((const jf_cuda_device *)device, stream, &is_capturing));
     if (is_capturing)
-        return jf_fail(JF_ERROR_ARGUMENT,
-                       "a stream can't be waited for while it is being captured");
+        return jf_refuse_argument("a stream can't be waited for while it is being captured");
     return JF_OK;
 }
 
@@ -115,8 +114,8 @@ static jf_status locate(jf_device *device, const void *address, jf_region *regio
 
     const bool is_on_device = type == JF_CUDA_MEMORY_TYPE_DEVICE || is_managed != 0;
     if (is_on_device && is_managed == 0 && ordinal != gpu->ordinal)
-        return jf_fail(JF_ERROR_ARGUMENT, "%p is on cuda:%d, but the context is on %s", address,
-                       ordinal, device->info.id);
+        return jf_refuse_argument("%p is on cuda:%d, but the context is on %s", address, ordinal,
+                                  device->info.id);
     *region = (jf_region){.is_on_device = is_on_device,
                           .is_reachable = is_on_device || for_kernels == (uintptr_t)address ||
                                           gpu->reads_pageable_memory != 0,

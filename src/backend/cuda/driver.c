@@ -65,7 +65,10 @@ jf_status jf_cuda_report(int status, const char *doing) {
         name = "CUDA error";
         text = "the driver has no words for it";
     }
+    if (is_lasting(status))
+        return jf_fail(JF_ERROR_DEVICE_LOST,
+                       "%s: %s (%s, %d); the device is lost until this process ends", doing, text,
+                       name, status);
     return jf_fail(status == JF_CUDA_OUT_OF_MEMORY ? JF_ERROR_MEMORY : JF_ERROR_DEVICE,
-                   "%s: %s (%s, %d)%s", doing, text, name, status,
-                   is_lasting(status) ? "; the device is lost until this process ends" : "");
+                   "%s: %s (%s, %d)", doing, text, name, status);
 }

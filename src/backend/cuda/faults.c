@@ -28,7 +28,7 @@ void jf_faults_close(jf_faults *faults, bool has_driver) {
 jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing, bool is_awaited,
                         unsigned long long **word) {
     if (is_capturing && faults->words == NULL)
-        return jf_fail(JF_ERROR_ARGUMENT, "call jf_prepare before this job is captured");
+        return jf_refuse_argument("call jf_prepare before this job is captured");
     unsigned long long id = 0;
     JF_TRY(jf_faults_open(faults));
     if (!is_capturing)
@@ -47,8 +47,8 @@ jf_status jf_take_fault(jf_faults *faults, void *stream, bool is_awaited) {
         report = __atomic_exchange_n(&faults->words[GRAPH_WORD], 0, __ATOMIC_RELAXED);
     if (report == 0)
         return JF_OK;
-    return jf_fail(JF_ERROR_ARGUMENT,
-                   "a job's offsets[%llu] and offsets[%llu], in device memory, are out of order or "
-                   "outside its input, so its outputs mean nothing",
-                   report - 1, report);
+    return jf_refuse_argument(
+        "a job's offsets[%llu] and offsets[%llu], in device memory, are out of order or "
+        "outside its input, so its outputs mean nothing",
+        report - 1, report);
 }

@@ -187,15 +187,16 @@ jf_status jf_cuda_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *
     JF_TRY(rehearse(device, kernels, pass, choose_kind(kernels, pass), &call));
     JF_TRY(jf_cuda_inspect_stream(gpu, pass->stream, &call.is_capturing));
     if (pass->workspace != NULL && pass->workspace_size < call.plan.workspace_size)
-        return jf_fail(JF_ERROR_ARGUMENT, "the workspace has %zu bytes, but this job needs %zu",
-                       pass->workspace_size, call.plan.workspace_size);
+        return jf_refuse_argument("the workspace has %zu bytes, but this job needs %zu",
+                                  pass->workspace_size, call.plan.workspace_size);
     const size_t size = pass->workspace == NULL ? call.plan.workspace_size : 0;
     if (size == 0 && !pass->sink_is_on_host)
         return perform(&call, NULL, pass->sink);
     if (call.is_capturing)
-        return jf_fail(JF_ERROR_ARGUMENT, "a job on a stream that is being captured needs %s",
-                       pass->sink_is_on_host ? "its output in device memory"
-                                             : "a workspace, of the size that jf_prepare gives");
+        return jf_refuse_argument("a job on a stream that is being captured needs %s",
+                                  pass->sink_is_on_host
+                                      ? "its output in device memory"
+                                      : "a workspace, of the size that jf_prepare gives");
 
     jf_scratch *scratch = NULL;
     JF_TRY(jf_scratch_acquire(&gpu->scratch, pass->stream, size, &scratch));

@@ -201,3 +201,9 @@ outcome choose_columns(const reading *how, const char *file_name, const column_n
             TRY(add_named(file_name, names->of[k], strlen(names->of[k]), names, 0, chosen));
     return SUCCEEDED;
 }
+
+const char *column_advice(const reading *how, const char *advice) {
+    return how->is_plain
+               ? "this file must hold one array of numbers, and --column does not apply to it"
+               : advice;
+}

@@ -31,6 +31,9 @@ bool has_columns(const reading *how, const column_names *names);
 outcome choose_columns(const reading *how, const char *file_name, const column_names *names,
                        size_t width, choice *chosen);
 
+/* To end a message about a file that has more than is wanted: `advice`, if --column applies. */
+const char *column_advice(const reading *how, const char *advice);
+
 /* For a message: the first few, split by commas. */
 typedef struct names_text {
     char text[256];

@@ -302,8 +302,9 @@ static outcome add_arrays(const reading *how, const header *found, table *opened
         TRY(choose_columns(how, opened->source.name, &found->names, found->field_count, &chosen));
     if (chosen.count == 0 && found->field_count > 1 && how->declared[0] == NULL &&
         how->snippets[0] == NULL)
-        return fail("%s has the fields %s: choose with --column, or name them in --map",
-                    opened->source.name, describe_names(&found->names).text);
+        return fail("%s has the fields %s: %s", opened->source.name,
+                    describe_names(&found->names).text,
+                    column_advice(how, "choose with --column, or name them in --map"));
     if (chosen.count == 0 && found->field_count > JF_MAX_INPUTS)
         return fail("%s has %zu fields, past the limit of %d inputs: choose with --column",
                     opened->source.name, found->field_count, JF_MAX_INPUTS);

@@ -104,7 +104,7 @@ outcome table_settle(table *opened) {
 }
 
 outcome table_open_plain(const char *path, table *opened) {
-    TRY(table_open(path, &(reading){.skip = -1, .needs_shape = true}, opened));
+    TRY(table_open(path, &(reading){.skip = -1, .needs_shape = true, .is_plain = true}, opened));
     if (opened->array_count > 1)
         return fail("%s has several fields, but must be one array of numbers", opened->source.name);
     return table_settle(opened);

@@ -19,6 +19,7 @@ typedef struct reading {
 
     jf_type declared_types[JF_MAX_INPUTS]; /* in which a text is read, where the spec gives them */
     bool declares_array, has_other_files;
+    bool is_plain; /* keys, offsets or a param, to which none of this applies */
 } reading;
 
 /* Starts zeroed, and must not be moved. Close it even if opening fails. */

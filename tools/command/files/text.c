@@ -119,6 +119,9 @@ static outcome refuse_word(const parser *state, const cell *seen) {
     note(&word, seen);
     if (state->chosen.count > 0 || state->form.width == 1)
         return refuse_line(state, seen->line, "'%s' is not a number", word.text);
+    if (state->how->is_plain)
+        return refuse_line(state, seen->line, "'%s' is not a number; %s", word.text,
+                           column_advice(state->how, NULL));
     return refuse_line(state, seen->line,
                        "'%s' is not a number; to take only some columns, give --column%s%s",
                        word.text, state->form.names.count > 0 ? ", from " : " their numbers",
@@ -276,9 +279,9 @@ static outcome check_titles(const parser *state) {
         (form->names.count > 1 && form->names.of[0][0] == '\0' && state->is_used[0]) ||
         (form->title_width > 1 && form->title_width + 1 == form->width && state->first_label >= 0);
     if (has_labels && state->chosen.count == 0)
-        return refuse_line(
-            state, form->first_line, "%s",
-            "the first column has no name, and may be the rows' labels: choose with --column");
+        return refuse_line(state, form->first_line,
+                           "the first column has no name, and may be the rows' labels: %s",
+                           column_advice(state->how, "choose with --column"));
     if (form->title_width > 0 && state->chosen.count > 0 && state->has_words)
         return refuse_line(state, form->title_line,
                            "this may be a title or a header, but has %zu cells to the rows' %zu: "

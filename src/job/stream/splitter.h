@@ -4,11 +4,11 @@
  * A slab is as many whole segments as fit. A longer segment is cut into subtrees from its own
  * start, and rows that are too wide are cut into blocks of columns, one segment at a time. So each
  * slab's results are the job's next. */
-#ifndef JF_JOB_SPLITTER_H
-#define JF_JOB_SPLITTER_H
+#ifndef JF_JOB_STREAM_SPLITTER_H
+#define JF_JOB_STREAM_SPLITTER_H
 
-#include "job/loader.h"
-#include "job/subtrees.h"
+#include "job/stream/loader.h"
+#include "job/stream/subtrees.h"
 
 /* It points into itself, so it must not be moved. */
 typedef struct jf_splitter {

@@ -1,7 +1,7 @@
 /* A range of positions is a few boxes. A box is cut across its longest stride until it is one
  * stretch of the input, with no wide gap, that is either packed or small enough to be read and
  * picked from. */
-#include "job/reading.h"
+#include "job/stream/reading.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* From a batch to the kernels that it asks for, each once. */
-#ifndef JF_JOB_ORDERS_H
-#define JF_JOB_ORDERS_H
+#ifndef JF_JOB_PRECOMPILE_ORDERS_H
+#define JF_JOB_PRECOMPILE_ORDERS_H
 
 #include "compile/compile.h"
 

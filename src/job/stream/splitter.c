@@ -1,4 +1,4 @@
-#include "job/splitter.h"
+#include "job/stream/splitter.h"
 
 #include "base/numbers.h"
 #include "job/grouping.h"

@@ -8,7 +8,7 @@
 #include "base/threads.h"
 #include "cache/upkeep.h"
 #include "job/context.h"
-#include "job/orders.h"
+#include "job/precompile/orders.h"
 
 typedef struct workshop {
     const jf_cache_folder *folder;

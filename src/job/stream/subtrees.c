@@ -1,4 +1,4 @@
-#include "job/subtrees.h"
+#include "job/stream/subtrees.h"
 
 #include "base/numbers.h"
 
@@ -14,22 +14,22 @@ size_t jf_subtree_count(int64_t first, int64_t end) {
     return count;
 }
 
-size_t jf_subtrees_row_size(const jf_subtrees *stack) {
+static size_t row_size(const jf_subtrees *stack) {
     return (size_t)stack->model->cut.column_count * stack->reducer->program.acc_size;
 }
 
-size_t jf_subtrees_height(const jf_subtrees *stack) {
+static size_t height_of(const jf_subtrees *stack) {
     return jf_subtree_count(stack->first, stack->end);
 }
 
 char *jf_subtrees_next(const jf_subtrees *stack) {
-    return stack->rows + jf_subtrees_height(stack) * jf_subtrees_row_size(stack);
+    return stack->rows + height_of(stack) * row_size(stack);
 }
 
 /* Folds `count` rows from `level` on into that row or, if there is room for them, into results. */
 static jf_status fold_rows(const jf_subtrees *stack, size_t level, size_t count, void *results) {
     jf_device *device = stack->reducer->context->device;
-    char *row = stack->rows + level * jf_subtrees_row_size(stack);
+    char *row = stack->rows + level * row_size(stack);
     jf_pass pass = *stack->model;
     pass.cut = (jf_cut){.length = stack->end,
                         .every = stack->end,
@@ -45,9 +45,9 @@ static jf_status fold_rows(const jf_subtrees *stack, size_t level, size_t count,
 }
 
 jf_status jf_subtrees_push(jf_subtrees *stack, int64_t length) {
-    size_t height = jf_subtrees_height(stack) + 1;
+    size_t height = height_of(stack) + 1;
     stack->end += length;
-    for (const size_t settled = jf_subtrees_height(stack); height > settled; height--)
+    for (const size_t settled = height_of(stack); height > settled; height--)
         JF_TRY(fold_rows(stack, height - 2, 2, NULL));
     return JF_OK;
 }
@@ -57,12 +57,12 @@ jf_status jf_subtrees_push_stored(jf_subtrees *stack, const char *rows, int64_t 
     jf_device *device = stack->reducer->context->device;
     while (stack->end < end) {
         char *to = jf_subtrees_next(stack);
-        size_t size = jf_subtrees_row_size(stack);
+        size_t size = row_size(stack);
         int64_t length = jf_subtree_length(stack->end, end);
         while (stack->end + length < end &&
-               jf_subtree_count(stack->first, stack->end + length) > jf_subtrees_height(stack)) {
+               jf_subtree_count(stack->first, stack->end + length) > height_of(stack)) {
             stack->end += length;
-            size += jf_subtrees_row_size(stack);
+            size += row_size(stack);
             length = jf_subtree_length(stack->end, end);
         }
         JF_TRY(device->backend->copy(device, to, rows, size, stack->model->stream));
@@ -73,7 +73,7 @@ jf_status jf_subtrees_push_stored(jf_subtrees *stack, const char *rows, int64_t 
 }
 
 jf_status jf_subtrees_finish(const jf_subtrees *stack, void *results) {
-    size_t height = jf_subtrees_height(stack);
+    size_t height = height_of(stack);
     for (; height > 2; height--)
         JF_TRY(fold_rows(stack, height - 2, 2, NULL));
     return fold_rows(stack, 0, height, results);

@@ -1,6 +1,6 @@
 /* Gathers elements through a job's read function, in few and long reads whatever the strides. */
-#ifndef JF_JOB_READING_H
-#define JF_JOB_READING_H
+#ifndef JF_JOB_STREAM_READING_H
+#define JF_JOB_STREAM_READING_H
 
 #include "backend/layout.h"
 

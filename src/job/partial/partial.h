@@ -1,5 +1,5 @@
-#ifndef JF_JOB_PARTIAL_H
-#define JF_JOB_PARTIAL_H
+#ifndef JF_JOB_PARTIAL_PARTIAL_H
+#define JF_JOB_PARTIAL_PARTIAL_H
 
 #include "job/reducer.h"
 #include "spec/identity.h"

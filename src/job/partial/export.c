@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "job/partial.h"
+#include "job/partial/partial.h"
 #include "job/spans.h"
 
 static const char MAGIC[8] = "JFPARTL";

@@ -1,4 +1,4 @@
-#include "job/samples.h"
+#include "job/check/samples.h"
 
 #include <math.h>
 #include <string.h>

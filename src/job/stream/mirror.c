@@ -1,8 +1,8 @@
-#include "job/mirror.h"
+#include "job/stream/mirror.h"
 
 #include "base/numbers.h"
 #include "job/grouping.h"
-#include "job/loader.h"
+#include "job/stream/loader.h"
 
 typedef struct mirror {
     jf_loader loader;

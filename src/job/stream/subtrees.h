@@ -3,8 +3,8 @@
  * An aligned run of 2^k positions is a subtree of the fixed order, so a range is the few longest
  * such runs: [3, 13) is 3, 4-7, 8-11 and 12. They lie on a stack on the device, and two are joined
  * as soon as they make a larger one. */
-#ifndef JF_JOB_SUBTREES_H
-#define JF_JOB_SUBTREES_H
+#ifndef JF_JOB_STREAM_SUBTREES_H
+#define JF_JOB_STREAM_SUBTREES_H
 
 #include "job/reducer.h"
 
@@ -22,9 +22,6 @@ typedef struct jf_subtrees {
     char *rows;           /* an accumulator for each column, for each subtree */
     int64_t first, end;
 } jf_subtrees;
-
-size_t jf_subtrees_row_size(const jf_subtrees *stack);
-size_t jf_subtrees_height(const jf_subtrees *stack);
 
 /* Where the row for the subtree that starts at `end` belongs. Pushing takes it in. */
 char *jf_subtrees_next(const jf_subtrees *stack);

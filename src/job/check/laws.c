@@ -11,8 +11,8 @@
 
 #include "backend/cpu/module.h"
 #include "base/numbers.h"
+#include "job/check/samples.h"
 #include "job/request.h"
-#include "job/samples.h"
 
 enum {
     TRIALS = 300, /* for each law and flavour */
@@ -258,8 +258,8 @@ jf_status jf_reducer_check(jf_reducer *reducer, const void *params, size_t param
     JF_REQUIRE(reducer);
     const jf_device *device = reducer->context->device;
     if (device->target.kind != JF_TARGET_CPU)
-        return jf_fail(JF_ERROR_ARGUMENT, "laws are checked on the CPU, but this reducer is on %s",
-                       device->info.id);
+        return jf_refuse_argument("laws are checked on the CPU, but this reducer is on %s",
+                                  device->info.id);
     trial *now = calloc(1, sizeof *now);
     if (now == NULL)
         return jf_out_of_memory();

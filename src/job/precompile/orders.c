@@ -1,4 +1,4 @@
-#include "job/orders.h"
+#include "job/precompile/orders.h"
 
 #include <stdio.h>
 #include <stdlib.h>

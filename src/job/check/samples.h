@@ -1,6 +1,6 @@
 /* Seeded random elements for jf_reducer_check. */
-#ifndef JF_JOB_SAMPLES_H
-#define JF_JOB_SAMPLES_H
+#ifndef JF_JOB_CHECK_SAMPLES_H
+#define JF_JOB_CHECK_SAMPLES_H
 
 #include "spec/program.h"
 

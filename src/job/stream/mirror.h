@@ -1,6 +1,6 @@
 /* Runs a job by keys on whole copies of its arrays, since a group's elements may lie anywhere. */
-#ifndef JF_JOB_MIRROR_H
-#define JF_JOB_MIRROR_H
+#ifndef JF_JOB_STREAM_MIRROR_H
+#define JF_JOB_STREAM_MIRROR_H
 
 #include "job/request.h"
 

@@ -1,6 +1,6 @@
 /* Partials. A new range and the neighbours that it touches go through one stack of subtrees on the
  * device, and what is left there replaces them. */
-#include "job/partial.h"
+#include "job/partial/partial.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 #include "base/numbers.h"
 #include "job/spans.h"
-#include "job/splitter.h"
+#include "job/stream/splitter.h"
 
 #define refuse_partial(...) jf_fail(JF_ERROR_PARTIAL, __VA_ARGS__)
 

@@ -1,8 +1,8 @@
 /* The host's end of the conveyor: fills each tray with inputs, and unloads its results in order.
  *
  * A tray's round is: take it, send what the passes need, run them, and dispatch it. */
-#ifndef JF_JOB_LOADER_H
-#define JF_JOB_LOADER_H
+#ifndef JF_JOB_STREAM_LOADER_H
+#define JF_JOB_STREAM_LOADER_H
 
 #include "base/threads.h"
 #include "job/request.h"

@@ -1,9 +1,9 @@
-#include "job/loader.h"
+#include "job/stream/loader.h"
 
 #include <string.h>
 
 #include "base/numbers.h"
-#include "job/reading.h"
+#include "job/stream/reading.h"
 
 enum {
     /* Measured on an H100; docs/performance.md. */
@@ -57,7 +57,8 @@ static jf_status deliver(jf_loader *loader, const void *results, int64_t count) 
     }
     const int error = job->write(job->user, results, (size_t)count);
     if (error != 0)
-        return jf_fail(JF_ERROR_FILE, "can't write the results: %s", jf_describe_errno(error));
+        return jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't write the results: %s",
+                       jf_describe_errno(error));
     return JF_OK;
 }
 
@@ -139,7 +140,7 @@ static jf_status gather(jf_loader *loader, gathering *work) {
         loader->crew = jf_crew_start((size_t)threads);
     jf_crew_run(is_large ? loader->crew : NULL, take_shares, work);
     if (work->error != 0)
-        return jf_fail(JF_ERROR_FILE, "can't read input '%s': %s",
+        return jf_fail(jf_errno_status(work->error, JF_ERROR_FILE), "can't read input '%s': %s",
                        loader->reducer->program.inputs.members[work->input].name,
                        jf_describe_errno(work->error));
     return JF_OK;
