@@ -241,7 +241,7 @@ JF_API size_t jf_type_size(jf_type type);
 
 #define JF_MAX_INPUTS 8
 #define JF_MAX_DIMS 8
-/* Bytes of params, of an accumulator, of a result, and of one element of an input. */
+/* The most bytes of params, of an accumulator, of a result, and of one element of an input. */
 #define JF_MAX_RECORD_SIZE 1024
 
 /* One input array. This struct never grows. */

@@ -171,7 +171,8 @@ TEST(infinities_and_signed_zeroes) {
 TEST(ties_go_to_the_lowest_index_and_padding_is_never_data) {
     const jf_spec *extremes = SPEC(.inputs = "i32 x", .op = "argmax, min, sum");
     const int32_t few[] = {4, 9, 1, 9, 9};
-    static int32_t many[100000] = {[70001] = 5, [99999] = 5};
+    static int32_t many[100000];
+    many[70001] = many[99999] = 5;
     int32_t threes[257];
     for (size_t k = 0; k < COUNT_OF(threes); k++)
         threes[k] = 3;

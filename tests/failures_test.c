@@ -123,7 +123,7 @@ static void load_specs(void) {
     STEP(jf_reducer_create(now.context, &fused, &now.reducer));
     STEP(jf_reducer_source(now.reducer, NULL, &source));
     for (size_t at = 0; source[at] != '\0'; at++)
-        now.bytes[at % sizeof now.bytes] ^= source[at];
+        ((unsigned char *)now.bytes)[at % sizeof now.bytes] ^= (unsigned char)source[at];
     jf_source_free(source);
 }
 

@@ -171,7 +171,8 @@ static int take_part(exchange *state, const call *asked) {
         return MPI_SUCCESS;
     /* All have the same spec, or a merge would have failed, and so the same size. */
     TRY_MPI(MPI_Bcast(result, (int)size, MPI_BYTE, 0, state->communicator));
-    memcpy(asked->result, result, size);
+    if (asked->result != NULL) /* always, which an analyser can't see */
+        memcpy(asked->result, result, size);
     return MPI_SUCCESS;
 }
 

@@ -12,8 +12,8 @@ typedef struct errand {
     table_step step;
     void *user;
     size_t index;
-    outcome result;
     pthread_t thread;
+    outcome result;
     bool has_thread;
 } errand;
 

@@ -9,7 +9,6 @@ typedef struct reading {
     const char *dtype, *shape; /* of raw files */
     int64_t skip;              /* -1 if not given */
     const char *delimiter, *decimal;
-    bool needs_shape; /* the job's result depends on more than the elements' order */
 
     /* Ways to choose among named columns or fields: by --column, else those that the spec declares,
      * else those that its snippets name. */
@@ -19,7 +18,8 @@ typedef struct reading {
 
     jf_type declared_types[JF_MAX_INPUTS]; /* in which a text is read, where the spec gives them */
     bool declares_array, has_other_files;
-    bool is_plain; /* keys, offsets or a param, to which none of this applies */
+    bool needs_shape; /* the job's result depends on more than the elements' order */
+    bool is_plain;    /* keys, offsets or a param, to which none of this applies */
 } reading;
 
 /* Starts zeroed, and must not be moved. Close it even if opening fails. */
