@@ -52,6 +52,15 @@ TEST(mistakes_that_need_no_compiler) {
         {F32(.params = "f32 b", .combine = "a + b"), "combine:1:5: a param hides the operand 'b'"},
         {F32(.op = "sum", .where = "x = 3"), "where:1:3: '=' assigns"},
         {F32(.op = "sum", .map = "__builtin_fabsf(x)"), "'__builtin_fabsf' can't be used"},
+        {F32(.op = "sum", .where = "\"x > 2\""), "where:1:1: write the code with no quotes"},
+        {F32(.op = "sum", .map = "'x'"), "no quotes around it"},
+        {F32(.op = "sum", .where = "x == \"a\""), "where:1:6: a string is not a number"},
+        {F32(.op = "sum", .where = "x == 'ab'"), "single quotes hold one character"},
+        {F32(.op = "sum", .map = "x // 2"), "map:1:3: '//' starts a comment in C"},
+        {F32(.op = "sum", .where = "(i + 1)//max(x, 1.5) == 1"), "where:1:8: '//' starts"},
+        {F32(.op = "sum", .finish = "r = a // n;"), "finish:1:7: '//' starts"},
+        {F32(.op = "sum", .map = "r * 2"), "never sets it"},
+        {F32(.op = "sum", .where = "r >= 2"), "never sets it"},
         {F32(.op = "sum", .map = "x ?: 1"), "a value is missing"},
         {F32(.combine = "(a + b"), "combine:1:1: this '(' is never closed"},
         {F32(.combine = "a + b]"), "combine:1:6: this ']' has no '[' to close"},
@@ -72,6 +81,14 @@ TEST(mistakes_that_need_no_compiler) {
         {PAIR(.combine = "a"), "'map' must give 2 values"},
     };
     check_refused_at_once(cases, COUNT_OF(cases));
+}
+
+TEST(what_only_looks_like_a_mistake_is_taken) {
+    static const char *const maps[] = {
+        "x * x // x squared", "r = x; // 2", "x /* 2 */", "('x') + '\\n'",
+        "\"abc\"[i % 3]",     "r = x",       "r++"};
+    for (size_t k = 0; k < COUNT_OF(maps); k++)
+        assert_ok(jf_reducer_compile(reducer_for(F32(.op = "sum", .map = maps[k])), NULL));
 }
 
 TEST(limits_are_refused_at_once) {
@@ -125,6 +142,8 @@ TEST(mistakes_that_a_compiler_finds) {
         {SPEC(.inputs = "i32 x", .combine = "a + b * 0.5"), "cut to fit i32: set 'acc'"},
         {SPEC(.inputs = "i32 x", .op = "sum", .finish = "a / (f64)n"), "cut to fit i64: set 'out'"},
         {F32(.op = "sum", .out = "i32"), "set 'out' to a floating type"},
+        {SPEC(.inputs = "i64 x", .op = "max", .empty = "NAN"), "empty:1:1: this is not an integer"},
+        {PAIR(.map = "{x, i}", .combine = "a", .empty = "T_MIN"), "cut to fit i64"},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++)
         check_compilers_agree(reducer_for(cases[k].spec), cases[k].words, true);
@@ -177,5 +196,6 @@ TEST(mistakes_in_a_file_name_its_line_and_column) {
                           " \"odd\".jf:5:16: combine: 'c' is not declared", true);
 }
 
-SUITE(messages, CASE(mistakes_that_need_no_compiler), CASE(limits_are_refused_at_once),
-      CASE(mistakes_that_a_compiler_finds), CASE(mistakes_in_a_file_name_its_line_and_column))
+SUITE(messages, CASE(mistakes_that_need_no_compiler), CASE(what_only_looks_like_a_mistake_is_taken),
+      CASE(limits_are_refused_at_once), CASE(mistakes_that_a_compiler_finds),
+      CASE(mistakes_in_a_file_name_its_line_and_column))

@@ -58,7 +58,14 @@ static bool starts_compound_literal(const jf_token *token) {
     return token[-1].kind != JF_TOKEN_NAME || jf_token_is(token - 1, "return");
 }
 
+static bool is_several_characters(const jf_token *token) {
+    return token->kind == JF_TOKEN_QUOTED && token->start[0] == '\'' && token->start[1] != '\\' &&
+           token->length > strlen("'x'");
+}
+
 static jf_status check_token(const jf_tokens *tokens, const jf_token *token) {
+    if (is_several_characters(token))
+        return jf_refuse_token(tokens, token, "single quotes hold one character, such as 'a'");
     if (is_long_double(token))
         return jf_refuse_token(tokens, token, "'long double' can't be used: a GPU has none");
     if (starts_compound_literal(token))
@@ -111,8 +118,22 @@ jf_status jf_check_preamble_dialect(const jf_tokens *tokens) {
     return JF_OK;
 }
 
+/* Quotes that a shell would have taken off make a constant of the code, and it still compiles. */
+static jf_status check_quoted(const jf_tokens *tokens, const jf_token *token) {
+    if (token == tokens->first && token + 1 == tokens->end)
+        return jf_refuse_token(tokens, token,
+                               "write the code with no quotes around it; if one character is "
+                               "meant, put it in brackets, as in ('a')");
+    if (token->start[0] == '"' && !jf_token_is(token + 1, "["))
+        return jf_refuse_token(tokens, token,
+                               "a string is not a number, and a snippet can only index one");
+    return JF_OK;
+}
+
 jf_status jf_check_snippet_dialect(const jf_tokens *tokens) {
     for (const jf_token *token = tokens->first; token < tokens->end; token++) {
+        if (token->kind == JF_TOKEN_QUOTED)
+            JF_TRY(check_quoted(tokens, token));
         if (jf_token_is(token, "#")) {
             int open_ifs = 0;
             JF_TRY(check_directive(tokens, token, &open_ifs));

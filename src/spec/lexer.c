@@ -68,8 +68,8 @@ static jf_status skip_blanks(lexer *state) {
     }
 }
 
-static size_t name_length(const char *start) {
-    size_t length = 1;
+size_t jf_word_length(const char *start) {
+    size_t length = 0;
     while (is_letter(start[length]) || is_digit(start[length]))
         length++;
     return length;
@@ -106,7 +106,7 @@ static jf_status read_token(lexer *state, jf_token *token) {
         *token = (jf_token){.kind = JF_TOKEN_END, .start = at};
     } else if (is_letter(*at)) {
         token->kind = JF_TOKEN_NAME;
-        token->length = name_length(at);
+        token->length = jf_word_length(at);
     } else if (is_digit(*at) || (*at == '.' && is_digit(at[1]))) {
         token->kind = JF_TOKEN_NUMBER;
         token->length = number_length(at);

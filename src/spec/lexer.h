@@ -33,6 +33,9 @@ typedef struct jf_tokens {
 /* An absent passage has no tokens. */
 jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens);
 
+/* How many letters, digits and underscores a text starts with. */
+size_t jf_word_length(const char *start);
+
 bool jf_token_is(const jf_token *token, const char *text);
 
 /* `words` is a list with a space before and after each: " if else ". */

@@ -45,7 +45,7 @@ static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_ope
     const jf_scope combining = {JF_STAGE_COMBINE, &op->params, NULL,
                                 &op->acc,         &op->acc,    JF_REFUSES_FLOATS};
     const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, NULL,
-                               NULL,           &op->acc,    JF_TAKES_ANY_NUMBER};
+                               NULL,           &op->acc,    JF_REFUSES_FLOATS};
     JF_TRY(jf_snippet_parse(&program->arena, &map, mapping, &op->map));
     JF_TRY(
         jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining, &op->combine));
@@ -341,7 +341,7 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
         JF_TRY(add_results(program, &named, op, count == 1));
     }
     const jf_scope scope = {JF_STAGE_EMPTY, &program->params, NULL,
-                            NULL,           &program->folded, JF_TAKES_ANY_NUMBER};
+                            NULL,           &program->folded, JF_REFUSES_FLOATS};
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], scope, &program->empty);
 }
 

@@ -1,5 +1,7 @@
 #include "spec/snippet.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "spec/dialect.h"
 
@@ -214,10 +216,26 @@ static bool user_declares(const jf_scope *scope, const char *name) {
            (scope->inputs != NULL && jf_record_find(scope->inputs, name) != NULL);
 }
 
+/* `r * 2` is a statement too, but one that leaves `r` zero. */
+static bool is_bare_expression(const jf_tokens *tokens) {
+    for (const jf_token *token = tokens->first; token < tokens->end; token++) {
+        const bool assigns = jf_token_is(token, "=") && !jf_token_is(token + 1, "=") &&
+                             !jf_token_is_one_of(token - 1, " = ! < > ");
+        const bool steps = jf_token_is_one_of(token, " + - ") && token->start[1] == token->start[0];
+        if (assigns || steps || jf_token_is(token, ";"))
+            return false;
+    }
+    return true;
+}
+
 static jf_status parse_form(jf_snippet *snippet) {
     const jf_tokens *tokens = &snippet->tokens;
     const bool r_is_taken = user_declares(&snippet->scope, "r");
     if (jf_tokens_name(tokens, "r") && !r_is_taken && !is_list(tokens->first, tokens->end)) {
+        if (is_bare_expression(tokens))
+            return jf_refuse_token(tokens, tokens->first,
+                                   "this reads 'r', which is the snippet's own result, but never "
+                                   "sets it");
         snippet->is_statements = true;
         if (snippet->scope.strictness != JF_TAKES_ANY_NUMBER)
             find_integer_assignments(snippet);
@@ -233,6 +251,43 @@ static jf_status parse_form(jf_snippet *snippet) {
     return is_list(tokens->first, tokens->end) ? assign_list(snippet) : assign_expression(snippet);
 }
 
+static bool is_in_scope(const jf_scope *scope, const jf_token *name) {
+    return jf_token_is_one_of(name, " a b g i j n r ") ||
+           jf_record_find_token(scope->params, name) != NULL ||
+           (scope->inputs != NULL && jf_record_find_token(scope->inputs, name) != NULL);
+}
+
+/* Whether the rest of the line has a value, and no word that is not a snippet's. */
+static bool reads_as_code(const jf_scope *scope, const char *at) {
+    bool has_value = false;
+    while (*at != '\0' && *at != '\n') {
+        const jf_token word = {.kind = JF_TOKEN_NAME, .start = at, .length = jf_word_length(at)};
+        const bool is_number = *at >= '0' && *at <= '9';
+        if (word.length > 0 && !is_number && at[-1] != '.' && at[word.length] != '(' &&
+            !is_in_scope(scope, &word))
+            return false;
+        has_value |= word.length > 0;
+        at += JF_MAX(word.length, 1);
+    }
+    return has_value;
+}
+
+/* `x // 2` divides in Python, and is `x` in C. A comment in words is left alone. */
+static jf_status check_no_floor_division(const jf_snippet *snippet) {
+    const jf_tokens *tokens = &snippet->tokens;
+    for (const jf_token *token = tokens->first; token < tokens->end; token++) {
+        const char *next = token->start + token->length;
+        next += strspn(next, " \t");
+        const bool ends_value =
+            token->kind != JF_TOKEN_SYMBOL || jf_token_is_one_of(token, " ) ] ");
+        if (ends_value && strncmp(next, "//", 2) == 0 && reads_as_code(&snippet->scope, next + 2))
+            return jf_refuse(&tokens->passage, (size_t)(next - tokens->passage.text),
+                             "'//' starts a comment in C: divide with '/', which for integers "
+                             "drops the fraction, or write this comment as /* ... */");
+    }
+    return JF_OK;
+}
+
 jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope scope,
                            jf_snippet *snippet) {
     *snippet = (jf_snippet){.scope = scope};
@@ -243,6 +298,7 @@ jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope 
     if (token_count == 0)
         return jf_refuse(passage, 0, "there is nothing here but a comment");
     JF_TRY(jf_check_snippet_dialect(&snippet->tokens));
+    JF_TRY(check_no_floor_division(snippet));
 
     snippet->assignments =
         jf_arena_array(arena, JF_MAX(token_count, scope.target->count), sizeof(jf_assignment));
