@@ -62,6 +62,9 @@ TEST(one_table_in_many_dresses) {
 TEST(lists_types_and_empty_cells) {
     static const text_case cases[] = {PLAIN("7", "[7]"),
                                       PLAIN("1,2,3", "[1,2,3]"),
+                                      PLAIN("a,b,c\n1,2,3\n", "[[1,2,3]]"),
+                                      PLAIN("0,1,2\n3,4,5\n", "[[0,1,2],[3,4,5]]"),
+                                      {"0,1,2\n2,1,0\n", "--delimiter", ",", "[[0,1,2],[2,1,0]]"},
                                       PLAIN("# x is in metres\n1\n2\n", "[1,2]"),
                                       PLAIN("Unit price\n1\n2.5\n", "[1.5,3.0]"),
                                       PLAIN("9223372036854775807\n-9223372036854775808\n",
@@ -90,6 +93,7 @@ TEST(columns_by_name_in_any_case_or_by_number) {
                                       {"name,2020,2021\nx,1,2\n", "--column", "2021", "[2]"},
                                       {"a,1\nc,\n,3\n", "--column", "2", "[1.5,\"nan\",3.5]"},
                                       {"k;v\nv;1\nw;2\n", "--column", "v", "[1,2]"},
+                                      {"k,error\na,1\n", "--column", "error", "[1]"},
                                       {"name,v\na,\nb,2\n", "--column", "2", "[\"nan\",2.5]"},
                                       {",a,b\n0,True,2\n1,False,4\n", "--column", "a", "[1,0]"},
                                       {"X,Y\n1,10\n2,20\n", NULL, NULL, "[1,2]"},
@@ -110,6 +114,17 @@ TEST(columns_by_name_in_any_case_or_by_number) {
     assert_prints(
         JITFOLD("reduce", "sum", file, "--column", "qty", "--keys", TEXT_FILE(".txt", "1\n0\n")),
         "3\n2\n");
+}
+
+TEST(a_column_is_never_mistaken_for_an_index_or_a_type) {
+    const char *file = TEXT_FILE(".csv", "I,V,T\n10,20,1\n30,40,2\n");
+    assert_fails(JITFOLD("reduce", "sum", file, "--map", "i * v"), 1, "write 'I' for the column");
+    assert_fails(JITFOLD("reduce", "sum", file, "--column", "i,v", "--map", "i * v"), 1,
+                 "write 'I'");
+    assert_fails(JITFOLD("reduce", "sum", file, "--map", "T * V"), 1, "call the column 't'");
+    assert_prints(JITFOLD("reduce", "sum", file, "--map", "I * v"), "1400\n");
+    assert_prints(JITFOLD("reduce", "sum", file, "--map", "I * i + t"), "33\n");
+    assert_prints(JITFOLD("reduce", "sum", file, "--column", "v", "--map", "i * v"), "40\n");
 }
 
 TEST(utf_16_in_either_byte_order) {
@@ -161,6 +176,14 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
         PLAIN("v\n12\n#SPILL!\n3\n", ":3: '#SPILL!' is not"),
         PLAIN("v\nmissing\n1\n", ":2: 'missing' is not"),
         {"id,v\n#1,10\n3,30\n", "--column", "v", ":2: this may be a comment or a row"},
+        {"url,v\n/a,1\n//b/c,40\n", "--column", "v", ":3: this may be a comment or a row"},
+        {"id,v\na,1\n#,40\n", "--column", "v", ":3: this may be a comment or a row"},
+        {"\"v\"\n\"1\",50\n\"2\",60\n", "--column", "v", ":2: this row has 2 cells"},
+        PLAIN("\"v\"\n\"1\",50\n\"2\",60\n", "may be the rows' labels"),
+        PLAIN("1\n\"2\"5\n", ":2: '25' is not"),
+        PLAIN("0,1,2\n10,20,30\n", ":1: this may be a header that numbers the columns"),
+        {",0,1\n0,10,20\n", "--column", "2", ":1: this may be a header that numbers"},
+        {"ann,N/A\nbob,2\ncy,3\n", "--column", "2", ":1: column 2 starts with a word"},
         PLAIN("Betrag\n1 234,50\n12 345,00\n", "'234' looks like part"),
         {"a\tb\n1 234\t5\n2 345\t6\n", "--column", "1", "'1 234' is not"},
         {"a\tb\n1.234\t1,5\n567\t2,5\n", "--column", "a", "'1.234' may be a fraction"},
@@ -184,4 +207,5 @@ TEST(a_table_is_no_file_of_keys) {
 
 SUITE(text, CASE(a_table_is_no_file_of_keys), CASE(one_table_in_many_dresses),
       CASE(lists_types_and_empty_cells), CASE(columns_by_name_in_any_case_or_by_number),
-      CASE(utf_16_in_either_byte_order), CASE(what_could_be_misread_is_refused_with_its_line))
+      CASE(a_column_is_never_mistaken_for_an_index_or_a_type), CASE(utf_16_in_either_byte_order),
+      CASE(what_could_be_misread_is_refused_with_its_line))

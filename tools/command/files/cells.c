@@ -127,12 +127,12 @@ static cell_kind kind_of(const char *text, char *decimal_mark) {
 typedef struct draft {
     cell *made;
     size_t length;
-    bool is_cut;
+    bool is_spoilt; /* cut short, or it goes on after its closing quote: no number */
 } draft;
 
 static void put_byte(draft *text, int byte) {
-    text->is_cut |= text->length == LONGEST_CELL;
-    if (!text->is_cut)
+    text->is_spoilt |= text->length == LONGEST_CELL;
+    if (text->length < LONGEST_CELL)
         text->made->text[text->length++] = (char)(byte != 0 ? byte : '?');
 }
 
@@ -170,7 +170,7 @@ static void classify(draft *text) {
     if (strcasecmp(text->made->text, "true") == 0 || strcasecmp(text->made->text, "false") == 0)
         memcpy(text->made->text, length == strlen("true") ? "1" : "0", 2);
     text->made->kind = kind_of(text->made->text, &text->made->decimal_mark);
-    if (text->is_cut)
+    if (text->is_spoilt)
         text->made->kind = WORD_CELL;
 }
 
@@ -195,7 +195,7 @@ static bool is_at_delimiter(const scanner *source) {
 
 static bool is_number_so_far(const draft *text) {
     cell copy = *text->made;
-    classify(&(draft){&copy, text->length, text->is_cut});
+    classify(&(draft){&copy, text->length, text->is_spoilt});
     return copy.kind == INTEGER_CELL || copy.kind == REAL_CELL;
 }
 
@@ -206,6 +206,7 @@ static void scan_plain(scanner *source, draft *text) {
             return;
         }
         is_after_blank = is_at_blank(source);
+        text->is_spoilt |= text->made->is_quoted && !is_after_blank;
         put(source, text, take(source));
     }
 }
@@ -247,12 +248,12 @@ static bool find_row(scanner *source) {
     for (;; take(source)) {
         skip_blanks(source);
         source->is_in_comment = is_at_comment(source);
-        source->touches_mark = source->is_in_comment && isalnum(peek(source, 1));
+        source->touches_mark = source->is_in_comment;
         if (source->is_in_comment && !source->reads_comments)
             skip_line(source);
         while (source->is_in_comment && source->ahead > 0 && source->ahead < 0x80 &&
                strchr("#%/ ", source->ahead) != NULL)
-            take(source);
+            source->touches_mark &= take(source) != ' ';
         if (!is_at_line_end(source) || source->ahead == EOF)
             return source->ahead != EOF;
     }

@@ -36,7 +36,7 @@ typedef struct cell {
     cell_kind kind;
     char decimal_mark; /* of a number that has one; else 0 */
     bool is_quoted, is_in_comment, ends_row;
-    bool touches_mark; /* its comment has no space after the # or % */
+    bool touches_mark; /* its comment has no space after the #, % or // */
     int64_t line;
     size_t column; /* from 0 */
 } cell;

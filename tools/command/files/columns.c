@@ -184,12 +184,44 @@ static outcome check_unmatched(const reading *how, const char *file_name,
     return SUCCEEDED;
 }
 
+static bool snippets_spell(const reading *how, const char *name) {
+    char spelling[LONGEST_NAME + 1];
+    return snippets_name(how, name, spelling) && strcmp(spelling, name) == 0;
+}
+
+/* Some letters already mean something to a snippet, and the one that was meant can't be told. */
+static outcome check_letter(const reading *how, const char *file_name, const char *name) {
+    const char lower[] = {(char)tolower((unsigned char)name[0]), '\0'};
+    if (strcmp(name, "T") == 0 && snippets_spell(how, name))
+        return fail("%s has a column 'T', but in a snippet that is a type: call the column 't'",
+                    file_name);
+    if (strlen(name) == 1 && strchr("IJG", name[0]) != NULL && snippets_spell(how, lower) &&
+        !snippets_spell(how, name))
+        return fail("%s has a column '%s', but in a snippet '%s' is an index: write '%s' for the "
+                    "column, or leave it out with --column",
+                    file_name, name, lower, name);
+    return SUCCEEDED;
+}
+
+static outcome check_letters(const reading *how, const char *file_name, const column_names *names,
+                             const choice *chosen) {
+    for (size_t k = 0; how->declared[0] == NULL && k < names->count; k++) {
+        bool may_be_meant = how->columns == NULL;
+        for (size_t other = 0; other < chosen->count; other++)
+            may_be_meant |= chosen->places[other] == k;
+        if (may_be_meant)
+            TRY(check_letter(how, file_name, names->of[k]));
+    }
+    return SUCCEEDED;
+}
+
 outcome choose_columns(const reading *how, const char *file_name, const column_names *names,
                        size_t width, choice *chosen) {
     chosen->count = 0;
     for (const char *item = how->columns; item != NULL;
          item = next_item(item, item_length(item, names)))
         TRY(add_named(file_name, item, item_length(item, names), names, width, chosen));
+    TRY(check_letters(how, file_name, names, chosen));
     if (how->columns != NULL)
         return SUCCEEDED;
     if (!has_declared(how, names))

@@ -16,7 +16,7 @@ static const char DELIMITERS[] = {WHOLE_LINES, '\t', ';', ',', BLANKS};
 typedef struct row {
     int64_t line, next_line;
     size_t width, numbers, words;
-    size_t near_numbers; /* words that may be numbers gone wrong, such as 1O, $5 or N/A */
+    size_t near_numbers; /* among the words */
     bool is_comment, starts_with_word, starts_in_first;
 } row;
 
@@ -25,7 +25,7 @@ typedef struct sample {
     size_t count;
 } sample;
 
-static bool is_near_number(const char *word) {
+bool is_near_number(const char *word) {
     static const char *const missing[] = {"na",      "n/a",     "#n/a",  "null", "none", "nil",
                                           "missing", "unknown", "error", "-",    "?"};
     for (size_t k = 0; k < sizeof missing / sizeof missing[0]; k++)
@@ -232,6 +232,7 @@ static void find_header(const file *source, const reading *how, dialect *found) 
         const row header = read_row_before(source, found->first_line + 1, found);
         found->first_line = header.next_line;
         found->width = header.width;
+        found->header_line = header.is_comment ? 0 : header.line;
         return;
     }
     sample taken;
@@ -251,6 +252,7 @@ static void find_header(const file *source, const reading *how, dialect *found) 
                                        found);
     if (header.width != found->width || !is_text_row(&header))
         found->names.count = 0;
+    found->header_line = found->names.count == 0 || header.is_comment ? 0 : header.line;
     if (found->names.count == 0 && above != NULL && is_text_row(above)) {
         found->title_line = above->line;
         found->title_width = above->width;

@@ -12,9 +12,13 @@ typedef struct dialect {
     /* Of a row of words just above the data that is not its header; else 0. */
     int64_t title_line;
     size_t title_width;
-    column_names names; /* none if there is no header */
+    column_names names;  /* none if there is no header */
+    int64_t header_line; /* 0 if there is none, or it is a comment */
     scanner text;
 } dialect;
+
+/* Whether a word may be a number gone wrong, such as 1O, $5 or N/A. */
+bool is_near_number(const char *word);
 
 outcome find_dialect(const file *source, const reading *how, dialect *found);
 

@@ -53,6 +53,8 @@ typedef struct parser {
     sighting split;
     bool has_unsplit, follows_short_integer;
     int64_t first_label; /* in the first column, while that counts the rows; else -1 */
+    bool has_quoted_label;
+    bool numbers_columns; /* the first row is 0,1,2 and so on, and the next does not count on */
     bool comment_has_number;
     jf_type types[JF_MAX_INPUTS];
     FILE *spool;
@@ -200,9 +202,22 @@ static void note_label(parser *state, const cell *seen) {
         state->first_label = label == 0 || label == 1 ? label : -1;
     else if (state->first_label >= 0 && label != state->first_label + state->rows)
         state->first_label = -1;
+    state->has_quoted_label |= seen->is_quoted;
     state->total.line = 0;
     if (is_total(seen->text))
         note(&state->total, seen);
+}
+
+/* pandas calls columns that have no names by their numbers, after an empty cell for any index. */
+static void note_column_number(parser *state, const cell *seen) {
+    const int64_t number = seen->kind == INTEGER_CELL ? strtoll(seen->text, NULL, 10) : -1;
+    const int64_t skipped = state->has_gap[0];
+    if (state->rows == 0 && seen->column == 0)
+        state->numbers_columns = seen->kind == EMPTY_CELL || (number == 0 && state->form.width > 2);
+    else if (state->rows == 0)
+        state->numbers_columns &= number == (int64_t)seen->column - skipped;
+    else if (state->rows == 1 && seen->column == 0)
+        state->numbers_columns &= number != (int64_t)state->form.width;
 }
 
 /* Where no column matters, the lines of a list may be of any lengths. */
@@ -223,6 +238,8 @@ static outcome check_width(parser *state, const cell *last) {
 static outcome check_cell(parser *state, const cell *seen) {
     if (seen->column == 0)
         note_label(state, seen);
+    if (state->rows < 2)
+        note_column_number(state, seen);
     if (seen->kind == REAL_CELL && seen->decimal_mark != '\0')
         state->other_marks[seen->decimal_mark == ','] = seen->decimal_mark;
     if (seen->column < MOST_NAMES)
@@ -277,7 +294,8 @@ static outcome check_titles(const parser *state) {
     const dialect *form = &state->form;
     const bool has_labels =
         (form->names.count > 1 && form->names.of[0][0] == '\0' && state->is_used[0]) ||
-        (form->title_width > 1 && form->title_width + 1 == form->width && state->first_label >= 0);
+        (form->title_width > (state->has_quoted_label ? 0 : 1) &&
+         form->title_width + 1 == form->width && state->first_label >= 0);
     if (has_labels && state->chosen.count == 0)
         return refuse_line(state, form->first_line,
                            "the first column has no name, and may be the rows' labels: %s",
@@ -293,7 +311,28 @@ static outcome check_titles(const parser *state) {
     return SUCCEEDED;
 }
 
+/* A header can pass for a row, and a row with a bad cell for a header. */
+static outcome check_header(const parser *state) {
+    const dialect *form = &state->form;
+    if (state->numbers_columns && state->rows > 1 && !state->is_ragged && form->names.count == 0 &&
+        form->delimiter == ',' && state->how->delimiter == NULL)
+        return refuse_line(state, form->first_line, "%s",
+                           "this may be a header that numbers the columns: start it with '# ', or "
+                           "give --delimiter , if it is data");
+    if (form->header_line == 0 || !state->has_words || has_columns(state->how, &form->names))
+        return SUCCEEDED;
+    for (const size_t *place = state->chosen.places;
+         place < state->chosen.places + state->chosen.count; place++)
+        if (*place < form->names.count && is_near_number(form->names.of[*place]))
+            return refuse_line(state, form->header_line,
+                               "column %zu starts with a word that may be its name, or a cell "
+                               "that is not a number: if it is the name, give that to --column",
+                               *place + 1);
+    return SUCCEEDED;
+}
+
 static outcome check_whole(parser *state) {
+    TRY(check_header(state));
     TRY(check_titles(state));
     for (size_t column = 0; state->chosen.count == 0 && column < MOST_NAMES; column++)
         state->is_real[0] |= state->has_gap[column] && is_taken(state, column) && !state->is_ragged;
@@ -347,9 +386,11 @@ static outcome write_cell(parser *state, const cell *seen) {
     return SUCCEEDED;
 }
 
-/* As with numpy.loadtxt, one row or one column has one dimension. */
+/* As with numpy.loadtxt, one column has one dimension. So has one row, unless a header makes it a
+ * table's. */
 static void describe_arrays(const parser *state, table *opened) {
     const size_t count = state->chosen.count;
+    const bool has_rows = state->rows > 1 || state->form.header_line > 0;
     opened->has_columns = true;
     opened->array_count = count > 0 ? count : 1;
     for (size_t k = 0; k < opened->array_count; k++) {
@@ -362,7 +403,7 @@ static void describe_arrays(const parser *state, table *opened) {
                         .shape = {count > 0 ? state->rows : state->cells}};
         if (count > 0 && state->chosen.places[k] < state->form.names.count)
             memcpy(made->field, state->form.names.of[state->chosen.places[k]], sizeof made->field);
-        if (count == 0 && !state->is_ragged && state->rows > 1 && state->cells > state->rows) {
+        if (count == 0 && !state->is_ragged && has_rows && state->cells > state->rows) {
             made->shape[0] = state->rows;
             made->shape[made->ndim++] = state->cells / state->rows;
         }
