@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Past both, keys are more likely identifiers, whose empty groups would take gigabytes. */
+enum {
+    MANY_GROUPS = 1 << 24,
+    SPARSEST = 100 /* groups for each key */
+};
+
 bool has_grouping(const options *parsed) {
     return parsed->axes != NULL || parsed->every > 0 || parsed->offsets != NULL ||
            parsed->keys != NULL;
@@ -109,6 +115,11 @@ static outcome count_groups(const char *name, jf_keys *keys) {
                     " or more, but keys number the groups from 0, and must "
                     "be below 2^32 - 1; --groups N skips the rest",
                     name, largest);
+    if (largest >= MANY_GROUPS && largest / SPARSEST > keys->count)
+        return fail("%s has only %" PRId64 " keys, but one is %" PRId64
+                    ", and every number below it would get an output: number the groups from 0, "
+                    "or give --groups %" PRId64,
+                    name, keys->count, largest, largest + 1);
     keys->group_count = largest + 1;
     return SUCCEEDED;
 }
