@@ -26,8 +26,8 @@ static bool is_use_of(const char *code, const char *at, const char *name, size_t
 bool snippets_name(const reading *how, const char *name, char spelling[LONGEST_NAME + 1]) {
     const size_t length = strlen(name);
     const char *found = NULL;
-    for (size_t at = 0; at < length; at++)
-        if (!is_in_word(name[at]) || isdigit((unsigned char)name[0]))
+    for (const char *at = name; *at != '\0'; at++)
+        if (!is_in_word(*at) || isdigit((unsigned char)name[0]))
             return false;
     for (size_t k = 0; length > 0 && k < sizeof how->snippets / sizeof how->snippets[0]; k++) {
         const char *code = how->snippets[k] != NULL ? how->snippets[k] : "";
