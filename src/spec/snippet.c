@@ -211,9 +211,9 @@ static void find_integer_assignments(jf_snippet *snippet) {
     }
 }
 
-static bool user_declares(const jf_scope *scope, const char *name) {
-    return jf_record_find(scope->params, name) != NULL ||
-           (scope->inputs != NULL && jf_record_find(scope->inputs, name) != NULL);
+static bool user_declares(const jf_scope *scope, const jf_token *name) {
+    return jf_record_find_token(scope->params, name) != NULL ||
+           (scope->inputs != NULL && jf_record_find_token(scope->inputs, name) != NULL);
 }
 
 /* `r * 2` is a statement too, but one that leaves `r` zero. */
@@ -230,7 +230,8 @@ static bool is_bare_expression(const jf_tokens *tokens) {
 
 static jf_status parse_form(jf_snippet *snippet) {
     const jf_tokens *tokens = &snippet->tokens;
-    const bool r_is_taken = user_declares(&snippet->scope, "r");
+    const jf_token r = {.kind = JF_TOKEN_NAME, .start = "r", .length = 1};
+    const bool r_is_taken = user_declares(&snippet->scope, &r);
     if (jf_tokens_name(tokens, "r") && !r_is_taken && !is_list(tokens->first, tokens->end)) {
         if (is_bare_expression(tokens))
             return jf_refuse_token(tokens, tokens->first,
@@ -252,9 +253,7 @@ static jf_status parse_form(jf_snippet *snippet) {
 }
 
 static bool is_in_scope(const jf_scope *scope, const jf_token *name) {
-    return jf_token_is_one_of(name, " a b g i j n r ") ||
-           jf_record_find_token(scope->params, name) != NULL ||
-           (scope->inputs != NULL && jf_record_find_token(scope->inputs, name) != NULL);
+    return jf_token_is_one_of(name, " a b g i j n r ") || user_declares(scope, name);
 }
 
 /* Whether the rest of the line has a value, and no word that is not a snippet's. */
