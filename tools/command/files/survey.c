@@ -134,8 +134,13 @@ static bool is_total(const char *label) {
            (length >= word && strncasecmp(label + length - word, "total", word) == 0);
 }
 
+/* Negative for a cell that can't number a row or a column. */
+static int64_t as_index(const cell *seen) {
+    return seen->kind == INTEGER_CELL ? strtoll(seen->text, NULL, 10) : -1;
+}
+
 static void note_label(parser *state, const cell *seen) {
-    const int64_t label = seen->kind == INTEGER_CELL ? strtoll(seen->text, NULL, 10) : -1;
+    const int64_t label = as_index(seen);
     if (state->rows == 0)
         state->first_label = label == 0 || label == 1 ? label : -1;
     else if (state->first_label >= 0 && label != state->first_label + state->rows)
@@ -148,7 +153,7 @@ static void note_label(parser *state, const cell *seen) {
 
 /* pandas calls columns that have no names by their numbers, after an empty cell for any index. */
 static void note_column_number(parser *state, const cell *seen) {
-    const int64_t number = seen->kind == INTEGER_CELL ? strtoll(seen->text, NULL, 10) : -1;
+    const int64_t number = as_index(seen);
     const int64_t skipped = state->has_gap[0];
     if (state->rows == 0 && seen->column == 0)
         state->numbers_columns = seen->kind == EMPTY_CELL || (number == 0 && state->form.width > 2);
@@ -249,14 +254,20 @@ static outcome check_titles(const parser *state) {
     return SUCCEEDED;
 }
 
-/* A header can pass for a row, and a row with a bad cell for a header. */
-static outcome check_header(const parser *state) {
+/* A header that numbers the columns can pass for a row. */
+static outcome check_first_row(const parser *state) {
     const dialect *form = &state->form;
     if (state->numbers_columns && state->rows > 1 && !state->is_ragged && form->names.count == 0 &&
         form->delimiter == ',' && state->how->delimiter == NULL)
         return refuse_line(state, form->first_line, "%s",
                            "this may be a header that numbers the columns: start it with '# ', or "
                            "give --delimiter , if it is data");
+    return SUCCEEDED;
+}
+
+/* A row with a bad cell can pass for a header. */
+static outcome check_header(const parser *state) {
+    const dialect *form = &state->form;
     if (form->header_line == 0 || !state->has_words || has_columns(state->how, &form->names))
         return SUCCEEDED;
     for (const size_t *place = state->chosen.places;
@@ -270,6 +281,7 @@ static outcome check_header(const parser *state) {
 }
 
 static outcome check_whole(parser *state) {
+    TRY(check_first_row(state));
     TRY(check_header(state));
     TRY(check_titles(state));
     for (size_t column = 0; state->chosen.count == 0 && column < MOST_NAMES; column++)
