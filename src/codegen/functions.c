@@ -41,9 +41,7 @@ static bool is_declared_by(const jf_tokens *preamble, const char *name) {
 }
 
 bool jf_is_hidden(const jf_program *program, const jf_snippet *snippet, const char *name) {
-    const jf_scope *scope = &snippet->scope;
-    if (jf_record_find(scope->params, name) != NULL ||
-        (scope->inputs != NULL && jf_record_find(scope->inputs, name) != NULL))
+    if (jf_scope_declares(&snippet->scope, name))
         return true;
     if (is_in_builtin(program, snippet))
         return false;

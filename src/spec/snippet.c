@@ -211,9 +211,13 @@ static void find_integer_assignments(jf_snippet *snippet) {
     }
 }
 
-static bool user_declares(const jf_scope *scope, const jf_token *name) {
+static bool declares_token(const jf_scope *scope, const jf_token *name) {
     return jf_record_find_token(scope->params, name) != NULL ||
            (scope->inputs != NULL && jf_record_find_token(scope->inputs, name) != NULL);
+}
+
+bool jf_scope_declares(const jf_scope *scope, const char *name) {
+    return declares_token(scope, &(jf_token){.start = name, .length = strlen(name)});
 }
 
 /* `r * 2` is a statement too, but one that leaves `r` zero. */
@@ -230,8 +234,7 @@ static bool is_bare_expression(const jf_tokens *tokens) {
 
 static jf_status parse_form(jf_snippet *snippet) {
     const jf_tokens *tokens = &snippet->tokens;
-    const jf_token r = {.kind = JF_TOKEN_NAME, .start = "r", .length = 1};
-    const bool r_is_taken = user_declares(&snippet->scope, &r);
+    const bool r_is_taken = jf_scope_declares(&snippet->scope, "r");
     if (jf_tokens_name(tokens, "r") && !r_is_taken && !is_list(tokens->first, tokens->end)) {
         if (is_bare_expression(tokens))
             return jf_refuse_token(tokens, tokens->first,
@@ -253,7 +256,7 @@ static jf_status parse_form(jf_snippet *snippet) {
 }
 
 static bool is_in_scope(const jf_scope *scope, const jf_token *name) {
-    return jf_token_is_one_of(name, " a b g i j n r ") || user_declares(scope, name);
+    return jf_token_is_one_of(name, " a b g i j n r ") || declares_token(scope, name);
 }
 
 /* Whether the rest of the line has a value, and no word that is not a snippet's. */

@@ -29,6 +29,9 @@ typedef struct jf_scope {
     jf_strictness strictness;
 } jf_scope;
 
+/* Whether the scope has a param or an input of this name. */
+bool jf_scope_declares(const jf_scope *scope, const char *name);
+
 /* The value at [begin, end) goes to `count` components of `member` from `first`, or to the whole
  * target if `member` is NULL. */
 typedef struct jf_assignment {
