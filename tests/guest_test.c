@@ -128,17 +128,44 @@ TEST(two_streams_share_one_reducer) {
         assert_int_equal(got[k], k % 2 == 0 ? count : 3 * count);
 }
 
-/* It allocates, compiles and waits, on a stream of its own. */
-static void *fold_beside_capture(void *stream) {
-    jf_reducer *own = NULL;
-    int64_t got = 0;
-    const jf_input input = {.data = (int32_t[]){4, 5}};
-    const bool is_well =
-        jf_reducer_create(context, SPEC(.inputs = "i32 x", .op = "prod"), &own) == JF_OK &&
-        jf_run(own, &JOB(.ndim = 1, .shape = &(int64_t){2}, .inputs = &input, .input_count = 1,
-                         .output = &got, .output_size = sizeof got, .stream = stream)) == JF_OK;
-    jf_reducer_destroy(own);
-    return is_well && got == 20 ? stream : NULL;
+typedef struct bystander {
+    void *stream;
+    jf_groups *groups;
+} bystander;
+
+/* It allocates, compiles, sorts, frees and waits, on a stream of its own. */
+static void *fold_host_data(void *opaque) {
+    bystander *own = opaque;
+    jf_reducer *product = NULL;
+    int64_t whole = 0, by_key[2] = {0};
+    const jf_input input = {.data = (int32_t[]){4, 5, 6}};
+    jf_job job = JOB(.ndim = 1, .shape = &(int64_t){3}, .inputs = &input, .input_count = 1,
+                     .output = &whole, .output_size = sizeof whole, .stream = own->stream);
+    bool is_well =
+        jf_reducer_create(context, SPEC(.inputs = "i32 x", .op = "prod"), &product) == JF_OK &&
+        jf_run(product, &job) == JF_OK &&
+        jf_groups_create(context,
+                         KEYS(.data = (int32_t[]){1, 0, 1}, .type = JF_TYPE_I32, .count = 3,
+                              .group_count = 2, .stream = own->stream),
+                         &own->groups) == JF_OK;
+    job.grouping = JF_GROUPING_GROUPS;
+    job.groups = own->groups;
+    job.output = by_key;
+    job.output_size = sizeof by_key;
+    is_well = is_well && jf_run(product, &job) == JF_OK;
+    jf_reducer_destroy(product);
+    return is_well && whole == 120 && by_key[0] == 5 && by_key[1] == 24 ? own : NULL;
+}
+
+TEST(only_freeing_waits_for_the_whole_device) {
+    if (stand_in == NULL)
+        SKIP_BECAUSE("only the stand-in counts its waits");
+    bystander other = {0};
+    const long before = stand_in->whole_device_waits;
+    run_threads(1, fold_host_data, &other);
+    assert_int_equal(stand_in->whole_device_waits, before);
+    jf_groups_destroy(other.groups);
+    assert_int_equal(stand_in->whole_device_waits, before + 1);
 }
 
 TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
@@ -149,7 +176,8 @@ TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
     use_context(NULL);
     jf_reducer *sum = sum_of_i32();
     jf_plan plan = JF_PLAN_INIT;
-    void *stream = stream_on(0), *other = stream_on(0), *graph = NULL, *replay = NULL;
+    void *stream = stream_on(0), *graph = NULL, *replay = NULL;
+    bystander other = {.stream = stream_on(0)};
     int64_t got = 0;
     void *values = on_device(filled(count, 1), size);
     void *result = on_device(&got, sizeof got);
@@ -159,7 +187,8 @@ TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
     enter_device(0);
     assert_int_equal(driver()->begin_capture(stream, 0), 0);
     assert_ok(fold(sum, job, values, count, result));
-    run_threads(1, fold_beside_capture, other);
+    run_threads(1, fold_host_data, &other);
+    hold_groups(other.groups);
     assert_int_equal(driver()->end_capture(stream, &graph), 0);
     assert_int_equal(driver()->instantiate(&replay, graph, 0), 0);
     for (int32_t value = 1; value <= 2; value++) {
@@ -170,7 +199,7 @@ TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {
         assert_int_equal(got, value * count);
     }
     driver()->destroy_stream(stream);
-    driver()->destroy_stream(other);
+    driver()->destroy_stream(other.stream);
     leave_device(0);
 }
 
@@ -205,6 +234,7 @@ TEST(the_locale_and_signal_handlers_outlast_a_compile) {
 
 SUITE(guest, CASE(a_thread_that_has_made_no_cuda_call_is_left_as_it_was),
       CASE(many_threads_share_a_context_reducers_and_groups), CASE(two_streams_share_one_reducer),
+      CASE(only_freeing_waits_for_the_whole_device),
       CASE(a_graph_replays_and_other_threads_leave_its_capture_alone),
       CASE(a_fork_before_the_first_fold_works), CASE(a_fork_after_it_works_or_says_why_not),
       CASE(exit_is_quiet_with_or_without_destroying),

@@ -86,9 +86,13 @@ typedef struct jf_backend {
     void (*close)(jf_device *device, bool is_entered);
 
     jf_status (*alloc)(jf_device *device, size_t size, void **memory);
+    /* Nothing in flight may still use the memory. */
     jf_status (*free)(jf_device *device, void *memory);
     jf_status (*copy)(jf_device *device, void *to, const void *from, size_t size, void *stream);
     jf_status (*wait)(jf_device *device, void *stream);
+    /* For every stream, which spoils a capture on any of them. Reports nothing, since a device that
+     * is lost can still free. */
+    void (*wait_for_all)(jf_device *device);
     /* After a wait: fails once if a pass on that stream, awaited or not, has met bad offsets. */
     jf_status (*take_fault)(jf_device *device, void *stream, bool is_awaited);
     jf_status (*locate)(jf_device *device, const void *address, jf_region *region);
@@ -99,7 +103,7 @@ typedef struct jf_backend {
     /* Loads every kernel that a pass of this grouping can need, and describes this one. */
     jf_status (*prepare)(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
                          jf_grouping grouping, jf_plan *plan);
-    /* A pass needs at least one output. A sort waits for its work. */
+    /* A pass needs at least one output. A sort waits for its work, even if it fails. */
     jf_status (*run)(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass);
     jf_status (*sort)(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
 

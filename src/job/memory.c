@@ -24,7 +24,12 @@ jf_status jf_free(jf_context *context, void *memory) {
     if (memory == NULL)
         return JF_OK;
     JF_REQUIRE(context);
-    RETURN_ON_DEVICE(context, free, memory);
+    jf_device *device = context->device;
+    JF_TRY(device->backend->enter(device));
+    device->backend->wait_for_all(device); /* the driver may, but does not promise to */
+    const jf_status status = device->backend->free(device, memory);
+    device->backend->leave(device);
+    return status;
 }
 
 jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size) {

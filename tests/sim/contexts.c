@@ -152,6 +152,7 @@ int cuCtxGetCurrent(void **context) {
 }
 
 int cuCtxSynchronize(void) {
+    __atomic_fetch_add(&sim_control.whole_device_waits, 1, __ATOMIC_RELAXED);
     return context_depth > 0 ? 0 : INVALID_CONTEXT;
 }
 

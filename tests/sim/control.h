@@ -30,6 +30,7 @@ typedef struct sim_controls {
     long live_objects; /* allocations, events, modules, streams and retained contexts */
     long modules_offered;
     long launches;
+    long whole_device_waits;
     unsigned last_block_size;
 } sim_controls;
 

@@ -21,7 +21,7 @@ static jf_status enter(jf_device *device) {
     return JF_OK;
 }
 
-static void leave(jf_device *device) {
+static void do_nothing(jf_device *device) {
     (void)device;
 }
 
@@ -85,12 +85,13 @@ static void unload(void *kernel, bool is_entered) {
 }
 
 static const jf_backend cpu_backend = {.enter = enter,
-                                       .leave = leave,
+                                       .leave = do_nothing,
                                        .close = close_device,
                                        .alloc = allocate,
                                        .free = release,
                                        .copy = copy,
                                        .wait = wait_for,
+                                       .wait_for_all = do_nothing,
                                        .take_fault = take_fault,
                                        .locate = locate,
                                        .load = load,

@@ -55,8 +55,6 @@ static jf_status allocate(jf_device *device, size_t size, void **memory) {
 
 static jf_status release(jf_device *device, void *memory) {
     (void)device;
-    /* The driver may wait by itself, but does not promise to. A lost device can still free. */
-    jf_cuda.wait_context();
     return jf_cuda_check(free(memory), "freeing device memory");
 }
 
@@ -84,6 +82,11 @@ static jf_status check_waitable(const jf_device *device, void *stream) {
 static jf_status wait_for(jf_device *device, void *stream) {
     JF_TRY(check_waitable(device, stream));
     return jf_cuda_check(wait_stream(stream), "waiting for the GPU");
+}
+
+static void wait_for_all(jf_device *device) {
+    (void)device;
+    jf_cuda.wait_context();
 }
 
 static jf_status take_fault(jf_device *device, void *stream, bool is_awaited) {
@@ -201,6 +204,7 @@ static const jf_backend cuda_backend = {.enter = enter,
                                         .free = release,
                                         .copy = copy,
                                         .wait = wait_for,
+                                        .wait_for_all = wait_for_all,
                                         .take_fault = take_fault,
                                         .locate = locate,
                                         .load = load,

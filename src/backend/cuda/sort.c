@@ -67,6 +67,8 @@ static jf_status enqueue_with_room(jf_device *device, sorting *work) {
     work->arguments.counts = (unsigned long long *)((char *)room + counts_offset);
     work->arguments.counts_before = (unsigned short *)((char *)room + counts_offset + counts_size);
     const jf_status status = enqueue(work);
+    if (status != JF_OK)
+        jf_cuda.wait_stream(sort->stream);
     const jf_status freed = device->backend->free(device, room);
     return status != JF_OK ? status : freed;
 }
