@@ -271,6 +271,15 @@ TEST(a_shorter_or_longer_struct_is_filled) {
     assert_true(whole.processors > 0);
 }
 
-SUITE(interface, CASE(fields_and_constants_stay_where_they_were),
+TEST(a_limit_on_threads_is_not_the_number_of_cores) {
+    jf_device_info own = JF_DEVICE_INFO_INIT, listed = JF_DEVICE_INFO_INIT;
+    assert_ok(jf_device_describe(jf_device_count() - 1, &listed));
+    use_context(OPTIONS(.threads = listed.processors + 1));
+    assert_ok(jf_context_device(context, &own));
+    assert_int_equal(own.processors, listed.processors);
+}
+
+SUITE(interface, CASE(a_limit_on_threads_is_not_the_number_of_cores),
+      CASE(fields_and_constants_stay_where_they_were),
       CASE(only_the_listed_symbols_are_exported_under_the_soname),
       CASE(a_shorter_or_longer_struct_is_read), CASE(a_shorter_or_longer_struct_is_filled))

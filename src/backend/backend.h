@@ -115,6 +115,7 @@ struct jf_device {
     const jf_backend *backend;
     jf_target target;
     jf_device_info info;
+    size_t threads; /* the most that a pass on the CPU may use */
 };
 
 jf_status jf_cpu_open(size_t threads, jf_device **device);

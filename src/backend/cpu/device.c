@@ -128,6 +128,6 @@ jf_status jf_cpu_open(size_t threads, jf_device **device) {
     **device = (jf_device){.backend = &cpu_backend, .target = jf_cpu_target()};
     jf_device_info *info = &(*device)->info;
     jf_cpu_describe(info);
-    info->processors = JF_MIN(threads > 0 ? threads : info->processors, JF_MAX_THREADS);
+    (*device)->threads = JF_MIN(threads > 0 ? threads : info->processors, JF_MAX_THREADS);
     return JF_OK;
 }

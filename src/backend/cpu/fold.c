@@ -141,8 +141,8 @@ static jf_status divide_work(const jf_device *device, jf_kernel_set *kernels, co
     const int64_t line = pass->length + pass->cut.segment_count - 1;
     const double bytes = (double)line * (double)pass->cut.column_count *
                          (double)JF_MAX(kernels->tuning.element_size, kernels->tuning.acc_size);
-    const int64_t threads = (int64_t)JF_MAX(
-        JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)device->info.processors), 1);
+    const int64_t threads =
+        (int64_t)JF_MAX(JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)device->threads), 1);
     const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
                                          JF_MAX(all->folder.strip_count, 1));
 
