@@ -196,7 +196,8 @@ JF_API void jf_reducer_destroy(jf_reducer *reducer);
  * waits for the result. On a GPU each pointer, `result` too, may be host or device memory; on the
  * CPU all are host memory. Pointers need only the alignment of their type. `result_size` is the
  * room there; the result's type is the spec's, which for a sum of f32 is float, and of i32 is
- * int64_t. */
+ * int64_t. `inputs` is NULL if the spec has none. A spec with params needs jf_run, as does any
+ * stream but the legacy default one. */
 JF_API jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t count,
                            void *result, size_t result_size);
 
@@ -295,8 +296,8 @@ JF_API jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_g
 /* Accepts NULL. Waits for the work in flight. */
 JF_API void jf_groups_destroy(jf_groups *groups);
 
-/* How a GPU joins its blocks' results where there is one output. Only JF_STRATEGY_ATOMIC can change
- * a bit, and it is for JF_GROUPING_ALL alone. */
+/* How a GPU joins its blocks' results where there is one output, and no offsets or keys. Only
+ * JF_STRATEGY_ATOMIC can change a bit, and it is for JF_GROUPING_ALL alone. */
 typedef enum jf_strategy {
     JF_STRATEGY_AUTO = 0,        /* single-pass for small inputs, two-pass for large ones */
     JF_STRATEGY_SINGLE_PASS = 1, /* the last block to finish folds them */
@@ -379,7 +380,8 @@ typedef struct jf_job {
  * JF_GROUPING_GROUPS must the inputs and the output fit on the device. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
-/* How a job would run. The figures describe its first launch, which reads the inputs. */
+/* How a job would run. The figures describe its first launch, which reads the inputs; with no
+ * outputs there is none, and they mean nothing. */
 typedef struct jf_plan {
     size_t struct_size;
     const char *kernel;    /* static text, such as "rows" or "ragged-strided" */
@@ -391,7 +393,7 @@ typedef struct jf_plan {
     double occupancy;      /* resident threads over the most that a multiprocessor holds */
     size_t workspace_size; /* enough for this shape and strides, at any alignment */
     int64_t output_count;  /* results that the job writes */
-    jf_strategy strategy;  /* what JF_STRATEGY_AUTO comes to; unchanged on the CPU */
+    jf_strategy strategy;  /* that the "rows" kernels take; for the others, the job's own */
     uint32_t reserved;
 } jf_plan;
 #define JF_PLAN_INIT JF_SIZED_STRUCT(jf_plan)
@@ -436,7 +438,7 @@ JF_API jf_status jf_partial_merge(jf_partial *partial, const jf_partial *other);
 
 /* Sets `*size` to the size of the partial's bytes and, unless `bytes` is NULL, writes them. They
  * are the same on every back end, and every later release reads them; docs/partials.md has the
- * format. */
+ * format. Too small a `capacity` is JF_ERROR_ARGUMENT, and still sets `*size`. */
 JF_API jf_status jf_partial_export(const jf_partial *partial, void *bytes, size_t capacity,
                                    size_t *size);
 
