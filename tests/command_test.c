@@ -83,6 +83,22 @@ TEST(verbose_tells_the_device_the_cache_and_the_speed) {
     assert_contains(again.err, "GB/s");
 }
 
+TEST(verbose_needs_no_more_kernels_than_the_fold) {
+    const char *file = npy_file("<i2", "6,", SIX, sizeof SIX);
+    set_variable("JITFOLD_CACHE_DIR", fresh_path(""));
+    assert_prints(JITFOLD("reduce", "sum", file, "--every", "3"), "6\n15\n");
+    set_variable("JITFOLD_COMPILE", "never");
+    const ending verbose = JITFOLD("reduce", "sum", file, "--every", "3", "-v");
+    assert_int_equal(verbose.status, 0);
+    assert_string_equal(verbose.out, "6\n15\n");
+}
+
+TEST(source_is_for_the_first_device_of_a_list) {
+    const char *alone = JITFOLD("source", "sum").out;
+    set_variable("JITFOLD_DEVICE", format_text("%s,cpu", device_name()));
+    assert_prints(JITFOLD("source", "sum"), alone);
+}
+
 TEST(devices_source_help_and_version) {
     assert_contains(JITFOLD("devices").out,
                     device_under_test == ON_CPU ? "cpu\tlinux-" : "cuda:0\tsm_");
@@ -118,4 +134,6 @@ TEST(every_flag_is_documented) {
 SUITE(command, CASE(every_flag_is_documented), CASE(a_custom_dot_product_and_a_sum),
       CASE(numbers_print_with_the_fewest_digits_that_read_back),
       CASE(bad_usage_exits_with_2_and_other_failures_with_1),
-      CASE(verbose_tells_the_device_the_cache_and_the_speed), CASE(devices_source_help_and_version))
+      CASE(verbose_tells_the_device_the_cache_and_the_speed),
+      CASE(verbose_needs_no_more_kernels_than_the_fold),
+      CASE(source_is_for_the_first_device_of_a_list), CASE(devices_source_help_and_version))

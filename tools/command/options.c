@@ -272,6 +272,20 @@ bool next_types(const char **rest, types_item item, jf_spec *spec) {
     return true;
 }
 
+const char *device_list(const options *parsed) {
+    const char *list =
+        parsed->context.device != NULL ? parsed->context.device : getenv("JITFOLD_DEVICE");
+    return list != NULL ? list : "";
+}
+
+const char *next_device(const char **rest, device_item item) {
+    const char *name = *rest + strspn(*rest, " ");
+    const size_t length = strcspn(name, ",");
+    snprintf(item, sizeof(device_item), "%.*s", (int)length, name);
+    *rest = name + length + (name[length] == ',');
+    return item;
+}
+
 jf_status create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer) {
     if (parsed->spec_file == NULL)
         return jf_reducer_create(context, &parsed->spec, reducer);

@@ -69,6 +69,12 @@ bool read_subject(char *operand, options *parsed);
 typedef char types_item[128];
 bool next_types(const char **rest, types_item item, jf_spec *spec);
 
+/* What --device says, else JITFOLD_DEVICE, else "". The second call takes one name off its front.
+ */
+const char *device_list(const options *parsed);
+typedef char device_item[32];
+const char *next_device(const char **rest, device_item item);
+
 outcome refuse_operands(const options *parsed);
 
 /* The reducer that the flags describe. */

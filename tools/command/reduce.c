@@ -36,10 +36,9 @@ static outcome check_operands(const options *parsed) {
 }
 
 static outcome open_devices(options *parsed, reduction *work) {
-    const char *list =
-        parsed->context.device != NULL ? parsed->context.device : getenv("JITFOLD_DEVICE");
+    const char *list = device_list(parsed);
     size_t count = 1;
-    for (const char *at = list != NULL ? list : ""; *at != '\0'; at++)
+    for (const char *at = list; *at != '\0'; at++)
         count += *at == ',';
     if (count > MOST_DEVICES)
         return misuse("%zu devices are past the limit of %d", count, MOST_DEVICES);
@@ -53,15 +52,12 @@ static outcome open_devices(options *parsed, reduction *work) {
             return misuse("each device reads a param's file, so it can't be standard input");
 
     jf_options own = parsed->context;
-    char name[32];
+    device_item name;
     own.log = parsed->is_verbose ? log_line : NULL;
     own.piece_size = PIECE_BYTES / count;
     for (; work->device_count < count; work->device_count++) {
         if (count > 1) {
-            list += strspn(list, " ");
-            own.device = name;
-            snprintf(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
-            list += strcspn(list, ",") + (work->device_count + 1 < count);
+            own.device = next_device(&list, name);
             if (name[0] == '\0')
                 return misuse("--device has an empty name in its list");
         }
@@ -111,7 +107,7 @@ static void describe_plan(const jf_plan *plan) {
         say("plan: %s, %zu thread%s, pieces of %" PRId64, plan->kernel, plan->grid_size,
             plan->grid_size == 1 ? "" : "s", plan->piece_length);
     else
-        say("plan: %s, %s, grid %zu, block %zu, pieces of %" PRId64 ", %zu registers, "
+        say("plan: %s, strategy %s, grid %zu, block %zu, pieces of %" PRId64 ", %zu registers, "
             "occupancy %.0f%%",
             plan->kernel, strategy_name(plan->strategy), plan->grid_size, plan->block_size,
             plan->piece_length, plan->registers, 100 * plan->occupancy);
@@ -124,7 +120,12 @@ static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
     packed.inputs = NULL;
     for (size_t k = 0; k < work->device_count; k++) {
         jf_plan plan = JF_PLAN_INIT;
-        TRY(checked(jf_prepare(work->devices[k].reducer, &packed, &plan)));
+        const jf_status status = jf_prepare(work->devices[k].reducer, &packed, &plan);
+        if (status == JF_ERROR_NO_COMPILER) { /* the fold itself may need fewer kernels */
+            say("plan: unknown, since some kernels for this grouping are not in the cache");
+            continue;
+        }
+        TRY(checked(status));
         describe_plan(&plan);
     }
     const double start = seconds_now();

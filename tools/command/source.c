@@ -14,13 +14,18 @@ outcome run_source(options *parsed) {
     const char *rest = parsed->types;
     next_types(&rest, item, &parsed->spec);
     /* With the target named, there is no need to start a GPU. */
+    jf_options own = parsed->context;
+    device_item first;
+    const char *devices = device_list(parsed);
     if (parsed->build.target != NULL)
-        parsed->context.device = "cpu";
+        own.device = "cpu";
+    else if (strchr(devices, ',') != NULL)
+        own.device = next_device(&devices, first);
 
     jf_context *context = NULL;
     jf_reducer *reducer = NULL;
     char *source = NULL;
-    outcome result = checked(jf_context_create(&parsed->context, &context));
+    outcome result = checked(jf_context_create(&own, &context));
     if (result == SUCCEEDED)
         result = checked(create_reducer(context, parsed, &reducer));
     if (result == SUCCEEDED)
