@@ -28,6 +28,11 @@ static inline int64_t jf_power_of_two_at_least(int64_t value) {
     return value <= 1 ? 1 : 2 * jf_power_of_two_at_most(value - 1);
 }
 
+/* Rounds up; 0 counts as 1. */
+static inline int jf_log2_up(int64_t value) {
+    return jf_log2((uint64_t)jf_power_of_two_at_least(value));
+}
+
 static inline int64_t jf_divide_up(int64_t value, int64_t divisor) {
     return value / divisor + (value % divisor != 0);
 }

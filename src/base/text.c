@@ -63,3 +63,8 @@ void jf_text_free(jf_text *text) {
     free(text->data);
     *text = (jf_text){0};
 }
+
+const char *jf_next_line(const char *line) {
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}

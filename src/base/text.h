@@ -30,4 +30,7 @@ jf_status jf_text_status(const jf_text *text);
 /* Leaves the text empty and ready for use. */
 void jf_text_free(jf_text *text);
 
+/* In any string: the start of the next line, or else the NUL. */
+const char *jf_next_line(const char *line);
+
 #endif

@@ -19,11 +19,6 @@ typedef struct finding {
     const jf_snippet *snippet; /* NULL for a preamble */
 } finding;
 
-static const char *next_line(const char *line) {
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
-}
-
 /* The text after "error: " or "error #940-D: " if this line reports one, else NULL. Lines that
  * start with a space only quote the source. */
 static const char *error_text(const char *line) {
@@ -39,7 +34,7 @@ static const char *error_text(const char *line) {
 
 /* NVRTC gives no column, but quotes the line with a caret under it, both indented by two. */
 static size_t caret_column(const char *line) {
-    for (line = next_line(line); *line == ' '; line = next_line(line)) {
+    for (line = jf_next_line(line); *line == ' '; line = jf_next_line(line)) {
         const size_t indent = strspn(line, " ");
         if (indent >= 2 && line[indent] == '^' && line[indent + 1] == '\n')
             return indent - 2;
@@ -64,7 +59,7 @@ static bool read_location(const char *line, finding *found) {
 static bool find_first_error(const char *log, finding *found) {
     const char *line = log;
     while (*line != '\0' && error_text(line) == NULL)
-        line = next_line(line);
+        line = jf_next_line(line);
     if (*line == '\0')
         return false;
     const char *text = error_text(line);
@@ -75,7 +70,7 @@ static bool find_first_error(const char *log, finding *found) {
     snprintf(found->message, sizeof found->message, "%.*s", (int)length, text);
 
     while (!read_location(line, found)) {
-        line = next_line(line);
+        line = jf_next_line(line);
         if (*line == '\0' || error_text(line) != NULL)
             return false;
     }

@@ -30,11 +30,6 @@ typedef struct reader {
 #define refuse_at(state, at, ...)                                                                  \
     jf_refuse(&(state)->whole, (size_t)((at) - (state)->whole.text), __VA_ARGS__)
 
-static const char *next_line(const char *line) {
-    line += strcspn(line, "\n");
-    return line + (*line == '\n');
-}
-
 static bool is_blank(const char *line) {
     line += strspn(line, BLANKS);
     return *line == '\n' || *line == '\0';
@@ -93,7 +88,7 @@ static jf_status find_key(const reader *state, size_t length, size_t *key) {
 /* Moves to the last line of the value that starts on the current one. */
 static jf_status skip_continuation(reader *state) {
     size_t number = state->line_number;
-    for (const char *line = next_line(state->line); *line != '\0'; line = next_line(line)) {
+    for (const char *line = jf_next_line(state->line); *line != '\0'; line = jf_next_line(line)) {
         number++;
         if (*line == '#') {
             JF_TRY(check_comment(state, line));
@@ -177,7 +172,7 @@ static jf_status normalise(reader *state, const char *bytes, size_t length) {
 
 static jf_status make_room(const reader *state) {
     size_t sections = 0;
-    for (const char *line = state->whole.text; *line != '\0'; line = next_line(line))
+    for (const char *line = state->whole.text; *line != '\0'; line = jf_next_line(line))
         sections += *line == '[';
     if (sections > MOST_SPECS)
         return jf_fail(JF_ERROR_SPEC, "%s is past the limit of %d specs in a file",
@@ -194,7 +189,8 @@ static jf_status parse_book(jf_arena *arena, const char *file, const char *bytes
     reader state = {.arena = arena, .book = book};
     JF_TRY(normalise(&state, bytes, length));
     JF_TRY(make_room(&state));
-    for (state.line = state.whole.text; *state.line != '\0'; state.line = next_line(state.line)) {
+    for (state.line = state.whole.text; *state.line != '\0';
+         state.line = jf_next_line(state.line)) {
         JF_TRY(read_line(&state));
         if (*state.line != '#' || state.comment == NULL)
             state.comment = *state.line == '#' ? state.line : NULL;

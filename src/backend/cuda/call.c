@@ -35,7 +35,7 @@ jf_kernel_job jf_call_job(const jf_cuda_call *call) {
 /* Granlund and Montgomery's rounded-up reciprocal, exact for dividends under 2^62. */
 jf_divisor jf_divisor_of(int64_t value) {
     __extension__ typedef unsigned __int128 wide;
-    const int shift = jf_log2((uint64_t)jf_power_of_two_at_least(value));
+    const int shift = jf_log2_up(value);
     return (jf_divisor){
         value, (uint64_t)(((wide)1 << (62 + shift)) / (uint64_t)JF_MAX(value, 1)) + 1, shift};
 }

@@ -42,7 +42,7 @@ void *jf_call_reserve(jf_cuda_call *call, int64_t count, size_t size);
 jf_kernel_job jf_call_job(const jf_cuda_call *call);
 jf_divisor jf_divisor_of(int64_t value);
 
-/* The runs of a cut with no offsets. Then, once they are cut into pieces of 2^shift, those of their
+/* The runs of a cut with no offsets. Then, once they are cut into pieces, those of their
  * partials. */
 jf_runs jf_first_runs(const jf_pass *pass);
 jf_runs jf_runs_of_partials(const jf_runs *runs, int64_t segment_count, int64_t piece_length);

@@ -18,10 +18,6 @@ enum {
     LONGEST_TILE_SHIFT = 14
 };
 
-static int shift_for(int64_t length) {
-    return jf_log2((uint64_t)jf_power_of_two_at_least(length));
-}
-
 static int64_t vector_count(const jf_cuda_call *call) {
     return call->pass->cut.column_count / call->geometry->vector;
 }
@@ -32,7 +28,7 @@ static int shortest_piece_shift(const jf_cuda_call *call, double scratch) {
     const double input = (double)cut->length * (double)cut->column_count *
                              (double)JF_MAX(call->kernels->tuning.element_size, 1) +
                          (double)cut->segment_count * cut->offset_size;
-    return shift_for((int64_t)(scratch / (input / SCRATCH_DIVISOR + FREE_SCRATCH)) + 1);
+    return jf_log2_up((int64_t)(scratch / (input / SCRATCH_DIVISOR + FREE_SCRATCH)) + 1);
 }
 
 /* Two rows of partials for each. */
@@ -61,7 +57,7 @@ static int widest_shift(const jf_cuda_call *call) {
     const int64_t adjacent = columns->extents[columns->ndim - 1] / call->geometry->vector;
     const int widest =
         jf_widest_team(&call->kernels->tuning, call->kind, call->occupancy.block_size);
-    return shift_for(JF_MIN(adjacent, widest));
+    return jf_log2_up(JF_MIN(adjacent, widest));
 }
 
 /* Steps for each warp, as a power of two: more, while the GPU stays full. */
@@ -76,7 +72,7 @@ static int steps_for_inputs(const jf_cuda_call *call) {
 /* A team is as many warps as the run has good spans for. Its piece then grows, if need be, to keep
  * the scratch small; later launches leave too little to matter. */
 static void shape_team(const jf_cuda_call *call, bool reads_inputs, jf_columns_arguments *launch) {
-    const int whole = shift_for(launch->runs.every);
+    const int whole = jf_log2_up(launch->runs.every);
     const int rows = reads_inputs ? jf_log2((uint64_t)call->geometry->rows) : 0;
     const double scratch = partial_bytes(&call->pass->cut, call->kernels->tuning.acc_size);
     const int shortest = reads_inputs ? JF_MIN(shortest_piece_shift(call, scratch), whole) : 0;

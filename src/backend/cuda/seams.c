@@ -33,8 +33,7 @@ jf_status jf_enqueue_survey(jf_cuda_call *call, jf_tiling *tiling) {
 /* The host does not know the longest segment, so there are rounds enough for the whole input. */
 jf_status jf_enqueue_joins(jf_cuda_call *call, const jf_tiling *tiling) {
     const jf_cut *cut = &call->pass->cut;
-    const int depth =
-        jf_log2((uint64_t)jf_power_of_two_at_least(cut->length)) - tiling->piece_shift;
+    const int depth = jf_log2_up(cut->length) - tiling->piece_shift;
     if (depth <= 0)
         return JF_OK;
     const int64_t rounds = jf_divide_up(depth, JF_LARGEST_FAN_SHIFT);
