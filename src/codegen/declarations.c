@@ -37,6 +37,14 @@ static void put_record_or_alias(jf_text *source, const jf_record *record, const 
         put_record(source, record, name);
 }
 
+/* A part with one copy is not an array, since GCC would then keep fused accumulators in memory, and
+ * not vectorise them. */
+static void put_part_names(jf_text *source, const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n", k, k,
+                       program->operators[k].copies > 1 ? "[copy]" : "");
+}
+
 static void put_accumulator(jf_text *source, const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++) {
         const jf_operator *op = &program->operators[k];
@@ -47,9 +55,10 @@ static void put_accumulator(jf_text *source, const jf_program *program) {
         put_record(source, &op->acc, acc);
         put_record_or_alias(source, op->out, out, &op->acc, acc);
     }
+    put_part_names(source, program);
     jf_text_put(source, "typedef struct jf_acc {");
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, " jf_acc%zu part%zu[%zu];", k, k, program->operators[k].copies);
+        jf_text_printf(source, " jf_acc%zu JF_PART%zu(%zu);", k, k, program->operators[k].copies);
     if (program->kept_type != JF_TYPE_NONE)
         jf_text_printf(source, " %s kept;", jf_type_name(program->kept_type));
     jf_text_put(source, " JF_RECORD_METHODS(jf_acc) } jf_acc;\n");
@@ -111,7 +120,7 @@ static void put_leaf_list(jf_text *source, const jf_program *program) {
             jf_text_put(source, "kept)");
             continue;
         }
-        jf_text_printf(source, "part%zu[%zu]", leaf.operator_index, leaf.copy);
+        jf_text_printf(source, "JF_PART%zu(%zu)", leaf.operator_index, leaf.copy);
         put_path(source, &program->operators[leaf.operator_index].acc, leaf.member);
         if (leaf.member->length > 0)
             jf_text_printf(source, "[%zu]", leaf.component);

@@ -85,7 +85,7 @@ JF_INLINE bool add_natively(void *cell, f64 value) {
  * blocks arrive. This alone needs the operator to commute, and its bits may vary between runs. */
 JF_INLINE void combine_atomically(const jf_params *params, void *cell, jf_acc acc) {
 #if JF_PLAIN_SUM
-    if (add_natively(cell, acc.part0[0]))
+    if (add_natively(cell, acc.JF_PART0(0)))
         return;
 #endif
     u64 seen = *(volatile u64 *)cell;

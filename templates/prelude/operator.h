@@ -4,7 +4,8 @@
  * The types and lists below are generated above this point. The snippets' functions come at the
  * very end of the source, so that no name or macro of the user's can disturb a kernel.
  *
- *   jf_acc               holds part0[copies], part1[copies] ... and, with `where`, kept
+ *   jf_acc               holds a part for each operator and, with `where`, kept
+ *   JF_PART0(k) ...      the member of jf_acc for copy k of each operator
  *   JF_EACH_INPUT(X)     X(index, type as stored, components)
  *   JF_EACH_OPERATOR(X)  X(index, copies)
  *   JF_EACH_OUTPUT(X)    X(operator, copies, type, components, path in its result, in jf_folded)
@@ -70,7 +71,7 @@ JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indice
     const jf_values values = jf_user_map(params, element, 0, at);
 #define JF_MAP(op, copies)                                                                         \
     JF_FOR(k, copies)                                                                              \
-    acc.part##op[k] = jf_map##op(params, element, ((const jf_value *)&values)[k], at);
+    acc.JF_PART##op(k) = jf_map##op(params, element, ((const jf_value *)&values)[k], at);
     JF_EACH_OPERATOR(JF_MAP)
     return acc;
 }
@@ -89,7 +90,7 @@ JF_OPERATOR jf_acc jf_combine(const jf_params *params, JF_IN(jf_acc) left, JF_IN
 #endif
 #define JF_COMBINE(op, copies)                                                                     \
     JF_FOR(k, copies)                                                                              \
-    both.part##op[k] = jf_combine##op(params, left.part##op[k], right.part##op[k]);
+    both.JF_PART##op(k) = jf_combine##op(params, left.JF_PART##op(k), right.JF_PART##op(k));
     JF_EACH_OPERATOR(JF_COMBINE)
     return both;
 }
@@ -97,7 +98,7 @@ JF_OPERATOR jf_acc jf_combine(const jf_params *params, JF_IN(jf_acc) left, JF_IN
 /* The accumulator of no elements; zeroes for an operator that has none. */
 JF_OPERATOR jf_acc jf_identity(const jf_params *params) {
     jf_acc acc = JF_ZERO;
-#define JF_EMPTY(op, copies) JF_FOR(k, copies) acc.part##op[k] = jf_empty##op(params);
+#define JF_EMPTY(op, copies) JF_FOR(k, copies) acc.JF_PART##op(k) = jf_empty##op(params);
     JF_EACH_OPERATOR(JF_EMPTY)
     return acc;
 }
@@ -111,7 +112,7 @@ JF_OPERATOR void jf_apply_init(const jf_params *params, const jf_init *init, i64
 #define JF_SPREAD(op, copies, type, components, own, folded)                                       \
     JF_FOR(k, copies)                                                                              \
     JF_FOR(c, components)                                                                          \
-    ((type *)&acc.part##op[k] own)[c] = ((const type *)&(*init)folded)[k * components + c];
+    ((type *)&acc.JF_PART##op(k) own)[c] = ((const type *)&(*init)folded)[k * components + c];
     JF_EACH_OUTPUT(JF_SPREAD)
     if (n > 0)
         *fold = jf_combine(params, acc, *fold);
@@ -125,7 +126,7 @@ JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc 
     jf_folded results = JF_ZERO;
 #define JF_COLLECT(op, copies, type, components, own, folded)                                      \
     JF_FOR(k, copies) {                                                                            \
-        const jf_out##op out = jf_finish##op(params, acc->part##op[k], n, g);                      \
+        const jf_out##op out = jf_finish##op(params, acc->JF_PART##op(k), n, g);                   \
         JF_FOR(c, components)                                                                      \
         ((type *)&results folded)[k * components + c] = ((const type *)&out own)[c];               \
     }
