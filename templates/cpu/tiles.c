@@ -8,8 +8,8 @@
  * are then folded level by level. Accumulators are kept as one array for each scalar, so that
  * structs vectorise too.
  *
- * Take 3001 elements: five batches give 160 results. The last 441 elements are folded in steps
- * into another; since 160 is a multiple of 32, passing it through the levels as an odd one out
+ * Take 3001 f32, in 8 lanes: 23 batches give 184 results. The last 57 elements are folded in steps
+ * into another; since 184 is a multiple of 8, passing it through the levels as an odd one out
  * joins it where the definition does. Wide operators always go in steps.
  *
  * Groups that lie side by side need none of this. Their rows are mapped and joined whole. */
