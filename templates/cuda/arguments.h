@@ -66,7 +66,9 @@ typedef enum jf_handover {
 typedef struct jf_rows_arguments {
     jf_kernel_job job;
     jf_runs runs;
-    unsigned prefetching_blocks; /* those that can start while the launch ahead is ending */
+    /* Those that can start while the launch ahead is ending, and how far apart the blocks are that
+     * they fetch for. All of those are in the grid. */
+    unsigned prefetching_blocks, prefetch_spacing;
     /* Elements for each warp, and partials for each warp of the last block, as powers of two. */
     int span_shift;
     int last_span_shift;

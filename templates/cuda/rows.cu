@@ -161,8 +161,25 @@ JF_INLINE void fold_piece(const Pass &pass, unsigned piece, i64 length, int shif
     fold_warps(pass.params, acc, own_warp, live);
 }
 
-JF_INLINE void prefetch_first_tile(const Pass &pass, unsigned piece, i64 length) {
+/* Moves `pass` to the run that a block works on, and says which piece of it that block has. */
+JF_INLINE unsigned enter_run(Pass &pass, unsigned block, i64 &length) {
+    const jf_runs &runs = pass.arguments.runs;
+    length = runs.length;
+    if (pass.arguments.job.cut.segment_count <= 1)
+        return block;
+    pass.segment = quotient(block, runs.pieces);
+    pass.start = pass.segment * runs.every;
+    length = run_length(runs.length, runs.every, pass.segment);
+    return block - (unsigned)(pass.segment * runs.pieces.value);
+}
+
+/* Blocks that start while the launch ahead is ending fetch for one block in every few. Were they to
+ * fetch for themselves, the whole first wave would then read the cache, and memory lie idle. */
+JF_INLINE void prefetch_for_a_later_block(Pass pass) {
 #if JF_UNROLLED && !JF_STRIDED
+    i64 length;
+    const unsigned block = (blockIdx.x + 1) * pass.arguments.prefetch_spacing - 1;
+    const unsigned piece = enter_run(pass, block, length);
     const i64 start = ((i64)piece * warp_count() + warp()) << pass.arguments.span_shift;
     if (lane() != 0 || start + TILE_LENGTH > length)
         return;
@@ -201,18 +218,12 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;
     Pass pass = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
-    unsigned piece = blockIdx.x;
-    i64 length = runs.length;
-    if (arguments.job.cut.segment_count > 1) {
-        pass.segment = quotient(piece, runs.pieces);
-        pass.start = pass.segment * runs.every;
-        piece -= (unsigned)(pass.segment * runs.pieces.value);
-        length = run_length(runs.length, runs.every, pass.segment);
-    }
     if (runs.accumulators)
         admit_next_launch();
     else if (blockIdx.x < arguments.prefetching_blocks)
-        prefetch_first_tile(pass, piece, length);
+        prefetch_for_a_later_block(pass);
+    i64 length;
+    unsigned piece = enter_run(pass, blockIdx.x, length);
     await_previous_launch();
 
     int shift = arguments.span_shift;

@@ -13,7 +13,9 @@ enum {
     PARTIALS_PER_LANE = 8,
     /* Where there are runs enough to fill the GPU, one of so few pieces goes to a single block. */
     MOST_MERGED_PIECES = 4,
-    LEAST_MERGING_WAVES = 8
+    LEAST_MERGING_WAVES = 8,
+    /* The cache is not twice as fast as memory, so two blocks in three keep memory busy. */
+    WIDEST_PREFETCH_SPACING = 3
 };
 
 typedef struct limits {
@@ -98,6 +100,8 @@ static jf_status launch_pieces(jf_cuda_call *call, jf_rows_arguments *launch, jf
     const int64_t pieces = pieces_for(runs->every, launch->span_shift, block);
     const int64_t grid = pieces * block->segments;
     runs->pieces = jf_divisor_of(pieces);
+    launch->prefetch_spacing =
+        (unsigned)JF_MAX(JF_MIN(grid / block->resident_blocks, WIDEST_PREFETCH_SPACING), 1);
     launch->last_span_shift = span_for(pieces, jf_log2(JF_WARP_SIZE), 1, block);
     launch->handover = choose_handover(launch, strategy, block);
     if (launch->handover != JF_HANDOVER_NONE)
