@@ -78,6 +78,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     const jf_kernel_kind family = jf_family_of(variant.kind);
     put_setting(source, "BLOCK_SIZE", variant.block_size);
     put_setting(source, "STRIDED", jf_is_strided(variant.kind));
+    put_setting(source, "LOADS_SHARE_LINES", family == JF_KERNEL_COLUMNS);
     put_setting(source, "TAKES_ORDER",
                 family == JF_KERNEL_COLUMNS || variant.kind == JF_KERNEL_RAGGED_STRIDED);
     put_setting(source, "VECTOR", geometry->vector);

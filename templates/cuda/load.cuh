@@ -47,10 +47,16 @@ JF_INLINE Word load_word(const Word *from) {
 }
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
-/* Inputs are read once. Kept out of L1, they leave the threads' stacks in it. */
+/* Inputs are read once, and should leave the threads' stacks in L1. They pass through it only where
+ * a warp's next load may want the rest of the same lines, as in narrow rows of columns. */
+#if JF_LOADS_SHARE_LINES
+#define JF_L1_POLICY "L1::evict_first"
+#else
+#define JF_L1_POLICY "L1::no_allocate"
+#endif
 JF_INLINE uint4 load_word(const uint4 *from) {
     uint4 word;
-    asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+    asm volatile("ld.global.nc." JF_L1_POLICY ".v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
                  : "l"(from));
     return word;

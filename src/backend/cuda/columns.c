@@ -6,13 +6,16 @@
 enum {
     /* Steps for each warp that make its start and its joins cheap beside its loads. */
     GOOD_STEPS = 8,
+    GOOD_PARTIAL_STEPS = 4,
+    /* Where lanes go down, every step ends in joins anyway, and short spans keep the grid's loads
+     * in address order. */
+    NARROW_STEPS = 2,
     SHORTEST_TILE_SHIFT = 5,
     /* Spans stay short while the grid is less than this many times what the GPU holds. */
     LEAST_WAVES = 4,
     /* Scratch may take this share of the input, and this much more. */
     SCRATCH_DIVISOR = 125,
     FREE_SCRATCH = 768 << 10,
-    PARTIAL_STEPS_SHIFT = 2,
     WARP_SHIFT = 5,
     /* A tile counts its segments in 16 bits. */
     LONGEST_TILE_SHIFT = 14
@@ -60,13 +63,14 @@ static int widest_shift(const jf_cuda_call *call) {
     return jf_log2_up(JF_MIN(adjacent, widest));
 }
 
-/* Steps for each warp, as a power of two: more, while the GPU stays full. */
-static int steps_for_inputs(const jf_cuda_call *call) {
+/* Steps for each warp, as a power of two. Of inputs there are more, while the GPU stays full. */
+static int steps_shift(const jf_cuda_call *call, bool reads_inputs, bool is_narrow) {
+    const int most = is_narrow ? NARROW_STEPS : reads_inputs ? GOOD_STEPS : GOOD_PARTIAL_STEPS;
     const double full = (double)LEAST_WAVES *
                         (double)jf_resident_blocks(call->gpu, call->occupancy) *
                         call->occupancy.block_size * call->geometry->rows;
     const double steps = (double)call->pass->cut.length * (double)vector_count(call) / full;
-    return jf_log2((uint64_t)JF_MIN(steps, GOOD_STEPS));
+    return jf_log2((uint64_t)(reads_inputs ? JF_MIN(steps, most) : most));
 }
 
 /* A team is as many warps as the run has good spans for. Its piece then grows, if need be, to keep
@@ -80,7 +84,7 @@ static void shape_team(const jf_cuda_call *call, bool reads_inputs, jf_columns_a
     launch->down_shift = WARP_SHIFT - launch->across_shift;
 
     const int step = rows + launch->down_shift;
-    const int span = step + (reads_inputs ? steps_for_inputs(call) : PARTIAL_STEPS_SHIFT);
+    const int span = step + steps_shift(call, reads_inputs, launch->down_shift > 0);
     const int most_warps = jf_log2((uint64_t)call->occupancy.block_size) - WARP_SHIFT;
     launch->warps_shift = JF_MAX(JF_MIN(most_warps, whole - span), 0);
     launch->span_shift =
