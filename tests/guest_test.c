@@ -166,6 +166,12 @@ TEST(only_freeing_waits_for_the_whole_device) {
     assert_int_equal(stand_in->whole_device_waits, before);
     jf_groups_destroy(other.groups);
     assert_int_equal(stand_in->whole_device_waits, before + 1);
+
+    use_context(OPTIONS(.cache_dir = "", .compile = JF_COMPILE_NEVER));
+    const long before_failing = stand_in->whole_device_waits;
+    assert_refused(jf_groups_create(context, KEYS(.type = JF_TYPE_I32), &other.groups),
+                   JF_ERROR_NO_COMPILER, "sort");
+    assert_int_equal(stand_in->whole_device_waits, before_failing);
 }
 
 TEST(a_graph_replays_and_other_threads_leave_its_capture_alone) {

@@ -93,6 +93,10 @@ jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups *
     jf_status status = device->backend->enter(device);
     if (status == JF_OK) {
         status = fill(made, &given);
+        if (status != JF_OK && made->memory != NULL) { /* jf_free would wait for every stream */
+            device->backend->free(device, made->memory);
+            made->memory = NULL;
+        }
         device->backend->leave(device);
     }
     if (status == JF_OK)
