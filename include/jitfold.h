@@ -393,7 +393,7 @@ typedef struct jf_plan {
     double occupancy;      /* resident threads over the most that a multiprocessor holds */
     size_t workspace_size; /* enough for this shape and strides, at any alignment */
     int64_t output_count;  /* results that the job writes */
-    jf_strategy strategy;  /* that the "rows" kernels take; for the others, the job's own */
+    jf_strategy strategy;  /* JF_STRATEGY_AUTO unless `kernel` starts with "rows" */
     uint32_t reserved;
 } jf_plan;
 #define JF_PLAN_INIT JF_SIZED_STRUCT(jf_plan)

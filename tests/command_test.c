@@ -95,8 +95,10 @@ TEST(verbose_needs_no_more_kernels_than_the_fold) {
 
 TEST(source_is_for_the_first_device_of_a_list) {
     const char *alone = JITFOLD("source", "sum").out;
-    set_variable("JITFOLD_DEVICE", format_text("%s,cpu", device_name()));
+    set_variable("JITFOLD_DEVICE", format_text("%s , cpu", device_name()));
     assert_prints(JITFOLD("source", "sum"), alone);
+    set_variable("JITFOLD_DEVICE", ",cpu");
+    assert_fails(JITFOLD("source", "sum"), 2, "empty name");
 }
 
 TEST(devices_source_help_and_version) {

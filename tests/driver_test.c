@@ -88,10 +88,10 @@ TEST(each_job_sees_what_the_one_before_wrote) {
 
 TEST(a_plan_claims_no_strategy_that_its_kernel_lacks) {
     jf_plan plan = JF_PLAN_INIT;
-    assert_ok(jf_prepare(
-        subtraction_in(context),
-        &JOB(.ndim = 1, .shape = &(int64_t){1000}, .grouping = JF_GROUPING_EVERY, .every = 2),
-        &plan));
+    assert_ok(jf_prepare(subtraction_in(context),
+                         &JOB(.ndim = 1, .shape = &(int64_t){1000}, .grouping = JF_GROUPING_EVERY,
+                              .every = 2, .strategy = JF_STRATEGY_SINGLE_PASS),
+                         &plan));
     assert_string_equal(plan.kernel, "ragged");
     assert_int_equal(plan.strategy, JF_STRATEGY_AUTO);
 }
@@ -254,7 +254,7 @@ SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(streams_in_flight_never_share_scratch),
       DRIVER_CASE(each_job_sees_what_the_one_before_wrote),
       DRIVER_CASE(a_plan_claims_no_strategy_that_its_kernel_lacks),
-      CASE(the_launch_follows_the_drivers_occupancy),
+      DRIVER_CASE(the_launch_follows_the_drivers_occupancy),
       DRIVER_CASE(a_small_gpu_gets_longer_pieces_and_the_same_bits),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),
       DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),

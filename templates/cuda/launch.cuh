@@ -24,7 +24,8 @@ JF_INLINE void admit_next_launch() {
     asm volatile("griddepcontrol.launch_dependents;");
 }
 
-/* Safe before await_previous_launch, since any later write passes through the same cache. */
+/* Safe before await_previous_launch, since any later write passes through the same cache. The
+ * address is rounded down to 16 bytes, which can't leave its page. */
 JF_INLINE void prefetch_into_l2(const void *address, u32 size) {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((u64)address & ~(u64)15),
                  "r"(size & ~15u));

@@ -278,12 +278,14 @@ const char *device_list(const options *parsed) {
     return list != NULL ? list : "";
 }
 
-const char *next_device(const char **rest, device_item item) {
+outcome take_device(const char **rest, device_item item) {
     const char *name = *rest + strspn(*rest, " ");
-    const size_t length = strcspn(name, ",");
-    snprintf(item, sizeof(device_item), "%.*s", (int)length, name);
+    size_t length = strcspn(name, ",");
     *rest = name + length + (name[length] == ',');
-    return item;
+    while (length > 0 && name[length - 1] == ' ')
+        length--;
+    snprintf(item, sizeof(device_item), "%.*s", (int)length, name);
+    return length > 0 ? SUCCEEDED : misuse("the list of devices has an empty name");
 }
 
 jf_status create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer) {

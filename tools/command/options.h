@@ -69,11 +69,12 @@ bool read_subject(char *operand, options *parsed);
 typedef char types_item[128];
 bool next_types(const char **rest, types_item item, jf_spec *spec);
 
-/* What --device says, else JITFOLD_DEVICE, else "". The second call takes one name off its front.
- */
+/* What --device says, else JITFOLD_DEVICE, else "". */
 const char *device_list(const options *parsed);
+
+/* Moves the first name of such a list into `item`. */
 typedef char device_item[32];
-const char *next_device(const char **rest, device_item item);
+outcome take_device(const char **rest, device_item item);
 
 outcome refuse_operands(const options *parsed);
 

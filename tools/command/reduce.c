@@ -57,9 +57,8 @@ static outcome open_devices(options *parsed, reduction *work) {
     own.piece_size = PIECE_BYTES / count;
     for (; work->device_count < count; work->device_count++) {
         if (count > 1) {
-            own.device = next_device(&list, name);
-            if (name[0] == '\0')
-                return misuse("--device has an empty name in its list");
+            TRY(take_device(&list, name));
+            own.device = name;
         }
         TRY(checked(jf_context_create(&own, &work->devices[work->device_count].context)));
     }
@@ -103,13 +102,15 @@ static outcome bind_init(const options *parsed, reduction *work) {
 }
 
 static void describe_plan(const jf_plan *plan) {
+    const bool has_strategy = plan->strategy != JF_STRATEGY_AUTO;
     if (plan->launches == 0)
         say("plan: %s, %zu thread%s, pieces of %" PRId64, plan->kernel, plan->grid_size,
             plan->grid_size == 1 ? "" : "s", plan->piece_length);
     else
-        say("plan: %s, strategy %s, grid %zu, block %zu, pieces of %" PRId64 ", %zu registers, "
+        say("plan: %s%s%s, grid %zu, block %zu, pieces of %" PRId64 ", %zu registers, "
             "occupancy %.0f%%",
-            plan->kernel, strategy_name(plan->strategy), plan->grid_size, plan->block_size,
+            plan->kernel, has_strategy ? ", " : "",
+            has_strategy ? strategy_name(plan->strategy) : "", plan->grid_size, plan->block_size,
             plan->piece_length, plan->registers, 100 * plan->occupancy);
 }
 

@@ -17,10 +17,12 @@ outcome run_source(options *parsed) {
     jf_options own = parsed->context;
     device_item first;
     const char *devices = device_list(parsed);
-    if (parsed->build.target != NULL)
+    if (parsed->build.target != NULL) {
         own.device = "cpu";
-    else if (strchr(devices, ',') != NULL)
-        own.device = next_device(&devices, first);
+    } else if (strchr(devices, ',') != NULL) {
+        TRY(take_device(&devices, first));
+        own.device = first;
+    }
 
     jf_context *context = NULL;
     jf_reducer *reducer = NULL;

@@ -165,8 +165,7 @@ jf_status jf_cpu_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pas
     *plan = (jf_plan){.kernel = jf_kernel_names[JF_KERNEL_TILES],
                       .block_size = 1,
                       .grid_size = all.threads,
-                      .piece_length = all.piece_length,
-                      .strategy = pass->strategy};
+                      .piece_length = all.piece_length};
     return JF_OK;
 }
 

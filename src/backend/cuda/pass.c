@@ -62,7 +62,7 @@ static jf_status load_kernel(jf_kernel_set *kernels, const jf_pass *pass, jf_ker
 
 static jf_status enqueue(jf_cuda_call *call) {
     const jf_kernel_kind family = jf_family_of(call->kind);
-    call->plan = (jf_plan){.strategy = call->pass->strategy};
+    call->plan = (jf_plan){0};
     return family == JF_KERNEL_ROWS     ? jf_enqueue_rows(call)
            : family == JF_KERNEL_RAGGED ? jf_enqueue_ragged(call)
                                         : jf_enqueue_columns(call);
@@ -117,7 +117,7 @@ jf_status jf_cuda_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pa
     const jf_kernel_kind kind = choose_kind(kernels, pass);
     jf_cuda_call call;
     JF_TRY(load_all(device, kernels, pass, grouping));
-    *plan = (jf_plan){.kernel = jf_kernel_names[kind], .strategy = pass->strategy};
+    *plan = (jf_plan){.kernel = jf_kernel_names[kind]};
     if (jf_output_count(pass) == 0)
         return JF_OK;
     JF_TRY(rehearse(device, kernels, pass, kind, &call));
