@@ -158,7 +158,7 @@ static void *fold_host_data(void *opaque) {
 }
 
 TEST(only_freeing_waits_for_the_whole_device) {
-    if (stand_in == NULL)
+    if (device_under_test != ON_STAND_IN)
         SKIP_BECAUSE("only the stand-in counts its waits");
     bystander other = {0};
     const long before = stand_in->whole_device_waits;
