@@ -21,9 +21,11 @@ static void check_random_jobs(probe spec, uint64_t seed) {
 }
 
 /* The smallest pieces cut even these jobs along their segments, within them, and across their rows.
- */
+ * On a GPU they grow with the accumulator: a wide one would take 200,000 launches, which is too
+ * many for compute-sanitizer. */
 static void check_jobs_in_pieces(probe spec, uint64_t seed) {
-    use_context(OPTIONS(.piece_size = 4096));
+    use_context(
+        OPTIONS(.piece_size = 4096 * (device_under_test == ON_GPU ? (size_t)spec.width : 1)));
     for (int round = 0; round < (device_under_test == ON_STAND_IN ? 60 : 200); round++) {
         const grouped_job job = draw_job(&seed, device_under_test == ON_STAND_IN ? 6000 : 30000, 4);
         spec.has_init = round % 3 == 0;
