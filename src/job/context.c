@@ -28,7 +28,7 @@ static bool read_ordinal(const char *name, int *ordinal) {
     return true;
 }
 
-static jf_status open_device(const jf_options *options, const jf_logger *logger,
+static jf_status open_device(const jf_options *options, size_t threads, const jf_logger *logger,
                              jf_device **device) {
     const bool is_given = options->device != NULL && options->device[0] != '\0';
     const char *name = is_given ? options->device : jf_environment("JITFOLD_DEVICE");
@@ -37,10 +37,10 @@ static jf_status open_device(const jf_options *options, const jf_logger *logger,
         if (jf_cuda_open(0, device) == JF_OK)
             return JF_OK;
         jf_log(logger, "%s", jf_last_error());
-        return jf_cpu_open(options->threads, device);
+        return jf_cpu_open(threads, device);
     }
     if (strcmp(name, "cpu") == 0)
-        return jf_cpu_open(options->threads, device);
+        return jf_cpu_open(threads, device);
     if (read_ordinal(name, &ordinal))
         return jf_cuda_open(ordinal, device);
     return jf_refuse_argument("unknown device '%s'%s: it is auto, cpu, cuda or cuda:N", name,
@@ -67,7 +67,7 @@ jf_status jf_context_create(const jf_options *options, jf_context **context) {
 
     jf_status status = jf_kernel_store_open(&made->store, &given, &made->logger);
     if (status == JF_OK)
-        status = open_device(&given, &made->logger, &made->device);
+        status = open_device(&given, made->threads, &made->logger, &made->device);
     if (status != JF_OK) {
         jf_kernel_store_close(&made->store, false);
         free(made);

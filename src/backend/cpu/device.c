@@ -125,9 +125,9 @@ jf_status jf_cpu_open(size_t threads, jf_device **device) {
     *device = malloc(sizeof **device);
     if (*device == NULL)
         return jf_out_of_memory();
-    **device = (jf_device){.backend = &cpu_backend, .target = jf_cpu_target()};
-    jf_device_info *info = &(*device)->info;
-    jf_cpu_describe(info);
-    (*device)->threads = JF_MIN(threads > 0 ? threads : info->processors, JF_MAX_THREADS);
+    **device = (jf_device){.backend = &cpu_backend,
+                           .target = jf_cpu_target(),
+                           .threads = JF_MIN(threads, JF_MAX_THREADS)};
+    jf_cpu_describe(&(*device)->info);
     return JF_OK;
 }
