@@ -13,12 +13,12 @@ outcome run_source(options *parsed) {
     types_item item;
     const char *rest = parsed->types;
     next_types(&rest, item, &parsed->spec);
-    /* With the target named, there is no need to start a GPU. */
+
     jf_options own = parsed->context;
     device_item first;
     const char *devices = device_list(parsed);
     if (parsed->build.target != NULL) {
-        own.device = "cpu";
+        own.device = "cpu"; /* with the target named, there is no need to start a GPU */
     } else if (strchr(devices, ',') != NULL) {
         TRY(take_device(&devices, first));
         own.device = first;
