@@ -59,6 +59,40 @@ TEST(seven_elements_fold_as_the_header_says) {
     assert_memory_equal(&got, &wanted, sizeof got);
 }
 
+/* Folds 1024 values with two bits of each one's index exchanged, as a kernel that mistook rows for
+ * lanes would. */
+static uint32_t mixed_with_bits_exchanged(const uint32_t *values, int one, int other) {
+    uint32_t moved[1024];
+    for (unsigned k = 0; k < COUNT_OF(moved); k++) {
+        const unsigned differ = (k >> one ^ k >> other) & 1;
+        moved[k] = values[k ^ differ << one ^ differ << other];
+    }
+    uint32_t folded = 0;
+    defined_fold(moved, sizeof folded, COUNT_OF(moved), mix_u32, &folded);
+    return folded;
+}
+
+TEST(the_operator_of_the_grouped_tests_shows_other_orders_and_brackets) {
+    uint32_t values[1024];
+    uint64_t seed = 1;
+    for (size_t k = 0; k < COUNT_OF(values); k++)
+        values[k] = (uint32_t)next_random(&seed) % 256;
+    uint32_t got = 0;
+    assert_ok(fold(reducer_for(SPEC(.inputs = "u32 x", .combine = MIXED_TEXT(a, b))), JOB(), values,
+                   COUNT_OF(values), &got));
+    for (int one = 0; one < 10; one++)
+        for (int other = 0; other < 10; other++)
+            assert_int_equal(mixed_with_bits_exchanged(values, one, other) == got, one == other);
+
+    for (int64_t cut = 1; cut < (int64_t)COUNT_OF(values); cut++) {
+        uint32_t left = 0;
+        uint32_t right = 0;
+        defined_fold(values, sizeof left, cut, mix_u32, &left);
+        defined_fold(values + cut, sizeof right, (int64_t)COUNT_OF(values) - cut, mix_u32, &right);
+        assert_int_equal(MIXED(left, right) == got, cut == 512);
+    }
+}
+
 TEST(every_small_size) {
     const subject fold_of = subtraction(600);
     for (int64_t count = 1; count <= 600; count += count < 70 ? 1 : 13)
@@ -212,8 +246,9 @@ TEST(the_atomic_strategy) {
     }
 }
 
-SUITE(order, CASE(seven_elements_fold_as_the_header_says), CASE(every_small_size),
-      CASE(subtraction_around_every_edge_at_every_block_size),
+SUITE(order, CASE(seven_elements_fold_as_the_header_says),
+      CASE(the_operator_of_the_grouped_tests_shows_other_orders_and_brackets),
+      CASE(every_small_size), CASE(subtraction_around_every_edge_at_every_block_size),
       CASE(matrix_chain_around_every_edge_at_every_block_size), CASE(large_inputs),
       CASE(accumulators_of_one_kibibyte), CASE(thread_count_changes_nothing),
       CASE(products_are_not_contracted), CASE(the_callers_rounding_mode_is_ignored_and_kept),

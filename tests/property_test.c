@@ -13,8 +13,8 @@ enum {
 /* None is associative, so each tells one tree from another; none overflows a float. */
 static const char *const FLOAT_COMBINES[FORMULAS] = {"A - B", "A * 0.5f + B", "max(A, B) - A / 3",
                                                      "B < A ? B + A : B - A"};
-static const char *const INTEGER_COMBINES[FORMULAS] = {"A - B", "A * 31u + B", "A ^ B >> 1",
-                                                       "min(A, B) + A"};
+static const char *const INTEGER_COMBINES[FORMULAS] = {"A - B", "(A ^ A >> 7) * 31u + B",
+                                                       "A ^ B >> 1", "min(A, B) + A"};
 static const char *const MAPS[FORMULAS] = {"X", "X * (Y > 0)", "X + (F)(i % 5)", "Y < X ? X : 1"};
 
 typedef struct field {
@@ -69,8 +69,8 @@ static double combine_field(field of, double a, double b) {
         return COMBINE_FLOATS(double, of.combine, a, b);
     const uint32_t left = (uint32_t)a;
     const uint32_t right = (uint32_t)b;
-    const uint32_t both[FORMULAS] = {left - right, left * 31 + right, left ^ right >> 1,
-                                     (left < right ? left : right) + left};
+    const uint32_t both[FORMULAS] = {left - right, (left ^ left >> 7) * 31 + right,
+                                     left ^ right >> 1, (left < right ? left : right) + left};
     return of.type == JF_TYPE_U32 ? both[of.combine] : (uint16_t)both[of.combine];
 }
 

@@ -20,6 +20,10 @@ void subtract_f32(void *left, const void *right) {
     *(float *)left -= *(const float *)right;
 }
 
+void mix_u32(void *left, const void *right) {
+    *(uint32_t *)left = MIXED(*(uint32_t *)left, *(const uint32_t *)right);
+}
+
 const char MATRIX_PRODUCT[] =
     "{a.m[0] * b.m[0] + a.m[1] * b.m[2], a.m[0] * b.m[1] + a.m[1] * b.m[3],"
     " a.m[2] * b.m[0] + a.m[3] * b.m[2], a.m[2] * b.m[1] + a.m[3] * b.m[3]}";

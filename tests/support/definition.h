@@ -12,6 +12,14 @@ void defined_fold(const void *accs, size_t size, int64_t count, combiner combine
 void add_f32(void *left, const void *right);
 void subtract_f32(void *left, const void *right);
 
+/* A combine of u32 that shows any other order or bracketing. A linear one, such as a * 31 + b * 17,
+ * does not: it weighs an element by how many 1s its index has, wherever they are. */
+#define MIXED(a, b) (((a) ^ (a) >> 15) * 0x9e3779b1U + ((b) ^ (b) >> 13) * 0x85ebca6bU + 1)
+#define MIXED_TEXT(a, b) SPELLED(MIXED(a, b))
+#define SPELLED(code) QUOTED(code)
+#define QUOTED(code) #code
+void mix_u32(void *left, const void *right);
+
 /* 2x2 matrices of u32, row by row. */
 extern const char MATRIX_PRODUCT[];
 void multiply_matrices(void *left, const void *right);

@@ -18,7 +18,7 @@ static void combine_hashes(void *left, const void *right) {
     hashes *a = left;
     const hashes *b = right;
     for (size_t k = 0; b->kept > 0 && k < WIDEST; k++)
-        a->values[k] = a->kept > 0 ? a->values[k] * 31 + b->values[k] * 17 : b->values[k];
+        a->values[k] = a->kept > 0 ? MIXED(a->values[k], b->values[k]) : b->values[k];
     a->kept += b->kept;
 }
 
@@ -35,7 +35,7 @@ jf_reducer *reducer_for_probe(const probe *spec) {
              .map =
                  format_text("%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * i + 5 * j + 7 * g);",
                              each, x, spec->has_y ? "y" : "0"),
-             .combine = format_text("%s r.v[k] = a.v[k] * 31 + b.v[k] * 17;", each),
+             .combine = format_text("%s r.v[k] = %s;", each, MIXED_TEXT(a.v[k], b.v[k])),
              .empty = format_text("%d", EMPTY_VALUE),
              .finish = "r = a; r.v[0] += (u32)(11 * n + 13 * g);"));
 }
