@@ -1,19 +1,19 @@
 #include "compile/cc.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "codegen/marks.h"
+#include "compile/guard.h"
 
 /* Contraction is off so that bits match a GPU's. Dropping errno and traps changes no value, and
  * lets sqrt and comparisons vectorise. What CUDA C++ refuses is made an error here too. */
@@ -40,92 +40,158 @@ const char *const jf_cc_flags[] = {"-std=c11",
 
 enum {
     LARGEST_OUTPUT = 256 << 20,
-    FILE_NAME_ROOM = 16
+    FILE_NAME_ROOM = 16,
+    MOST_CPU_SECONDS = 300,
+    MOST_GIBIBYTES = 8,
+
+    /* A shell's statuses. */
+    NOT_RUNNABLE = 126,
+    NOT_FOUND = 127,
+    SIGNALLED = 128
 };
 
-/* A private folder, and the three files of one compile. */
+/* A private folder, and the two files of one compile. */
 typedef struct workshop {
+    const char *parent;
     char folder[PATH_MAX - FILE_NAME_ROOM];
-    char source[PATH_MAX], output[PATH_MAX], log[PATH_MAX];
+    char source[PATH_MAX], output[PATH_MAX];
+    jf_limits limits;
 } workshop;
 
+static jf_status refuse_folder(const workshop *shop, int error) {
+    return jf_fail(JF_ERROR_FILE, "can't write a compile's files in %s: %s; set TMPDIR",
+                   shop->parent, jf_describe_errno(error));
+}
+
+/* A preloaded sanitizer maps terabytes in every process, which a limit on memory would refuse. */
+static jf_limits choose_limits(void) {
+    const char *preloaded = jf_environment("LD_PRELOAD");
+    const bool has_sanitizer =
+        preloaded != NULL && (strstr(preloaded, "san.so") || strstr(preloaded, "libclang_rt."));
+    return jf_limits_within(
+        (jf_limits){MOST_CPU_SECONDS, has_sanitizer ? UINT64_MAX : (uint64_t)MOST_GIBIBYTES << 30});
+}
+
 static jf_status open_workshop(workshop *shop) {
-    const char *temporary = jf_environment("TMPDIR");
-    if (temporary == NULL || temporary[0] != '/')
-        temporary = "/tmp";
-    snprintf(shop->folder, sizeof shop->folder, "%s/jitfold-XXXXXX", temporary);
+    shop->limits = choose_limits();
+    shop->parent = jf_environment("TMPDIR");
+    if (shop->parent == NULL || shop->parent[0] != '/')
+        shop->parent = "/tmp";
+    if (snprintf(shop->folder, sizeof shop->folder, "%s/jitfold-XXXXXX", shop->parent) >=
+        (int)sizeof shop->folder)
+        return refuse_folder(shop, ENAMETOOLONG);
     if (mkdtemp(shop->folder) == NULL)
-        return jf_fail(JF_ERROR_FILE, "can't make a folder in %s to compile in: %s; set TMPDIR",
-                       temporary, jf_describe_errno(errno));
+        return refuse_folder(shop, errno);
     snprintf(shop->source, sizeof shop->source, "%s/kernel.c", shop->folder);
     snprintf(shop->output, sizeof shop->output, "%s/kernel.so", shop->folder);
-    snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);
     return JF_OK;
 }
 
+/* The guard has done this already, unless it could not start or was killed. */
 static void close_workshop(const workshop *shop) {
     unlink(shop->source);
     unlink(shop->output);
-    unlink(shop->log);
     rmdir(shop->folder);
 }
 
-/* Ours, but in the C locale, whose messages we can read. The caller frees the array. */
-static const char **compiler_environment(void) {
-    size_t count = 0;
-    while (environ != NULL && environ[count] != NULL)
-        count++;
-    const char **variables = calloc(count + 2, sizeof *variables);
-    if (variables == NULL)
-        return NULL;
-    size_t kept = 0;
-    for (size_t k = 0; k < count; k++)
-        if (strncmp(environ[k], "LC_ALL=", strlen("LC_ALL=")) != 0)
-            variables[kept++] = environ[k];
-    variables[kept] = "LC_ALL=C";
-    return variables;
+/* ---- Failures that no line of the source is to blame for ---- */
+
+static bool line_has(const char *line, const char *words) {
+    return memmem(line, strcspn(line, "\n"), words, strlen(words)) != NULL;
 }
 
-/* posix_spawn does not write to these; its types only predate `const`. */
-static char *const *for_spawn(const char **strings) {
-    char *const *plain = NULL;
-    memcpy(&plain, &strings, sizeof plain);
-    return plain;
+/* A quoted line is indented, or has a caret under it. An error in a snippet may quote it too. */
+static bool may_quote_source(const char *line) {
+    const char *next = jf_next_line(line);
+    jf_mark mark;
+    return *line == ' ' || next[strspn(next, " ~")] == '^' ||
+           (jf_read_mark(line, &mark) != NULL && !line_has(line, " fatal error: "));
 }
 
-/* Returns an errno value. No shell is involved, so no text of the user's can become a command. */
-static int start(const char **arguments, const char *log_path, pid_t *child) {
-    const char **environment = compiler_environment();
-    posix_spawn_file_actions_t actions;
-    int error = environment != NULL ? posix_spawn_file_actions_init(&actions) : ENOMEM;
-    if (error == 0) {
-        if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) !=
-                0 ||
-            posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log_path, O_WRONLY | O_CREAT,
-                                             S_IRUSR | S_IWUSR) != 0 ||
-            posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO) != 0)
-            error = ENOMEM;
-        else
-            error = posix_spawnp(child, arguments[0], &actions, NULL, for_spawn(arguments),
-                                 for_spawn(environment));
-        posix_spawn_file_actions_destroy(&actions);
-    }
-    free((void *)environment);
-    return error;
-}
-
-/* If the program ignores SIGCHLD or reaps children itself, the exit status is lost; whether the
- * output exists must then tell. */
-static bool may_have_succeeded(pid_t child) {
-    int exit_status = 0;
-    while (waitpid(child, &exit_status, 0) < 0)
-        if (errno != EINTR)
+static bool log_says(const jf_text *log, const char *words) {
+    for (const char *line = jf_text_string(log); *line != '\0'; line = jf_next_line(line))
+        if (line_has(line, words) && !may_quote_source(line))
             return true;
-    return WIFEXITED(exit_status) && WEXITSTATUS(exit_status) == 0;
+    return false;
 }
 
-static jf_status run_compiler(const char *compiler, const jf_target *target, const workshop *shop,
-                              jf_image *image, jf_text *log) {
+/* The errno value of a failed write, or 0. Compilers delete their files as they fail, so the folder
+ * has room again, and only their words can tell. */
+static int failed_write(int ending, const jf_text *log) {
+    static const struct {
+        const char *words;
+        int error;
+    } signs[] = {{"No space left on device", ENOSPC},
+                 {"Disk quota exceeded", EDQUOT},
+                 {"File too large", EFBIG},
+                 {"File size limit exceeded", EFBIG}};
+    for (size_t k = 0; k < JF_COUNT_OF(signs); k++)
+        if (log_says(log, signs[k].words))
+            return signs[k].error;
+    return ending == SIGNALLED + SIGXFSZ ? EFBIG : 0;
+}
+
+static bool ran_out_of_time(int ending, const jf_text *log) {
+    return ending == SIGNALLED + SIGXCPU || log_says(log, "CPU time limit exceeded");
+}
+
+static bool ran_out_of_memory(const jf_text *log) {
+    return log_says(log, "out of memory") || log_says(log, "memory exhausted") ||
+           log_says(log, "Cannot allocate memory") || log_says(log, "std::bad_alloc");
+}
+
+/* Puts our words in place of the log, where it is empty or would blame the compiler. */
+static void reword_log(const workshop *shop, int ending, jf_text *log) {
+    jf_text ours = {0};
+    if (ran_out_of_time(ending, log))
+        jf_text_printf(&ours, "it ran past its limit of %" PRIu64 " s of CPU time",
+                       shop->limits.cpu_seconds);
+    else if (ran_out_of_memory(log) && shop->limits.memory_bytes != UINT64_MAX)
+        jf_text_printf(&ours, "it ran out of memory, of which it may take %.3g GiB",
+                       (double)shop->limits.memory_bytes / (1 << 30));
+    else if (ending == SIGNALLED + SIGKILL || log_says(log, "Killed signal"))
+        jf_text_put(&ours, "it was killed, perhaps for the memory or the time that it took");
+    else if (log->length == 0 && !log->failed)
+        jf_text_printf(&ours, "it ended with status %d, and gave no reason", ending);
+    else
+        return;
+    jf_text_free(log);
+    *log = ours;
+}
+
+static jf_status explain_failure(const char *compiler, const workshop *shop, int ending,
+                                 jf_text *log) {
+    const char *said = jf_text_string(log);
+    if (ending == NOT_RUNNABLE || ending == NOT_FOUND)
+        return jf_fail(JF_ERROR_NO_COMPILER,
+                       "can't start the C compiler '%s' (%.*s); install gcc or clang, or set "
+                       "JITFOLD_CC to one",
+                       compiler, (int)strcspn(said, "\n"), said);
+    const int error = failed_write(ending, log);
+    if (error != 0)
+        return refuse_folder(shop, error);
+    reword_log(shop, ending, log);
+    return log->failed ? jf_out_of_memory() : JF_ERROR_COMPILE;
+}
+
+/* ---- One compile ---- */
+
+static jf_status build(const char *compiler, const char *source, const workshop *shop,
+                       jf_guard *guard, jf_image *image, jf_text *log) {
+    int error = jf_replace_file(shop->source, source, strlen(source));
+    if (error != 0)
+        return refuse_folder(shop, error);
+    const int ending = jf_guard_run(guard, log);
+    error = ending == 0 ? jf_read_file(shop->output, LARGEST_OUTPUT, &image->code) : ENOENT;
+    if (error == ENOENT)
+        return explain_failure(compiler, shop, ending, log);
+    return error == 0 ? JF_OK
+                      : jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read %s: %s",
+                                shop->output, jf_describe_errno(error));
+}
+
+static jf_status run_compiler(const char *compiler, const char *source, const jf_target *target,
+                              const workshop *shop, jf_image *image, jf_text *log) {
     const char *arguments[JF_COUNT_OF(jf_cc_flags) + 8] = {compiler, shop->source, "-o",
                                                            shop->output, "-lm"};
     size_t count = 5;
@@ -136,19 +202,16 @@ static jf_status run_compiler(const char *compiler, const jf_target *target, con
         arguments[count++] = "-mfma";
     }
 
-    pid_t child = 0;
-    const int error = start(arguments, shop->log, &child);
+    jf_guard guard;
+    const int error = jf_guard_open(shop->folder, shop->limits, arguments, &guard);
     if (error == ENOMEM)
         return jf_out_of_memory();
     if (error != 0)
-        return jf_fail(JF_ERROR_NO_COMPILER,
-                       "can't start the C compiler '%s': %s; install gcc or clang, or set "
-                       "JITFOLD_CC to one",
-                       compiler, jf_describe_errno(error));
-    if (may_have_succeeded(child) && jf_read_file(shop->output, LARGEST_OUTPUT, &image->code) == 0)
-        return JF_OK;
-    jf_read_file(shop->log, LARGEST_OUTPUT, log);
-    return image->code.failed ? jf_out_of_memory() : JF_ERROR_COMPILE;
+        return jf_fail(JF_ERROR_NO_COMPILER, "can't start /bin/sh to run the C compiler: %s",
+                       jf_describe_errno(error));
+    const jf_status status = build(compiler, source, shop, &guard, image, log);
+    jf_guard_close(&guard);
+    return status;
 }
 
 /* gcc and clang sign their output, which saves starting them again to ask for a version. */
@@ -175,10 +238,7 @@ jf_status jf_compile_with_cc(const char *source, const jf_target *target, jf_ima
 
     workshop shop;
     JF_TRY(open_workshop(&shop));
-    const int error = jf_replace_file(shop.source, source, strlen(source));
-    const jf_status status = error == 0 ? run_compiler(compiler, target, &shop, image, log)
-                                        : jf_fail(JF_ERROR_FILE, "can't write %s: %s", shop.source,
-                                                  jf_describe_errno(error));
+    const jf_status status = run_compiler(compiler, source, target, &shop, image, log);
     close_workshop(&shop);
     if (status == JF_OK)
         read_signature(image);

@@ -1,4 +1,5 @@
-/* Builds a shared object with the system's C compiler: $JITFOLD_CC, else `cc`. */
+/* Builds a shared object with the system's C compiler: $JITFOLD_CC, else `cc`. Each of its
+ * processes may take 300 s of CPU time and 8 GiB of memory. */
 #ifndef JF_COMPILE_CC_H
 #define JF_COMPILE_CC_H
 
