@@ -39,8 +39,10 @@ int jf_read_file(const char *path, size_t limit, jf_text *contents) {
 int jf_write_all(int descriptor, const void *bytes, size_t length) {
     for (size_t done = 0; done < length;) {
         const ssize_t wrote = write(descriptor, (const char *)bytes + done, length - done);
-        if (wrote >= 0)
+        if (wrote > 0)
             done += (size_t)wrote;
+        else if (wrote == 0) /* which sets no errno, and would do the same again */
+            return ENOSPC;
         else if (errno != EINTR)
             return errno;
     }
@@ -79,7 +81,10 @@ int jf_make_folders(const char *path) {
             continue;
         memcpy(prefix, path, end);
         prefix[end] = '\0';
-        error = mkdir(prefix, S_IRWXU) == 0 || errno == EEXIST ? 0 : errno;
+        if (mkdir(prefix, S_IRWXU) == 0 || errno == EEXIST)
+            error = 0;
+        else if (error == 0 || errno != ENOENT) /* else the parent's failure is the cause */
+            error = errno;
     }
     return error;
 }
