@@ -44,22 +44,26 @@ static jf_status open_library(const char *path, jf_nvrtc *nvrtc) {
     return JF_OK;
 }
 
-/* On the loader's path, else in a toolkit that was installed without telling the loader. */
-static bool open_major(int major, jf_nvrtc *nvrtc) {
-    const char *const toolkits[] = {jf_environment("CUDA_HOME"), jf_environment("CUDA_PATH"),
-                                    "/usr/local/cuda"};
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "libnvrtc.so.%d", major);
-    if (open_library(path, nvrtc) == JF_OK)
-        return true;
-    for (size_t k = 0; k < JF_COUNT_OF(toolkits); k++) {
-        if (toolkits[k] == NULL)
-            continue;
-        snprintf(path, sizeof path, "%s/lib64/libnvrtc.so.%d", toolkits[k], major);
+static bool open_under(const char *prefix, int major, jf_nvrtc *nvrtc) {
+    static const char *const folders[] = {"lib64", "lib"};
+    for (size_t k = 0; prefix != NULL && k < JF_COUNT_OF(folders); k++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s/libnvrtc.so.%d", prefix, folders[k], major);
         if (open_library(path, nvrtc) == JF_OK)
             return true;
     }
     return false;
+}
+
+/* On the loader's path, else in a toolkit that was installed without telling the loader. */
+static bool open_major(int major, jf_nvrtc *nvrtc) {
+    char name[32];
+    snprintf(name, sizeof name, "libnvrtc.so.%d", major);
+    return open_library(name, nvrtc) == JF_OK ||
+           open_under(jf_environment("CUDA_HOME"), major, nvrtc) ||
+           open_under(jf_environment("CUDA_PATH"), major, nvrtc) ||
+           open_under(jf_environment("CONDA_PREFIX"), major, nvrtc) ||
+           open_under("/usr/local/cuda", major, nvrtc);
 }
 
 /* The newest architecture that it knows, up to `arch`; 0 if there is none. */
@@ -71,19 +75,27 @@ static int nearest_arch(const jf_nvrtc *nvrtc, int arch) {
     return nearest;
 }
 
-static jf_status open_best(const jf_target *target, jf_nvrtc *best) {
-    /* Start at the driver's own major. One above it is a last resort: its code may not load. */
-    const int majors = NEWEST_MAJOR - OLDEST_MAJOR + 1;
-    const int first = target->driver_version / 1000 == OLDEST_MAJOR ? majors - 1 : 0;
-    int best_arch = -1;
-    for (int k = 0; k < majors && best_arch != target->arch; k++) {
+/* Tries the majors from `newest` down to `oldest`, for one that comes nearer to `arch` than
+ * `best_arch`. Returns how near `best` comes. */
+static int open_nearer(int newest, int oldest, int arch, int best_arch, jf_nvrtc *best) {
+    for (int major = newest; major >= oldest && best_arch != arch; major--) {
         jf_nvrtc candidate;
-        if (open_major(NEWEST_MAJOR - (first + k) % majors, &candidate) &&
-            nearest_arch(&candidate, target->arch) > best_arch) {
+        if (open_major(major, &candidate) && nearest_arch(&candidate, arch) > best_arch) {
             *best = candidate;
-            best_arch = nearest_arch(best, target->arch);
+            best_arch = nearest_arch(best, arch);
         }
     }
+    return best_arch;
+}
+
+/* A driver loads PTX for an older GPU, but may refuse all that comes from a major above its own. So
+ * such an NVRTC is only a last resort. */
+static jf_status open_best(const jf_target *target, jf_nvrtc *best) {
+    const int of_driver = target->driver_version / 1000;
+    const int newest = of_driver >= OLDEST_MAJOR ? JF_MIN(of_driver, NEWEST_MAJOR) : NEWEST_MAJOR;
+    int best_arch = open_nearer(newest, OLDEST_MAJOR, target->arch, -1, best);
+    if (best_arch <= 0)
+        best_arch = open_nearer(NEWEST_MAJOR, newest + 1, target->arch, best_arch, best);
     if (best_arch < 0)
         return jf_fail(
             JF_ERROR_NO_COMPILER,

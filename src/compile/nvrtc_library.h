@@ -42,8 +42,9 @@ typedef struct jf_nvrtc {
 } jf_nvrtc;
 
 /* Picks the library for a target: $JITFOLD_NVRTC if set, else the newest that knows the
- * architecture and is no newer than the driver. For a GPU that none knows, `*buildable` is PTX for
- * the nearest older one; otherwise it is the target. Libraries are never closed. */
+ * architecture, of those whose major is not above the driver's. For a GPU that none of them knows,
+ * `*buildable` is PTX for the nearest older one; otherwise it is the target. Libraries are never
+ * closed. */
 jf_status jf_nvrtc_for(const jf_target *target, jf_nvrtc *nvrtc, jf_target *buildable);
 
 #endif
