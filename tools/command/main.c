@@ -1,5 +1,6 @@
 /* The jitfold command. It uses only the public header. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -135,7 +136,19 @@ static const struct {
     {"help", 0, run_help},
 };
 
+/* A file that we open would take the number of a closed 0, 1 or 2, and be read or written in its
+ * place. What holds the number instead can't be read or written, nor opened anew as /dev/stdin,
+ * which /dev/null could. */
+static outcome hold_closed_descriptors(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 && open("/proc/self", O_PATH | O_NOFOLLOW) < 0 &&
+            open("/", O_PATH) < 0)
+            return fail("can't stand in for the closed descriptor %d: %s", number, strerror(errno));
+    return SUCCEEDED;
+}
+
 static outcome dispatch(int argc, char **argv) {
+    TRY(hold_closed_descriptors());
     if (argc < 2)
         return misuse("name a command, such as 'jitfold reduce sum x.npy'; see 'jitfold --help'");
     for (size_t k = 0; k < sizeof subcommands / sizeof subcommands[0]; k++) {

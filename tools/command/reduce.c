@@ -26,6 +26,8 @@ static outcome check_operands(const options *parsed) {
     if (parsed->operand_count > 0 && parsed->count >= 0)
         return misuse("--count folds over the index alone, so it takes no file such as '%s'",
                       parsed->operands[0]);
+    if (parsed->count > INT64_C(1) << 62) /* the library would see it only chunk by chunk */
+        return misuse("--count %" PRId64 " is past the limit of 2^62 elements", parsed->count);
     if (parsed->operand_count > JF_MAX_INPUTS)
         return misuse("%zu files are past the limit of %d inputs", parsed->operand_count,
                       JF_MAX_INPUTS);
