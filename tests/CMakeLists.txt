@@ -59,6 +59,7 @@ add_suite(check cpu)
 add_suite(files cpu)
 add_suite(text cpu)
 add_suite(interface cpu)
+add_suite(process cpu)
 
 find_package(CUDAToolkit QUIET)
 set(JITFOLD_CUDA_HEADERS "${CUDAToolkit_INCLUDE_DIRS}" CACHE STRING

@@ -9,18 +9,26 @@ set(kernel_sanitizers -fno-sanitize=all)
 if(JITFOLD_SANITIZE MATCHES "address")
     set(kernel_sanitizers -fsanitize=${JITFOLD_SANITIZE})
 endif()
-add_library(sim_nvrtc SHARED nvrtc.c)
-set_target_properties(sim_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
-target_compile_definitions(sim_nvrtc PRIVATE
-    SIM_CXX="${CMAKE_CXX_COMPILER}"
-    SIM_LANGUAGE="${CMAKE_CURRENT_SOURCE_DIR}/language.hpp"
-    SIM_DRIVER="$<TARGET_FILE:sim_cuda>"
-    SIM_SANITIZE="${kernel_sanitizers}")
+function(add_nvrtc suffix major folder)
+    add_library(sim_nvrtc${suffix} SHARED nvrtc.c)
+    set_target_properties(sim_nvrtc${suffix} PROPERTIES OUTPUT_NAME nvrtc SOVERSION ${major}
+                          LIBRARY_OUTPUT_DIRECTORY ${folder})
+    target_compile_definitions(sim_nvrtc${suffix} PRIVATE
+        SIM_MAJOR=${major}
+        SIM_BUILTINS="libnvrtc-builtins.so.${major}.99"
+        SIM_CXX="${CMAKE_CXX_COMPILER}"
+        SIM_LANGUAGE="${CMAKE_CURRENT_SOURCE_DIR}/language.hpp"
+        SIM_DRIVER="$<TARGET_FILE:sim_cuda>"
+        SIM_SANITIZE="${kernel_sanitizers}")
+    target_link_libraries(sim_nvrtc${suffix} PRIVATE ${CMAKE_DL_LIBS})
 
-target_link_libraries(sim_nvrtc PRIVATE ${CMAKE_DL_LIBS})
-
-add_library(sim_builtins SHARED builtins.c)
-set_target_properties(sim_builtins PROPERTIES OUTPUT_NAME nvrtc-builtins SOVERSION 13.99)
+    add_library(sim_builtins${suffix} SHARED builtins.c)
+    set_target_properties(sim_builtins${suffix} PROPERTIES OUTPUT_NAME nvrtc-builtins
+                          SOVERSION ${major}.99 LIBRARY_OUTPUT_DIRECTORY ${folder})
+endfunction()
+add_nvrtc("" 13 ${CMAKE_CURRENT_BINARY_DIR})
+add_nvrtc(_older 12 ${CMAKE_CURRENT_BINARY_DIR}/older)
+add_dependencies(sim_nvrtc sim_nvrtc_older sim_builtins_older)
 
 # This one is preloaded into the command, and into the compilers that it starts.
 add_library(sim_files SHARED files.c)
@@ -29,7 +37,7 @@ target_compile_options(sim_files PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(sim_files PRIVATE -fno-sanitize=all)
 target_link_libraries(sim_files PRIVATE ${CMAKE_DL_LIBS})
 
-foreach(library sim_cuda sim_nvrtc)
+foreach(library sim_cuda sim_nvrtc sim_nvrtc_older)
     target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                ${PROJECT_SOURCE_DIR}/include)
 endforeach()

@@ -55,7 +55,8 @@ int cuInit(unsigned flags) {
 }
 
 int cuDriverGetVersion(int *version) {
-    *version = 13000;
+    const char *asked = getenv("SIM_DRIVER_VERSION");
+    *version = asked != NULL ? (int)strtol(asked, NULL, 10) : 13000;
     return 0;
 }
 

@@ -22,7 +22,12 @@ enum {
     PATH_SIZE = 64
 };
 
+/* It is built twice. The older one does not know the stand-in's GPU, an sm_90. */
+#if SIM_MAJOR == 12
+static const int ARCHS[] = {70, 75, 80, 86, 89};
+#else
 static const int ARCHS[] = {75, 80, 86, 89, 90, 100, 120};
+#endif
 
 struct jf_nvrtc_unit {
     char folder[PATH_SIZE / 2];
@@ -31,7 +36,7 @@ struct jf_nvrtc_unit {
 };
 
 int nvrtcVersion(int *major, int *minor) {
-    *major = 13;
+    *major = SIM_MAJOR;
     *minor = 99;
     return 0;
 }
@@ -117,7 +122,7 @@ static bool run_host_compiler(jf_nvrtc_program program) {
 }
 
 int nvrtcCompileProgram(jf_nvrtc_program program, int count, const char *const *options) {
-    if (dlopen("libnvrtc-builtins.so.13.99", RTLD_LAZY) == NULL)
+    if (dlopen(SIM_BUILTINS, RTLD_LAZY) == NULL)
         return JF_NVRTC_BUILTINS_FAILED;
     program->header = (sim_image){.magic = SIM_IMAGE_MAGIC};
     for (int k = 0; k < count; k++) {
