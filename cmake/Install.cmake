@@ -17,6 +17,7 @@ if(TARGET jitfold_mpi)
     set_target_properties(jitfold_mpi PROPERTIES INSTALL_RPATH "$ORIGIN")
     install(TARGETS jitfold_mpi EXPORT jitfold-mpi-targets)
     install(EXPORT jitfold-mpi-targets NAMESPACE jitfold:: DESTINATION ${package_dir})
+    install(FILES cmake/jitfold-mpi.cmake DESTINATION ${package_dir})
     install(FILES include/jitfold_mpi.h TYPE INCLUDE)
 endif()
 
