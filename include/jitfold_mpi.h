@@ -14,6 +14,7 @@ extern "C" {
 /* Merges the partials of all the ranks of `communicator`, and finishes them as jf_partial_finish
  * does. Every rank must call it, with the same `count`; rank 0's `init` is the one that is used.
  * `result` is host memory. A rank may hold any ranges or none, and its partial is left as it was.
+ * The communicator may come from a session of MPI 4, with no MPI_Init.
  *
  * If any rank fails, all return the status and the message of the lowest that did, and write no
  * result. Faults of MPI itself go to the communicator's error handler; if that returns, the status

@@ -184,11 +184,22 @@ static jf_status report(int error) {
     return jf_set_last_error(JF_ERROR_MPI, message);
 }
 
+/* A session makes communicators with no MPI_Init, and no call tells whether one is open. Open MPI 5
+ * has sessions, though its MPI_VERSION is 3. */
+static bool needs_init(MPI_Comm communicator) {
+#ifdef MPI_SESSION_NULL
+    return communicator == MPI_COMM_WORLD || communicator == MPI_COMM_SELF;
+#else
+    (void)communicator;
+    return true;
+#endif
+}
+
 static jf_status run(MPI_Comm communicator, const call *asked) {
     int has_started = 0, has_ended = 0, joins_groups = 0;
     MPI_Initialized(&has_started);
     MPI_Finalized(&has_ended);
-    if (!has_started || has_ended)
+    if ((!has_started || has_ended) && needs_init(communicator))
         return jf_set_last_error(JF_ERROR_MPI,
                                  "jf_mpi_allreduce must come between MPI_Init and MPI_Finalize");
     if (communicator == MPI_COMM_NULL ||

@@ -4,11 +4,14 @@ if(NOT TARGET jitfold_mpi)
     return()
 endif()
 
-add_executable(jitfold-mpi-tests ranks_test.c ../support/harness.c ../support/definition.c
-               ../support/driver.c)
-target_include_directories(jitfold-mpi-tests PRIVATE ..)
-target_include_directories(jitfold-mpi-tests SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
-target_link_libraries(jitfold-mpi-tests PRIVATE jitfold_mpi ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m)
+add_executable(jitfold-mpi-tests ranks_test.c ../support/definition.c)
+add_executable(jitfold-mpi-sessions sessions_test.c)
+foreach(program jitfold-mpi-tests jitfold-mpi-sessions)
+    target_sources(${program} PRIVATE ../support/harness.c ../support/driver.c)
+    target_include_directories(${program} PRIVATE ..)
+    target_include_directories(${program} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+    target_link_libraries(${program} PRIVATE jitfold_mpi ${CMOCKA_LIBRARY} ${CMAKE_DL_LIBS} m)
+endforeach()
 
 # Open MPI must be told that root may run it, on fewer cores than ranks, and with no network. It also
 # leaks, in plug-ins that are unloaded before LeakSanitizer could name them.
@@ -29,6 +32,7 @@ endfunction()
 foreach(ranks 1 2 3 7)
     add_mpi_test(cpu.${ranks} ${ranks} jitfold-mpi-tests cpu)
 endforeach()
+add_mpi_test(sessions 3 jitfold-mpi-sessions)
 add_mpi_test(gpu.3 3 jitfold-mpi-tests gpu)
 if(JITFOLD_BUILD_EXTRAS)
     add_mpi_test(field 3 mpi_field)
