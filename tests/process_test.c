@@ -137,8 +137,8 @@ TEST(a_compile_does_not_wait_for_a_child_that_was_forked_meanwhile) {
     assert_int_equal(pthread_create(&thread, NULL, compile_and_tell, &work), 0);
     assert_int_equal(hear(held.running), 1);
     const pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     assert_true(child > 0);
 
     const bool has_ended = write(held.go_on, "\n", 1) == 1 && hear(work.done[0]) == 1;

@@ -22,6 +22,8 @@ enum {
     LONGEST_LOG = 16 << 20
 };
 
+static const char SHELL[] = "/bin/sh";
+
 static uint64_t own_limit(int resource) {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
@@ -102,7 +104,7 @@ static int spawn(const char **arguments, const char **environment, int line, int
         posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO) == 0 &&
         posix_spawnattr_init(&attributes) == 0) {
         set_apart(&attributes);
-        error = posix_spawn(child, arguments[0], &actions, &attributes, for_spawn(arguments),
+        error = posix_spawn(child, SHELL, &actions, &attributes, for_spawn(arguments),
                             for_spawn(environment));
         posix_spawnattr_destroy(&attributes);
     }
@@ -119,7 +121,7 @@ static int start_shell(const char *folder, jf_limits limits, const char *const *
     snprintf(tmpdir, sizeof tmpdir, "TMPDIR=%s", folder);
 
     const char *script = jf_embedded_file("shell/guard.sh");
-    const char *const own[] = {"/bin/sh", "-c", script, "sh", folder, seconds, kibibytes, NULL};
+    const char *const own[] = {SHELL, "-c", script, "sh", folder, seconds, kibibytes, NULL};
     const char **arguments = join_lists(own, command);
     const char **environment = make_environment(tmpdir);
     const int error = arguments != NULL && environment != NULL
