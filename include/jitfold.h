@@ -21,8 +21,8 @@
  *     fold(x[0..1)) = x[0]
  *     fold(x[0..n)) = combine(fold(x[0..h)), fold(x[h..n)))   h: the largest power of two below n
  *
- * Only a NaN's sign and payload, the last bits of exp, sin and their kin, and what C leaves
- * undefined may differ between devices; see docs/reproducibility.md.
+ * Only a NaN's sign and payload, the last bits of exp, sin and their kin, and the overflow of a
+ * declared signed integer may differ between devices; see docs/reproducibility.md.
  *
  * Structs. One that starts with `struct_size` grows only at its end, and zero always means the
  * default. Start from its JF_*_INIT macro; through an FFI, zero it and set `struct_size`. A
@@ -70,7 +70,7 @@ extern "C" {
 /* After any error but JF_ERROR_DEVICE_LOST, the context and its reducers still work. */
 typedef enum jf_status {
     JF_OK = 0,
-    JF_ERROR_ARGUMENT = 1,    /* a pointer, size, shape or option is wrong */
+    JF_ERROR_ARGUMENT = 1,    /* a pointer, size, shape, option or element is wrong */
     JF_ERROR_SPEC = 2,        /* the spec is malformed, or past a limit */
     JF_ERROR_COMPILE = 3,     /* the compiler refused a snippet */
     JF_ERROR_EMPTY = 4,       /* no elements, and neither `init` nor `empty` */
@@ -160,7 +160,7 @@ typedef struct jf_spec {
     const char *combine;  /* joins left `a` and right `b`; must be associative */
     const char *empty;    /* the accumulator of no elements */
     const char *finish;   /* the last step, on `a`: "a / n" */
-    const char *out;      /* what `finish` gives; default: the accumulator */
+    const char *out;      /* what `finish` gives; default: inferred */
     const char *preamble; /* helper functions, typedefs and macros */
     const char *order;    /* "fixed" (default), or "any" if the operator commutes */
     /* The element types of the data, one for each input: "f32" or "f32, i64". They give a type
@@ -189,15 +189,17 @@ JF_API jf_status jf_reducer_load(jf_context *context, const char *path, const ch
 typedef void (*jf_spec_visitor)(void *user, const char *name, const char *summary);
 JF_API jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user);
 
-/* Accepts NULL. Work that is already enqueued is not disturbed. */
+/* Accepts NULL. Work that is already enqueued is not disturbed. Once a context has 512 kernels that
+ * no reducer uses, this unloads the older half, and waits for the device to do so. */
 JF_API void jf_reducer_destroy(jf_reducer *reducer);
 
 /* Folds `count` elements of contiguous inputs, one pointer for each that the spec declares, and
  * waits for the result. On a GPU each pointer, `result` too, may be host or device memory; on the
  * CPU all are host memory. Pointers need only the alignment of their type. `result_size` is the
  * room there; the result's type is the spec's, which for a sum of f32 is float, and of i32 is
- * int64_t. `inputs` is NULL if the spec has none. A spec with params needs jf_run, as does any
- * stream but the legacy default one. */
+ * int64_t. Room of 8 bytes for a narrower number is refused, as a mistaken type. `inputs` is NULL
+ * if the spec has none. A spec with params needs jf_run, as does any stream but the legacy default
+ * one. */
 JF_API jf_status jf_reduce(jf_reducer *reducer, const void *const *inputs, int64_t count,
                            void *result, size_t result_size);
 
@@ -210,11 +212,12 @@ JF_API jf_status jf_alloc(jf_context *context, size_t size, void **memory);
 /* Frees memory from jf_alloc, once the work in flight is done. Accepts NULL. */
 JF_API jf_status jf_free(jf_context *context, void *memory);
 
-/* Copies between any mix of host and device memory on the default stream, and waits. Bad offsets
- * are left for jf_wait to report. */
+/* Copies between any mix of host and device memory on the default stream, and waits. Faults of
+ * earlier jobs are left for jf_wait to report. */
 JF_API jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size);
 
-/* Waits for all that is enqueued on `stream` (see jf_job), and reports any fault in it. */
+/* Waits for all that is enqueued on `stream` (see jf_job), and reports any fault in it: bad
+ * offsets, or in a snippet a bad index or an integer divided by zero. That is JF_ERROR_ARGUMENT. */
 JF_API jf_status jf_wait(jf_context *context, void *stream);
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */
@@ -279,11 +282,12 @@ typedef struct jf_keys {
     /* One key for each position of axis 0: contiguous, on the host or the device. */
     const void *data;
     int64_t count;
-    /* Below 2^32, and never inferred. Elements whose key is not from 0 to this - 1 are skipped. */
+    /* Below 2^32, and never inferred. A negative key means no group, and one of this or more is an
+     * error. */
     int64_t group_count;
-    void *stream; /* as in jf_job */
-    jf_type type; /* any integer type */
-    uint32_t reserved;
+    void *stream;        /* as in jf_job */
+    jf_type type;        /* any integer type */
+    uint32_t skips_keys; /* if not 0, a key past the last group means no group too */
 } jf_keys;
 #define JF_KEYS_INIT JF_SIZED_STRUCT(jf_keys)
 
@@ -302,7 +306,7 @@ typedef enum jf_strategy {
     JF_STRATEGY_AUTO = 0,        /* single-pass for small inputs, two-pass for large ones */
     JF_STRATEGY_SINGLE_PASS = 1, /* the last block to finish folds them */
     JF_STRATEGY_TWO_PASS = 2,    /* a second launch folds them */
-    JF_STRATEGY_ATOMIC = 3       /* needs `order = any` and an accumulator of at most 8 bytes */
+    JF_STRATEGY_ATOMIC = 3       /* needs `order = any`, and at most 8 bytes in your own `acc` */
 } jf_strategy;
 
 /* For data that is in no memory, such as a file. These two return 0, or an errno value, which ends
@@ -334,7 +338,7 @@ typedef struct jf_job {
     const void *init;
     size_t init_size;
     /* Host or device memory with room for a result for each output, in row-major order. It must not
-     * overlap anything that the job reads. */
+     * overlap anything that the job reads, nor have just 8 bytes for each narrower number. */
     void *output;
     size_t output_size;
     /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default
@@ -589,7 +593,7 @@ JF_API jf_status jf_reducer_compile(const jf_reducer *reducer, const jf_build *b
 /* Tries the operator on seeded random elements: for associativity, allowing for rounding, and with
  * `order = any` for commutativity and for `empty` being its identity. JF_ERROR_LAW comes with a
  * counter-example as its message; JF_OK is evidence, not proof. The reducer's context must be on
- * the CPU, and its snippets must be safe for any input. `params` are as in jf_job. */
+ * the CPU, and its snippets' pointers must be safe for any input. `params` are as in jf_job. */
 JF_API jf_status jf_reducer_check(jf_reducer *reducer, const void *params, size_t params_size);
 
 typedef struct jf_device_info {

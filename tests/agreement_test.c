@@ -42,9 +42,9 @@ static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
         *SPEC(.acc = "f64 sum, i64 at, u8 odd", .map = "{(f64)x - (f64)y, i + g, (u8)(j % 2)}",
               .combine = "{sqrt(fabs(a.sum)) - b.sum, a.sum < b.sum ? a.at : b.at, a.odd ^ b.odd}",
               .empty = "0"),
-        *SPEC(.acc = "f32 v[20]",
-              .map = "for (int k = 0; k < 20; k++) r.v[k] = (f32)x + k * (f32)y;",
-              .combine = "for (int k = 0; k < 20; k++) r.v[k] = a.v[k] - b.v[19 - k] / 2;",
+        *SPEC(.acc = "f32 v[26]",
+              .map = "for (int k = 0; k < 26; k++) r.v[k] = (f32)x + k * (f32)y;",
+              .combine = "for (int k = 0; k < 26; k++) r.v[k] = a.v[k] - b.v[25 - k] / 2;",
               .empty = "0")};
     if (number % 2 == 0)
         return number == 0 ? ONE_OF(seed, in_any_order) : own[(size_t)number / 2 % COUNT_OF(own)];
@@ -104,7 +104,7 @@ static void set_numbers(const contest *rivals, size_t side, const grouped_job *d
     jf_groups *groups = NULL;
     assert_ok(jf_groups_create(rivals->contexts[side],
                                KEYS(.data = numbers, .type = drawn->number_type, .count = count,
-                                    .group_count = drawn->count),
+                                    .group_count = drawn->count, .skips_keys = 1),
                                &groups));
     job->groups = hold_groups(groups);
 }

@@ -66,14 +66,15 @@ TEST(every_spec_of_a_file_is_checked_for_every_type) {
     assert_int_equal(JITFOLD("check", "tools/examples/gallery.jf").status, 0);
 }
 
+TEST(elements_that_a_job_would_refuse_show_nothing) {
+    assert_int_equal(JITFOLD("check", "sum", "--inputs", "i32 x", "--map", "100 / x").status, 0);
+    assert_fails(JITFOLD("check", "sum", "--inputs", "i32 x", "--map", "100 / (x & 0)"), 1,
+                 "divided by zero");
+}
+
 TEST(a_snippet_that_crashes_is_explained) {
-#ifndef __x86_64__
-    SKIP_BECAUSE("only x86 traps an integer division by zero");
-#endif
-    assert_fails(JITFOLD("check", "sum", "--types", "i32", "--map", "100 / x"), 1,
-                 "divided an integer by zero");
-    assert_fails(JITFOLD("reduce", "sum", "--count", "3", "--map", "i / 0"), 1,
-                 "divided an integer by zero");
+    assert_fails(JITFOLD("reduce", "sum", "--count", "3", "--map", "((const i64 *)(8 * i))[1]"), 1,
+                 "crashed on a bad address");
 }
 
 TEST(ops_lists_the_builtins) {
@@ -88,4 +89,5 @@ TEST(ops_lists_the_builtins) {
 SUITE(check, CASE(lawful_operators_pass_despite_rounding), CASE(broken_laws_get_a_counter_example),
       CASE(the_command_prints_a_true_counter_example),
       CASE(every_spec_of_a_file_is_checked_for_every_type),
+      CASE(elements_that_a_job_would_refuse_show_nothing),
       CASE(a_snippet_that_crashes_is_explained), CASE(ops_lists_the_builtins))

@@ -81,6 +81,7 @@ void check_structs() {
 
 int main() {
     JF_CUDA_CALLS(CHECK_CALL)
+    JF_CUDA_LATER_CALLS(CHECK_CALL)
     JF_CUDA_CONSTANTS(CHECK_CONSTANT)
     JF_CUDA_LASTING_ERRORS(CHECK_ERROR)
     check_structs();

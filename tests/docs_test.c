@@ -147,7 +147,7 @@ static void check_links(const char *page) {
 
 TEST(every_example_runs_and_every_link_leads_somewhere) {
     glob_t found;
-    assert_int_equal(glob("{README,docs/*}.md", GLOB_BRACE, NULL, &found), 0);
+    assert_int_equal(glob("{README,CHANGELOG,docs/*}.md", GLOB_BRACE, NULL, &found), 0);
     const size_t count = found.gl_pathc;
     const char **pages = host_memory(count * sizeof *pages);
     for (size_t k = 0; k < count; k++)

@@ -75,14 +75,16 @@ TEST(streams_in_flight_never_share_scratch) {
 TEST(each_job_sees_what_the_one_before_wrote) {
     const int64_t count = stand_in != NULL ? 70000 : 1 << 24;
     const uint32_t rounds = stand_in != NULL ? 4 : 300;
-    uint32_t *values = on_device(host_memory((size_t)count * 4), (size_t)count * 4);
+    uint32_t *arrays[] = {on_device(host_memory((size_t)count * 4), (size_t)count * 4),
+                          on_device(host_memory((size_t)count * 4), (size_t)count * 4)};
     jf_reducer *sum = reducer_for(SPEC(.inputs = "u32 x", .combine = "a + b"));
     const uint32_t one = 1;
     for (uint32_t round = 0; round < rounds; round++)
         assert_ok(fold(sum, JOB(.init = &one, .init_size = 4, .strategy = (jf_strategy)(round % 3)),
-                       values, round % 2 ? count : count / 64, values));
+                       arrays[round % 2], round % 4 < 2 ? count : count / 64,
+                       arrays[1 - round % 2]));
     uint32_t got = 0;
-    assert_ok(jf_copy(context, &got, values, sizeof got));
+    assert_ok(jf_copy(context, &got, arrays[rounds % 2], sizeof got));
     assert_int_equal(got, rounds);
 }
 
@@ -142,13 +144,14 @@ TEST(each_gpu_gets_code_that_it_can_run) {
         check_subtraction(subtraction_in(own), JOB(), 70000);
         assert_int_equal(stats_of(own).compiles, gpus[k].compiles);
     }
+    const float value = 0;
     float got = 0;
     stand_in->refuses_ptx = true;
     assert_refused(
-        fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &got, 1, &got),
+        fold(subtraction_in(context_with(OPTIONS(.cache_dir = folder))), JOB(), &value, 1, &got),
         JF_ERROR_DEVICE, "compute_120 code from NVRTC 13.99 on cuda:0, whose driver is CUDA 13.0");
     stand_in->capability = 70;
-    assert_refused(fold(subtraction_in(context_with(NULL)), JOB(), &got, 1, &got),
+    assert_refused(fold(subtraction_in(context_with(NULL)), JOB(), &value, 1, &got),
                    JF_ERROR_NO_COMPILER, "NVRTC 13.99 does not know sm_70");
 }
 
@@ -160,9 +163,109 @@ TEST(memory_and_streams_of_another_gpu_are_refused) {
     assert_refused(fold(elsewhere, JOB(), on_device(&got, 4), 1, &got), JF_ERROR_ARGUMENT,
                    "is on cuda:0, but the context is on cuda:2");
     void *stream = stream_on(1);
-    const jf_status status = fold(elsewhere, JOB(.stream = stream), &got, 1, &got);
+    const jf_status status = fold(elsewhere, JOB(.stream = stream), (float[]){0}, 1, &got);
     driver()->destroy_stream(stream);
     assert_refused(status, JF_ERROR_ARGUMENT, "the stream does not belong");
+}
+
+TEST(memory_of_an_accessible_peer_is_taken) {
+    NEEDS_STAND_IN();
+    float got = 0;
+    stand_in->has_peer_access = true;
+    assert_ok(fold(subtraction_in(context_with(OPTIONS(.device = "cuda:2"))), JOB(),
+                   on_device((float[]){5, 3}, 8), 2, &got));
+    assert_true(got == 2);
+}
+
+/* A virtual address range, which this test keeps until the process ends. */
+static char *map_reservation(char *wanted, size_t size) {
+    const struct {
+        int type, handle_types, location_type, device;
+        char rest[16];
+    } pinned_on_gpu = {.type = 1, .location_type = 1};
+    const struct {
+        int location_type, device, flags;
+    } read_and_write = {1, 0, 3};
+    char *address = NULL;
+    uint64_t memory = 0;
+    assert_int_equal(driver()->reserve(&address, size, 0, wanted, 0), 0);
+    assert_int_equal(driver()->create_memory(&memory, size, &pinned_on_gpu, 0), 0);
+    assert_int_equal(driver()->map(address, size, 0, memory, 0), 0);
+    assert_int_equal(driver()->set_access(address, size, &read_and_write, 1), 0);
+    return address;
+}
+
+static char *two_adjacent_reservations(size_t size) {
+    if (stand_in != NULL) {
+        stand_in->reservation_size = (long)size;
+        return on_device(host_memory(2 * size), 2 * size);
+    }
+    char *room = NULL;
+    enter_device(0);
+    assert_int_equal(driver()->reserve(&room, 4 * size, 0, NULL, 0), 0);
+    assert_int_equal(driver()->free_reservation(room, 4 * size), 0);
+    char *first = map_reservation(room, size);
+    assert_ptr_equal(map_reservation(first + size, size), first + size);
+    leave_device(0);
+    return first;
+}
+
+TEST(a_buffer_may_lie_over_adjacent_reservations) {
+    const size_t size = stand_in != NULL ? 4096 : 32 << 20;
+    const int64_t count = 2 * (int64_t)size;
+    char *buffer = two_adjacent_reservations(size);
+    jf_reducer *sum = reducer_for(SPEC(.inputs = "u8 x", .op = "sum"));
+    int64_t got = 0;
+    assert_ok(jf_copy(context, buffer, memset(host_memory(2 * size), 1, 2 * size), 2 * size));
+    assert_ok(fold(sum, JOB(), buffer, count, &got));
+    assert_int_equal(got, count);
+    assert_refused(fold(sum, JOB(), buffer, count + 1, &got), JF_ERROR_ARGUMENT, "input 'x'");
+}
+
+/* A real green context, of all the multiprocessors, is kept until the process ends. */
+static void *green_stream(void) {
+    if (stand_in != NULL) {
+        stand_in->makes_green_streams = true;
+        return stream_on(0);
+    }
+    if (driver()->create_green_stream == NULL)
+        SKIP_BECAUSE("this driver has no green contexts");
+    max_align_t resource[64] = {0};
+    void *description = NULL, *green = NULL, *stream = NULL;
+    assert_int_equal(driver()->get_resource(0, resource, 1), 0);
+    assert_int_equal(driver()->describe_resources(&description, resource, 1), 0);
+    assert_int_equal(driver()->create_green_context(&green, description, 0, 1), 0);
+    assert_int_equal(driver()->create_green_stream(&stream, green, 1, 0), 0);
+    return stream;
+}
+
+TEST(the_stream_of_a_green_context_is_taken) {
+    const int64_t count = 100000;
+    void *stream = green_stream();
+    const float *values = random_floats(1, count);
+    float wanted = 0;
+    float got = 0;
+    defined_fold(values, sizeof wanted, count, subtract_f32, &wanted);
+    assert_ok(fold(subtraction_in(context), JOB(.stream = stream),
+                   on_device(values, (size_t)count * sizeof *values), count, &got));
+    assert_memory_equal(&got, &wanted, sizeof got);
+    check_subtraction(subtraction_in(context), JOB(.stream = stream), count);
+    driver()->destroy_stream(stream);
+}
+
+/* Such a device gives managed memory back to the host only once the driver has seen it idle. */
+TEST(a_short_fold_waits_in_the_driver_where_managed_memory_is_not_shared) {
+    NEEDS_STAND_IN();
+    const void *values = on_device((float[]){5, 3}, 8);
+    float got = 0;
+    for (int keeps = 0; keeps <= 1; keeps++) {
+        stand_in->keeps_managed_memory = keeps;
+        jf_reducer *reducer = subtraction_in(context_with(NULL));
+        assert_ok(fold(reducer, JOB(), values, 2, &got));
+        const long waits = stand_in->stream_waits;
+        assert_ok(fold(reducer, JOB(), values, 2, &got));
+        assert_int_equal(stand_in->stream_waits - waits, keeps);
+    }
 }
 
 TEST(only_auto_falls_back_to_the_cpu) {
@@ -258,6 +361,10 @@ SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(a_small_gpu_gets_longer_pieces_and_the_same_bits),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),
       DRIVER_CASE(memory_and_streams_of_another_gpu_are_refused),
+      DRIVER_CASE(memory_of_an_accessible_peer_is_taken),
+      DRIVER_CASE(a_buffer_may_lie_over_adjacent_reservations),
+      DRIVER_CASE(the_stream_of_a_green_context_is_taken),
+      DRIVER_CASE(a_short_fold_waits_in_the_driver_where_managed_memory_is_not_shared),
       DRIVER_CASE(only_auto_falls_back_to_the_cpu), DRIVER_CASE(a_capture_is_never_spoiled),
       DRIVER_CASE(segments_can_be_captured_once_prepared),
       DRIVER_CASE(only_a_job_by_keys_must_fit_on_the_device))

@@ -82,11 +82,51 @@ TEST(bad_jobs) {
         assert_refused(jf_run(reducer, &cases[k].job), JF_ERROR_ARGUMENT, cases[k].words);
     assert_refused(jf_reduce(reducer, (const void *[]){VALUES}, -1, &got, 4), JF_ERROR_ARGUMENT,
                    "the count is -1");
-    assert_refused(jf_run(reducer_for(SPEC(.inputs = "f32 x", .op = "var", .order = "any")),
-                          &WITH(.strategy = JF_STRATEGY_ATOMIC)),
-                   JF_ERROR_ARGUMENT, "at most 8 bytes, but this one has 16");
+    assert_refused(
+        jf_run(reducer_for(SPEC(.inputs = "f32 x", .map = "{x, x, x, x}", .acc = "f32 v[4]",
+                                .combine = "for (int k = 0; k < 4; k++) r.v[k] = a.v[k] + b.v[k];",
+                                .empty = "0", .order = "any")),
+               &WITH(.strategy = JF_STRATEGY_ATOMIC)),
+        JF_ERROR_ARGUMENT, "at most 8 bytes, but this one has 16");
     assert_true(got == 7);
     assert_still_works(reducer);
+}
+
+static jf_status sum_rows(const float *table, const int64_t *strides, void *output, size_t size) {
+    return jf_run(sum(), &JOB(.ndim = 2, .shape = (int64_t[]){3, 2}, .input_count = 1,
+                              .inputs = &(jf_input){.data = table, .strides = strides},
+                              .grouping = JF_GROUPING_AXES, .axes = 2, .output = output,
+                              .output_size = size));
+}
+
+TEST(eight_bytes_for_each_narrower_result_is_a_mistaken_type) {
+    const float table[6] = {1, 2, 3, 4, 5, 6};
+    double got[4] = {0};
+    assert_refused(jf_reduce(sum(), (const void *[]){VALUES}, 4, got, sizeof got[0]),
+                   JF_ERROR_ARGUMENT, "a result is f32, of 4 bytes, but the buffer has 8");
+    assert_refused(sum_rows(table, NULL, got, 3 * sizeof got[0]), JF_ERROR_ARGUMENT, "8 for each");
+    assert_true(got[0] == 0);
+    assert_ok(jf_reduce(sum(), (const void *[]){VALUES}, 4, got, sizeof got));
+    assert_ok(sum_rows(table, NULL, got, sizeof got));
+}
+
+TEST(an_output_may_not_overlap_what_the_job_reads) {
+    float table[16] = {1, 2, 0, 0, 0, 3, 4, 0, 0, 0, 5, 6};
+    const int64_t gapped[] = {5 * sizeof(float), sizeof(float)};
+    const int64_t reversed[] = {-gapped[0], gapped[1]};
+    const size_t size = 3 * sizeof(float);
+    assert_refused(sum_rows(table, NULL, table + 5, size), JF_ERROR_ARGUMENT, "overlaps input 'x'");
+    assert_refused(sum_rows(table, gapped, table + 3, size), JF_ERROR_ARGUMENT, "overlaps input");
+    assert_refused(sum_rows(table + 10, reversed, table + 1, size), JF_ERROR_ARGUMENT, "overlaps");
+    assert_ok(sum_rows(table, gapped, table + 2, size));
+    assert_memory_equal(table, ((float[]){1, 2, 3, 7, 11, 3, 4}), 7 * sizeof(float));
+
+    float *weights = on_device(table, sizeof table);
+    assert_refused(fold(reducer_for(SPEC(.inputs = "f32 x", .params = "const f32 *w",
+                                         .map = "x * w[i]", .op = "sum")),
+                        JOB(.params = (const void *)&weights, .params_size = sizeof weights),
+                        VALUES, 4, weights),
+                   JF_ERROR_ARGUMENT, "overlaps what param 'w' points to");
 }
 
 /* Unchecked, each of these would fault on the GPU and cost the process its device. */
@@ -106,9 +146,9 @@ TEST(device_memory_that_is_too_short_or_misplaced) {
     assert_refused(fold(reducer, JOB(), shorter, 4, longer + 2), JF_ERROR_ARGUMENT, "not aligned");
     assert_refused(fold(reducer, JOB(.workspace = &got, .workspace_size = 4), longer, count, &got),
                    JF_ERROR_ARGUMENT, "must be device memory");
-    assert_refused(
-        fold(reducer, JOB(.workspace = longer, .workspace_size = 8), longer, count, &got),
-        JF_ERROR_ARGUMENT, "the workspace has 8 bytes, but this job needs");
+    assert_refused(fold(reducer, JOB(.workspace = on_device(VALUES, 8), .workspace_size = 8),
+                        longer, count, &got),
+                   JF_ERROR_ARGUMENT, "the workspace has 8 bytes, but this job needs");
     assert_refused(fold(reducer, JOB(.init = longer, .init_size = 4), longer, count, &got),
                    JF_ERROR_ARGUMENT, "init must be in host memory");
     assert_still_works(reducer);
@@ -210,7 +250,9 @@ TEST(a_program_that_ignores_its_children_can_still_compile) {
 }
 
 SUITE(errors, CASE(a_snippet_that_does_not_compile), CASE(a_bad_spec_leaves_no_reducer),
-      CASE(bad_jobs), CASE(device_memory_that_is_too_short_or_misplaced), CASE(null_arguments),
+      CASE(bad_jobs), CASE(eight_bytes_for_each_narrower_result_is_a_mistaken_type),
+      CASE(an_output_may_not_overlap_what_the_job_reads),
+      CASE(device_memory_that_is_too_short_or_misplaced), CASE(null_arguments),
       CASE(devices_that_are_not_there), CASE(more_memory_than_there_is),
       CASE(structs_from_older_and_newer_headers), CASE(a_reducer_may_outlive_its_context),
       CASE(missing_and_broken_compilers),

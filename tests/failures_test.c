@@ -162,9 +162,10 @@ static void fold_segments_that_are_read(void) {
 static void fold_by_keys(void) {
     const uint8_t keys[] = {2, 0, 2, 9, 0, 2};
     open_subtraction();
-    STEP(jf_groups_create(now.context,
-                          KEYS(.data = keys, .type = JF_TYPE_U8, .count = 6, .group_count = 3),
-                          &now.groups));
+    STEP(jf_groups_create(
+        now.context,
+        KEYS(.data = keys, .type = JF_TYPE_U8, .count = 6, .group_count = 3, .skips_keys = 1),
+        &now.groups));
     STEP(run_over(setting.values, 1, (int64_t[]){6},
                   JOB(.grouping = JF_GROUPING_GROUPS, .groups = now.groups)));
 }

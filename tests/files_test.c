@@ -191,8 +191,11 @@ TEST(a_failed_run_leaves_the_old_file_and_nothing_else) {
     assert_int_equal(mkdir(folder, 0700), 0);
     write_file(saved, "old", 3);
     assert_fails(JITFOLD("reduce", "sum", "--count", "9", "--map", "i +", "-o", saved), 1, "map:1");
-    assert_fails(JITFOLD("reduce", "sum", "--count", "9", "--map", "100 / (i - 5)", "-o", saved), 1,
-                 "crashed");
+    assert_fails(JITFOLD("reduce", "sum", "--count", "9", "--map", "100 % (i - 5)", "-o", saved), 1,
+                 "divided by zero");
+    assert_fails(
+        JITFOLD("reduce", "sum", "--count", "9", "--map", "((const i64 *)(8 * i))[1]", "-o", saved),
+        1, "crashed");
     assert_prints(JITFOLD("reduce", "sum", "--count", "1"), "0\n");
     assert_int_not_equal(
         run_shell("ulimit -f 200; jitfold reduce sum --count 999999 --every 1 -o %s", saved).status,

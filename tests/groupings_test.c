@@ -440,7 +440,10 @@ TEST(the_command_prints_a_line_for_each_output) {
     assert_prints(JITFOLD("reduce", "sum", "--count", "0", "--every", "2"), "");
     assert_prints(JITFOLD("reduce", "sum", table, "--offsets", cuts), "5\n18\n2\n7\n");
     assert_prints(JITFOLD("reduce", "sum", table, "--keys", keys), "0\n0\n6\n16\n");
-    assert_prints(JITFOLD("reduce", "sum", table, "--keys", keys, "--groups", "1"), "0\n0\n");
+    assert_prints(JITFOLD("reduce", "sum", table, "--keys", keys, "--groups", "1", "--skip-keys"),
+                  "0\n0\n");
+    assert_fails(JITFOLD("reduce", "sum", table, "--keys", keys, "--groups", "1"), 1,
+                 "--skip-keys");
 
     assert_fails(JITFOLD("reduce", "sum", table, "--axis", "2"), 1, "no axis 2");
     assert_fails(JITFOLD("reduce", "sum", table, "--axis", "1,-1"), 2, "axis 1 twice");

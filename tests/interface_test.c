@@ -50,7 +50,7 @@ static const fact LAYOUTS[] = {
     FIELD(jf_keys, group_count, 24),
     FIELD(jf_keys, stream, 32),
     FIELD(jf_keys, type, 40),
-    FIELD(jf_keys, reserved, 44),
+    FIELD(jf_keys, skips_keys, 44),
     SIZE(jf_job, 200),
     FIELD(jf_job, struct_size, 0),
     FIELD(jf_job, ndim, 8),

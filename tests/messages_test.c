@@ -83,6 +83,22 @@ TEST(mistakes_that_need_no_compiler) {
     check_refused_at_once(cases, COUNT_OF(cases));
 }
 
+TEST(values_that_would_be_cut_to_fit_a_declared_type) {
+    const mistake cases[] = {
+        {SPEC(.inputs = "i32 x", .op = "sum", .acc = "i32", .map = "x * 0.5"),
+         "map:1:1: this is not an integer, so it would be cut to fit i32: set 'acc'"},
+        {PAIR(.map = "{x,\n    sqrt(x)}", .combine = "a"), "map:2:5: this is not an integer"},
+        {PAIR(.map = "r.best = x; if (x > 0) r.at += x;", .combine = "a"),
+         "map:1:24: this is not an integer"},
+        {SPEC(.inputs = "i32 x", .acc = "i32", .combine = "a + b * 0.5"),
+         "cut to fit i32: set 'acc'"},
+        {F32(.op = "sum", .out = "i32"), "set 'out' to a floating type"},
+        {SPEC(.inputs = "i64 x", .op = "max", .empty = "NAN"), "empty:1:1: this is not an integer"},
+        {PAIR(.map = "{x, i}", .combine = "a", .empty = "T_MIN"), "cut to fit i64"},
+    };
+    check_refused_at_once(cases, COUNT_OF(cases));
+}
+
 TEST(what_only_looks_like_a_mistake_is_taken) {
     static const char *const maps[] = {
         "x * x // x squared", "r = x; // 2", "x /* 2 */", "('x') + '\\n'",
@@ -98,7 +114,7 @@ TEST(limits_are_refused_at_once) {
         {F32(.op = "sum", .params = "f64 table[128], u8 more"), "limit of 1 KiB for params"},
         {F32(.acc = "u8 bins[1025]", .combine = "a"), "limit of 1 KiB for an accumulator"},
         {F32(.acc = "u64 bins[2305843009213693952]", .combine = "a"), "limit of 1 KiB"},
-        {SPEC(.inputs = "f32 v[100]", .op = "var"), "limit of 1 KiB for an accumulator"},
+        {SPEC(.inputs = "f32 v[100]", .op = "var"), "limit of 2 KiB for their accumulators"},
         {SPEC(.inputs = "v[200]", .types = "f64", .op = "any"), "limit of 1 KiB for an element"},
         {F32(.combine = format_text("%sa", repeated("a + ", 65536))), "limit of 256 KiB"},
         {F32(.combine = repeated("(", 101)), "nest more than 100 deep"},
@@ -129,21 +145,6 @@ TEST(mistakes_that_a_compiler_finds) {
          "finish:1:11: 'a' has no field 'mni'; did you mean 'min'?"},
         {F32(.op = "min, max", .finish = "a.max - a.min"), "declare its type in 'out'"},
         {F32(.combine = "a +"), "combine:1:4: the expression ends too soon"},
-        {SPEC(.inputs = "i32 x", .op = "sum", .map = "x * 0.5"),
-         "map:1:1: this is not an integer, so it would be cut to fit i32: set 'acc'"},
-        {PAIR(.map = "{x,\n    sqrt(x)}", .combine = "a"), "map:2:5: this is not an integer"},
-        {PAIR(.map = "r.best = x; if (x > 0) r.at += x;", .combine = "a"),
-         "map:1:32: this is not an integer"},
-        {SPEC(.inputs = "i32 x", .op = "sum", .map = "min(x, 9) * 1000000000LL"),
-         "map:1:1: this has 64 bits, so it would be cut to fit i32"},
-        {SPEC(.inputs = "i32 x", .op = "max", .map = "r = big(x);",
-              .preamble = "i64 big(i32 v) { return v; }"),
-         "map:1:5: this has 64 bits"},
-        {SPEC(.inputs = "i32 x", .combine = "a + b * 0.5"), "cut to fit i32: set 'acc'"},
-        {SPEC(.inputs = "i32 x", .op = "sum", .finish = "a / (f64)n"), "cut to fit i64: set 'out'"},
-        {F32(.op = "sum", .out = "i32"), "set 'out' to a floating type"},
-        {SPEC(.inputs = "i64 x", .op = "max", .empty = "NAN"), "empty:1:1: this is not an integer"},
-        {PAIR(.map = "{x, i}", .combine = "a", .empty = "T_MIN"), "cut to fit i64"},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++)
         check_compilers_agree(reducer_for(cases[k].spec), cases[k].words, true);
@@ -196,6 +197,7 @@ TEST(mistakes_in_a_file_name_its_line_and_column) {
                           " \"odd\".jf:5:16: combine: 'c' is not declared", true);
 }
 
-SUITE(messages, CASE(mistakes_that_need_no_compiler), CASE(what_only_looks_like_a_mistake_is_taken),
-      CASE(limits_are_refused_at_once), CASE(mistakes_that_a_compiler_finds),
-      CASE(mistakes_in_a_file_name_its_line_and_column))
+SUITE(messages, CASE(mistakes_that_need_no_compiler),
+      CASE(values_that_would_be_cut_to_fit_a_declared_type),
+      CASE(what_only_looks_like_a_mistake_is_taken), CASE(limits_are_refused_at_once),
+      CASE(mistakes_that_a_compiler_finds), CASE(mistakes_in_a_file_name_its_line_and_column))

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "support/definition.h"
+#include "support/folders.h"
 
 /* CI sets JITFOLD_TEST_NEEDS_NVRTC, so that these can't be skipped there. */
 static void require_nvrtc(jf_status status) {
@@ -71,12 +72,73 @@ TEST(the_largest_blocks_fit_in_shared_memory) {
             reducer_for(SPEC(.inputs = inputs[k], .acc = "u8",
                              .map = k < 4 ? "(u8)x[0] + (u8)x[1]" : "x", .combine = "a + b")),
             BUILD(.target = "sm_90", .kernel = "ragged", .block_size = 1024)));
-    for (int width = 16; width <= 256; width *= 16)
+    const jf_spec *specs[] = {
+        SPEC(.acc = "u32 v[24]", .map = "r.v[0] = 1;", .combine = "b"),
+        SPEC(.acc = "u32 v[256]", .where = "i > 0", .map = "r.v[0] = 1;", .combine = "b"),
+        SPEC(.inputs = "f64 x[128]", .where = "i > 0", .op = "mean")};
+    const char *const kernels[] = {"rows", "ragged", "columns"};
+    for (size_t k = 0; k < COUNT_OF(specs) * COUNT_OF(kernels); k++)
         assert_ok(
-            jf_reducer_compile(reducer_for(SPEC(.acc = format_text("u32 v[%d]", width),
-                                                .where = width > 16 ? "i > 0" : NULL,
-                                                .map = "r.v[0] = 1;", .combine = "b")),
-                               BUILD(.target = "sm_90", .kernel = "columns", .block_size = 1024)));
+            jf_reducer_compile(reducer_for(specs[k / COUNT_OF(kernels)]),
+                               BUILD(.target = "sm_90", .kernel = kernels[k % COUNT_OF(kernels)],
+                                     .block_size = 1024)));
+}
+
+/* The machine code of one kernel for sm_90, from its cache entry. */
+static const char *disassemble(const jf_spec *spec, const char *kernel) {
+    if (getenv("JITFOLD_TEST_NEEDS_NVRTC") == NULL && run_shell("command -v nvdisasm").status != 0)
+        SKIP_BECAUSE("reading machine code needs nvdisasm");
+    const char *folder = fresh_path("");
+    jf_reducer *reducer = reducer_for(spec);
+    require_nvrtc(jf_precompile(context_at(folder), BATCH(.reducers = &reducer, .reducer_count = 1,
+                                                          .targets = "sm_90", .kernels = kernel)));
+    char *path = NULL;
+    size_t size = 0;
+    assert_int_equal(list_folder(folder, &path), 1);
+    const char *entry = read_file(path, &size);
+    const char *cubin = memmem(entry, size, "\177ELF", 4);
+    assert_non_null(cubin);
+    const ending ended =
+        run_shell("nvdisasm -c %s", file_of(".cubin", cubin, size - (size_t)(cubin - entry)));
+    assert_int_equal(ended.status, 0);
+    return ended.out;
+}
+
+/* ACQBULK is the wait for the launch ahead, and PREEXIT lets the next one start. ptxas takes a load
+ * marked CONSTANT to be free of any order. */
+TEST(no_kernel_reads_or_admits_the_next_before_it_has_waited) {
+    const jf_spec *specs[] = {SPEC(.inputs = "f32 x", .op = "sum"),
+                              SPEC(.inputs = "u8 x, f64 y", .params = "const f64 *w",
+                                   .map = "w[0] + x * y", .op = "max")};
+    const char *const kernels[] = {"rows",    "rows-strided",    "ragged", "ragged-strided",
+                                   "columns", "columns-strided", "seams",  "sort"};
+    const char *const after_the_wait[] = {" LDG", " LD.", " STG", " ST.", " ATOM", " PREEXIT"};
+    for (size_t k = 0; k < COUNT_OF(specs) * COUNT_OF(kernels); k++) {
+        const char *code =
+            disassemble(specs[k / COUNT_OF(kernels)], kernels[k % COUNT_OF(kernels)]);
+        const char *wait = strstr(code, " ACQBULK");
+        assert_non_null(wait);
+        assert_non_null(strstr(wait, " LDG"));
+        assert_null(strstr(code, ".CONSTANT"));
+        for (size_t op = 0; op < COUNT_OF(after_the_wait); op++)
+            assert_null(memmem(code, (size_t)(wait - code), after_the_wait[op],
+                               strlen(after_the_wait[op])));
+    }
+}
+
+static size_t count_stores(const char *map) {
+    const char *code = disassemble(SPEC(.inputs = "f32 v[4]", .op = "sum", .map = map), "rows");
+    size_t count = 0;
+    for (; (code = strstr(code + 1, " ST")) != NULL; count++)
+        ;
+    return count;
+}
+
+/* A check is a store, of its report. */
+TEST(nothing_is_left_of_a_check_that_can_not_fail) {
+    const size_t unchecked = count_stores("r += v[0]; r += v[1]; r += v[2]; r += v[3];");
+    assert_int_equal(count_stores("for (int k = 0; k < 4; k++) r += v[k];"), unchecked);
+    assert_true(count_stores("for (int k = 0; k <= 4; k++) r += v[k];") > unchecked);
 }
 
 TEST(an_unknown_architecture_is_named) {
@@ -87,4 +149,6 @@ TEST(an_unknown_architecture_is_named) {
 
 SUITE(nvrtc, CASE(signal_handlers_and_the_locale_are_left_as_they_were),
       CASE(every_kernel_compiles_for_three_generations),
-      CASE(the_largest_blocks_fit_in_shared_memory), CASE(an_unknown_architecture_is_named))
+      CASE(the_largest_blocks_fit_in_shared_memory),
+      CASE(no_kernel_reads_or_admits_the_next_before_it_has_waited),
+      CASE(nothing_is_left_of_a_check_that_can_not_fail), CASE(an_unknown_architecture_is_named))

@@ -95,7 +95,7 @@ TEST(the_nearest_target_serves) {
     const int usual = stand_in->capability;
     char *line = NULL;
     for (size_t k = 0; k < COUNT_OF(worst_first); k++) {
-        assert_int_equal(JITFOLD("precompile", "sum", "--inputs", "i32 x", "--map", "x * 2",
+        assert_int_equal(JITFOLD("precompile", "sum", "--types", "i32", "--map", "x * 2",
                                  "--kernels", "rows", "--arch",
                                  format_text("sm_75,sm_90,compute_90,%s", worst_first[k]),
                                  "--cache-dir", folder)

@@ -152,6 +152,39 @@ TEST(a_compile_does_not_wait_for_a_child_that_was_forked_meanwhile) {
     assert_ok(work.status);
 }
 
+static int64_t sum_of_three(jf_reducer *reducer) {
+    int64_t got = 0;
+    return fold(reducer, JOB(), (int32_t[]){1, 2, 3}, 3, &got) == JF_OK ? got : -1;
+}
+
+static void *sum_in_thread(void *reducer) {
+    return sum_of_three(reducer) == 6 ? reducer : NULL;
+}
+
+/* The child asks for the very kernel whose lock a thread that it lacks was holding. */
+TEST(a_child_that_was_forked_during_a_compile_can_fold) {
+    const leash held = new_leash();
+    set_variable("JITFOLD_CC", script_file(format_text("%s; exec cc \"$@\"", held.pause)));
+    jf_reducer *reducer = new_sum();
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, sum_in_thread, reducer), 0);
+    assert_int_equal(hear(held.running), 1);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(PATIENCE / 1000);
+        unsetenv("JITFOLD_CC");
+        _exit((int)sum_of_three(reducer));
+    }
+    int status = 0;
+    void *summed = NULL;
+    waitpid(child, &status, 0);
+    assert_int_equal(write(held.go_on, "\n", 1), 1);
+    pthread_join(thread, &summed);
+    drop_leash(held);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 6);
+    assert_non_null(summed);
+}
+
 static jf_status compile_while_deaf(void) {
     sigset_t all, before;
     sigfillset(&all);
@@ -195,6 +228,37 @@ TEST(no_name_is_read_as_shell) {
     assert_int_equal(unlink(compiler) | rmdir(folder), 0);
 }
 
+/* ---- Many specs ---- */
+
+static size_t count_mapped_kernels(void) {
+    const ending ended = run_shell("grep -c 'r-xp.*jitfold-kernel' /proc/%d/maps", getpid());
+    return strtoul(ended.out, NULL, 10);
+}
+
+/* This compiler builds once, and then appends each source to a copy, which makes another library.
+ */
+TEST(kernels_that_no_reducer_uses_are_unloaded) {
+    const char *built = fresh_path(".so");
+    set_variable(
+        "JITFOLD_CC",
+        script_file(format_text(
+            "o=%s; [ -e $o ] || { cc \"$@\" && cp \"$3\" $o; }; cat $o \"$1\" >\"$3\"", built)));
+    jf_context *own = context_at("");
+    jf_reducer *kept = reducer_in(own, SPEC(.inputs = "i32 x", .op = "sum"));
+    assert_int_equal(sum_of_three(kept), 6);
+    const size_t before = count_mapped_kernels();
+    for (int k = 1; k <= 700; k++) {
+        jf_reducer *reducer = NULL;
+        assert_ok(jf_reducer_create(
+            own, SPEC(.inputs = "i32 x", .op = "sum", .map = format_text("x + 0 * %d", k)),
+            &reducer));
+        assert_int_equal(sum_of_three(reducer), 6);
+        jf_reducer_destroy(reducer);
+    }
+    assert_in_range(count_mapped_kernels() - before, 256, 512);
+    assert_int_equal(sum_of_three(kept), 6);
+}
+
 /* ---- A full disk ---- */
 
 /* Runs the command with a TMPDIR that is mounted with `limit`, where only it can see that. */
@@ -224,6 +288,11 @@ TEST(a_full_folder_is_named_whichever_write_meets_it) {
         check_until_there_is_room("size", 8 << 10);
         check_until_there_is_room("nr_inodes", 1);
     }
+}
+
+TEST(a_text_that_can_not_be_spooled_gives_the_true_cause) {
+    assert_fails(run_shell("trap '' XFSZ; seq 100000 | (ulimit -f 8; jitfold reduce sum -)"), 1,
+                 "File too large");
 }
 
 TEST(a_compilers_failed_write_is_an_error_of_files) {
@@ -409,6 +478,9 @@ SUITE(process, CASE(a_signal_to_the_host_ends_the_compiler_and_leaves_no_files),
       CASE(the_exit_status_is_known_though_children_are_ignored),
       CASE(a_compile_ends_if_the_shell_around_it_is_killed), CASE(no_name_is_read_as_shell),
       CASE(a_full_folder_is_named_whichever_write_meets_it),
+      CASE(a_child_that_was_forked_during_a_compile_can_fold),
+      CASE(kernels_that_no_reducer_uses_are_unloaded),
+      CASE(a_text_that_can_not_be_spooled_gives_the_true_cause),
       CASE(a_compilers_failed_write_is_an_error_of_files),
       CASE(a_snippet_that_quotes_a_cause_is_still_to_blame),
       CASE(a_parent_folder_that_can_not_be_made_gives_its_own_cause),

@@ -6,7 +6,7 @@
 #include "support/numbers.h"
 
 enum {
-    MOST_FIELDS = 10, /* enough for a wide accumulator */
+    MOST_FIELDS = 26, /* enough for a wide accumulator */
     FORMULAS = 4
 };
 

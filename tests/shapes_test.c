@@ -38,7 +38,7 @@ TEST(words_in_pieces) {
 }
 
 TEST(two_inputs_and_a_wide_accumulator_in_pieces) {
-    check_jobs_in_pieces((probe){JF_TYPE_U32, .has_y = true, .width = 24}, 7);
+    check_jobs_in_pieces((probe){JF_TYPE_U32, .has_y = true, .width = 26}, 7);
 }
 
 TEST(one_word_from_one_input) {
@@ -59,7 +59,7 @@ TEST(an_array_input_of_odd_size) {
 }
 
 TEST(a_wide_accumulator) {
-    check_random_jobs((probe){JF_TYPE_U32, .has_y = true, .width = 24}, 5);
+    check_random_jobs((probe){JF_TYPE_U32, .has_y = true, .width = 26}, 5);
 }
 
 SUITE(shapes, CASE(one_word_from_one_input), CASE(bytes_in_blocks_of_one_warp),

@@ -96,7 +96,7 @@ TEST(the_users_names_hide_predefined_ones_and_disturb_no_builtin) {
                  FIVE, "103 5");
     const int64_t n = 100;
     assert_string_equal(fold_every_way(reducer_for(SPEC(.inputs = "i32 x", .params = "i64 n",
-                                                        .op = "mean", .finish = "a * n")),
+                                                        .map = "x * n", .op = "mean")),
                                        WITH_PARAMS(n), FIVE, 5),
                         "460");
 }
@@ -132,6 +132,8 @@ TEST(the_type_that_is_folded_in) {
         {"u8 x, u8 y", NULL, "x - y", "min", NULL, JF_TYPE_I32},
         {"u32 x, i8 y", NULL, "x + y", "min", NULL, JF_TYPE_I64},
         {"i32 x", NULL, "(i64)x * x", "max", NULL, JF_TYPE_I64},
+        {"i32 x", NULL, "x * 0.5", "max", NULL, JF_TYPE_F64},
+        {"i32 x", NULL, "x * 1000000000LL", "max", NULL, JF_TYPE_I64},
         {"u32 x", NULL, "x > 5 ? -1 : 1", "min", NULL, JF_TYPE_I64},
         {"u32 x", NULL, "(i32)x - 10", "min", NULL, JF_TYPE_I64},
         {"u32 x", NULL, "x - 10", "min", NULL, JF_TYPE_U32},
@@ -141,7 +143,7 @@ TEST(the_type_that_is_folded_in) {
         {"f32 x, f64 unused", NULL, "x", "sum", NULL, JF_TYPE_F32},
         {"f32 x", NULL, "x * i", "sum", NULL, JF_TYPE_F64},
         {"f32 x", "const f64 *table", "x * table[0]", "sum", NULL, JF_TYPE_F64},
-        {"u8 x, f32 y", NULL, "x * y", NULL, NULL, JF_TYPE_U8},
+        {"u8 x, f32 y", NULL, "x * y", NULL, NULL, JF_TYPE_F32},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
         jf_reducer *reducer = reducer_for(

@@ -6,6 +6,7 @@
 #include "backend/layout.h"
 #include "compile/compile.h"
 #include "prelude/cut.h"
+#include "spec/fault.h"
 
 #define JF_MOST_ELEMENTS ((int64_t)1 << 62)
 
@@ -32,8 +33,13 @@ typedef struct jf_pass {
     /* The sink: a result for each group or, of one segment, a row of accumulators on the device. It
      * may be the source's first row. */
     void *sink;
-    bool sink_is_on_host; /* the pass then waits for it, and its fault is the caller's to take */
+    bool sink_is_on_host;
     bool finishes;
+
+    /* A pass that waits fails if its data was at fault; one with its sink on the host must wait.
+     * Any other on a GPU reports to `fault`, in pinned memory, or else to its stream. */
+    bool waits;
+    jf_fault *fault;
 
     /* Aligned, and never NULL but for an absent `init`. */
     const void *params;
@@ -67,6 +73,7 @@ typedef struct jf_sort {
     void *order;
     int order_size;
     void *stream;
+    int64_t *stray; /* on the host, or NULL; gets 1 plus the place of a key past the last group */
 } jf_sort;
 
 /* What a device knows of an address. */
@@ -75,6 +82,7 @@ typedef struct jf_region {
     bool is_reachable;    /* by a kernel, through that very address */
     bool is_pinned;       /* host memory that the device can copy by itself */
     uintptr_t begin, end; /* of the allocation around it; both 0 if unknown */
+    bool may_continue;    /* that is a reservation of addresses, and one array may span several */
 } jf_region;
 
 typedef struct jf_kernel_set jf_kernel_set;
@@ -93,8 +101,8 @@ typedef struct jf_backend {
     /* For every stream, which spoils a capture on any of them. Reports nothing, since a device that
      * is lost can still free. */
     void (*wait_for_all)(jf_device *device);
-    /* After a wait: fails once if a pass on that stream, awaited or not, has met bad offsets. */
-    jf_status (*take_fault)(jf_device *device, void *stream, bool is_awaited);
+    /* After a wait: fails once if a pass has reported a fault to that stream. */
+    jf_status (*take_fault)(jf_device *device, void *stream);
     jf_status (*locate)(jf_device *device, const void *address, jf_region *region);
 
     jf_status (*load)(jf_device *device, jf_variant variant, const jf_image *image, void **kernel);

@@ -5,7 +5,7 @@
 #ifndef JF_BACKEND_CONVEYOR_H
 #define JF_BACKEND_CONVEYOR_H
 
-#include "base/error.h"
+#include "spec/fault.h"
 
 enum {
     JF_TRAYS = 2,
@@ -17,7 +17,8 @@ typedef struct jf_device jf_device;
 /* The first member of each back end's own state. One call uses it at a time. */
 typedef struct jf_conveyor {
     char *on_host[JF_TRAYS], *on_device[JF_TRAYS];
-    char *shelf; /* more room on the device, for what outlasts a tray */
+    char *shelf;     /* more room on the device, for what outlasts a tray */
+    jf_fault *fault; /* on the host, where kernels can write */
 } jf_conveyor;
 
 typedef struct jf_conveyor_calls {

@@ -3,11 +3,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backend/miss.h"
+#include "base/forks.h"
 #include "base/numbers.h"
 #include "base/system.h"
 #include "cache/upkeep.h"
+
+/* Each kernel on the CPU takes five of the 65,530 mappings that a process may have. Unloading waits
+ * for a GPU, so half go at once. */
+enum {
+    MOST_IDLE_KERNELS = 512
+};
 
 /* Each has its own lock, held while it is fetched, so that two threads that want one kernel
  * compile it once while different kernels compile side by side. */
@@ -15,7 +23,10 @@ typedef struct jf_stored_kernel {
     struct jf_stored_kernel *next;
     jf_hash source;
     pthread_mutex_t lock;
-    void *kernel; /* NULL until a fetch succeeds */
+    pid_t process; /* that the lock is of */
+    void *kernel;  /* NULL until a fetch succeeds */
+    size_t users;
+    uint64_t idle_since; /* in the store's releases */
 } stored_kernel;
 
 static jf_status choose_policy(jf_compile_policy policy, bool *may_compile) {
@@ -38,35 +49,97 @@ jf_status jf_kernel_store_open(jf_kernel_store *store, const jf_options *options
     return jf_cache_folder_open(options, logger, &store->folder);
 }
 
-void jf_kernel_store_close(jf_kernel_store *store, bool is_entered) {
-    for (size_t bucket = 0; bucket < JF_STORE_BUCKETS; bucket++) {
-        while (store->buckets[bucket] != NULL) {
-            stored_kernel *stored = store->buckets[bucket];
-            store->buckets[bucket] = stored->next;
-            if (stored->kernel != NULL)
-                store->device->backend->unload(stored->kernel, is_entered);
-            pthread_mutex_destroy(&stored->lock);
-            free(stored);
-        }
+static void unload_all(const jf_device *device, stored_kernel *list, bool is_entered) {
+    while (list != NULL) {
+        stored_kernel *stored = list;
+        list = stored->next;
+        if (stored->kernel != NULL)
+            device->backend->unload(stored->kernel, is_entered);
+        free(stored);
     }
+}
+
+void jf_kernel_store_close(jf_kernel_store *store, bool is_entered) {
+    for (size_t bucket = 0; bucket < JF_STORE_BUCKETS; bucket++)
+        unload_all(store->device, store->buckets[bucket], is_entered);
     jf_cache_folder_close(&store->folder);
     pthread_mutex_destroy(&store->lock);
 }
 
-/* NULL if there is no memory. */
-static stored_kernel *find_or_add(jf_kernel_store *store, const jf_hash *source) {
+static void lock_store(jf_kernel_store *store) {
+    jf_hold_off_forks();
     pthread_mutex_lock(&store->lock);
+}
+
+static void unlock_store(jf_kernel_store *store) {
+    pthread_mutex_unlock(&store->lock);
+    jf_allow_forks();
+}
+
+/* Counts the caller as a user. NULL if there is no memory. */
+static stored_kernel *find_or_add(jf_kernel_store *store, const jf_hash *source) {
+    lock_store(store);
     stored_kernel **bucket = &store->buckets[source->bytes[0] % JF_STORE_BUCKETS];
     stored_kernel *stored = *bucket;
     while (stored != NULL && !jf_hash_equal(&stored->source, source))
         stored = stored->next;
-    if (stored == NULL && (stored = malloc(sizeof *stored)) != NULL) {
-        *stored = (stored_kernel){.next = *bucket, .source = *source};
-        pthread_mutex_init(&stored->lock, NULL);
+    if (stored != NULL) {
+        store->idle_count -= stored->users++ == 0;
+    } else if ((stored = malloc(sizeof *stored)) != NULL) {
+        *stored = (stored_kernel){.next = *bucket, .source = *source, .users = 1};
         *bucket = stored;
     }
-    pthread_mutex_unlock(&store->lock);
+    /* In a forked child, the thread that was fetching it is gone. */
+    if (stored != NULL && stored->process != getpid()) {
+        stored->process = getpid();
+        pthread_mutex_init(&stored->lock, NULL);
+    }
+    unlock_store(store);
     return stored;
+}
+
+static void release(jf_kernel_store *store, stored_kernel *stored) {
+    lock_store(store);
+    if (--stored->users == 0) {
+        stored->idle_since = ++store->releases;
+        store->idle_count++;
+    }
+    unlock_store(store);
+}
+
+/* Takes the longest idle out of the store, if there are too many. */
+static stored_kernel *take_surplus(jf_kernel_store *store) {
+    stored_kernel *surplus = NULL;
+    lock_store(store);
+    const bool is_full = store->idle_count > MOST_IDLE_KERNELS;
+    for (size_t bucket = 0; is_full && bucket < JF_STORE_BUCKETS; bucket++) {
+        for (stored_kernel **link = &store->buckets[bucket]; *link != NULL;) {
+            stored_kernel *stored = *link;
+            if (stored->users > 0 || store->releases - stored->idle_since < MOST_IDLE_KERNELS / 2) {
+                link = &stored->next;
+                continue;
+            }
+            *link = stored->next;
+            stored->next = surplus;
+            surplus = stored;
+            store->idle_count--;
+        }
+    }
+    unlock_store(store);
+    return surplus;
+}
+
+void jf_kernel_set_close(jf_kernel_set *kernels) {
+    jf_device *device = kernels->store->device;
+    for (size_t kind = 0; kind < JF_KERNEL_KIND_COUNT && !kernels->is_in_graph; kind++)
+        for (size_t size = 0; size < JF_BLOCK_SIZE_CLASSES; size++)
+            if (kernels->loaded[kind][size] != NULL)
+                release(kernels->store, kernels->loaded[kind][size]);
+    stored_kernel *surplus = take_surplus(kernels->store);
+    const bool is_entered = surplus != NULL && device->backend->enter(device) == JF_OK;
+    unload_all(device, surplus, is_entered);
+    if (is_entered)
+        device->backend->leave(device);
 }
 
 /* An entry that does not load is a miss, which leaves `*kernel` NULL, unless the device is at
@@ -147,34 +220,36 @@ static jf_status fetch(jf_kernel_store *store, jf_wanted *wanted, const char *so
                               : jf_refuse_miss(&store->folder, wanted, &store->device->target);
 }
 
+/* Fills the slot, unless another thread does so first. */
 static jf_status get_by_source(const jf_kernel_set *kernels, jf_variant variant,
-                               const jf_text *source, void **kernel) {
+                               const jf_text *source, _Atomic(stored_kernel *) *slot) {
     jf_wanted wanted = {.program = kernels->program,
                         .variant = variant,
                         .label = jf_label_of(variant),
                         .source = jf_hash_bytes(source->data, source->length)};
     stored_kernel *stored = find_or_add(kernels->store, &wanted.source);
+    stored_kernel *none = NULL;
     if (stored == NULL)
         return jf_out_of_memory();
     pthread_mutex_lock(&stored->lock);
     const jf_status status = fetch(kernels->store, &wanted, source->data, &stored->kernel);
-    *kernel = stored->kernel;
     pthread_mutex_unlock(&stored->lock);
+    if (status != JF_OK || !atomic_compare_exchange_strong(slot, &none, stored))
+        release(kernels->store, stored);
     return status;
 }
 
 jf_status jf_get_kernel(jf_kernel_set *kernels, jf_variant variant, void **kernel) {
-    _Atomic(void *) *slot = &kernels->loaded[variant.kind][jf_log2((uint64_t)variant.block_size)];
-    *kernel = atomic_load_explicit(slot, memory_order_acquire);
-    if (*kernel != NULL)
-        return JF_OK;
-
-    jf_text source = {0};
-    jf_status status = jf_kernel_source(kernels->program, variant, &source);
-    if (status == JF_OK)
-        status = get_by_source(kernels, variant, &source, kernel);
-    if (status == JF_OK)
-        atomic_store_explicit(slot, *kernel, memory_order_release);
-    jf_text_free(&source);
-    return status;
+    _Atomic(stored_kernel *) *slot =
+        &kernels->loaded[variant.kind][jf_log2((uint64_t)variant.block_size)];
+    if (atomic_load(slot) == NULL) {
+        jf_text source = {0};
+        jf_status status = jf_kernel_source(kernels->program, variant, &source);
+        if (status == JF_OK)
+            status = get_by_source(kernels, variant, &source, slot);
+        jf_text_free(&source);
+        JF_TRY(status);
+    }
+    *kernel = atomic_load(slot)->kernel;
+    return JF_OK;
 }

@@ -13,14 +13,16 @@ enum {
     JF_BLOCK_SIZE_CLASSES = 11 /* by log2, up to JF_MAX_BLOCK_SIZE */
 };
 
-/* A context's kernels, by the hash of their source. They stay loaded as long as it lives, since
- * work in flight and captured graphs may point at them. */
+/* A context's kernels, by the hash of their source. One stays loaded while a reducer uses it, and
+ * then while it is among the last few hundred to fall idle. */
 typedef struct jf_kernel_store {
     jf_device *device;
     jf_cache_folder folder;
     bool may_compile;
     pthread_mutex_t lock;
     struct jf_stored_kernel *buckets[JF_STORE_BUCKETS];
+    size_t idle_count;
+    uint64_t releases;
     atomic_uint_fast64_t memory_hits, disk_hits, misses, compiles;
 } jf_kernel_store;
 
@@ -34,10 +36,14 @@ struct jf_kernel_set {
     jf_kernel_store *store;
     const jf_program *program; /* NULL in the set for kernels that serve every spec */
     jf_tuning tuning;
-    _Atomic(void *) loaded[JF_KERNEL_KIND_COUNT][JF_BLOCK_SIZE_CLASSES];
+    _Atomic(struct jf_stored_kernel *) loaded[JF_KERNEL_KIND_COUNT][JF_BLOCK_SIZE_CLASSES];
+    atomic_bool is_in_graph; /* its kernels must then last as long as the context */
 };
 
 /* What the back end's `load` made of it. */
 jf_status jf_get_kernel(jf_kernel_set *kernels, jf_variant variant, void **kernel);
+
+/* Lets go of them all. Where that unloads idle ones, it waits for the whole device. */
+void jf_kernel_set_close(jf_kernel_set *kernels);
 
 #endif

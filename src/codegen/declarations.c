@@ -16,6 +16,17 @@ static void put_member(jf_text *source, const jf_member *member) {
     jf_text_put(source, ";");
 }
 
+/* A kernel with checks gets, after the params, the place to report to: see spec/fault.h. */
+static void put_params(jf_text *source, const jf_program *program) {
+    jf_text_put(source, "typedef struct jf_params {");
+    for (size_t k = 0; k < program->params.count; k++)
+        put_member(source, &program->params.members[k]);
+    jf_text_printf(source, "%s } jf_params;\n",
+                   program->may_fault           ? " u64 *jf_fault;"
+                   : program->params.count == 0 ? " char jf_unused;"
+                                                : "");
+}
+
 static void put_record(jf_text *source, const jf_record *record, const char *name) {
     if (record->is_scalar) {
         jf_text_printf(source, "typedef %s %s;\n", jf_type_name(record->members[0].type), name);
@@ -24,8 +35,7 @@ static void put_record(jf_text *source, const jf_record *record, const char *nam
     jf_text_printf(source, "typedef struct %s {", name);
     for (size_t k = 0; k < record->count; k++)
         put_member(source, &record->members[k]);
-    jf_text_printf(source, "%s JF_RECORD_METHODS(%s) } %s;\n",
-                   record->count == 0 ? " char jf_unused;" : "", name, name);
+    jf_text_printf(source, " JF_RECORD_METHODS(%s) } %s;\n", name, name);
 }
 
 /* Where `record` is `base` itself, it must be the same type, not one that only looks alike. */
@@ -41,7 +51,8 @@ static void put_record_or_alias(jf_text *source, const jf_record *record, const 
  * not vectorise them. */
 static void put_part_names(jf_text *source, const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n", k, k,
+        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n", k,
+                       program->operators[k].owner,
                        program->operators[k].copies > 1 ? "[copy]" : "");
 }
 
@@ -52,20 +63,25 @@ static void put_accumulator(jf_text *source, const jf_program *program) {
         char out[32];
         snprintf(acc, sizeof acc, "jf_acc%zu", k);
         snprintf(out, sizeof out, "jf_out%zu", k);
-        put_record(source, &op->acc, acc);
+        if (op->owner == k)
+            put_record(source, &op->acc, acc);
+        else
+            jf_text_printf(source, "typedef jf_acc%zu %s;\n", op->owner, acc);
         put_record_or_alias(source, op->out, out, &op->acc, acc);
     }
     put_part_names(source, program);
     jf_text_put(source, "typedef struct jf_acc {");
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, " jf_acc%zu JF_PART%zu(%zu);", k, k, program->operators[k].copies);
+        if (program->operators[k].owner == k)
+            jf_text_printf(source, " jf_acc%zu JF_PART%zu(%zu);", k, k,
+                           program->operators[k].copies);
     if (program->kept_type != JF_TYPE_NONE)
         jf_text_printf(source, " %s kept;", jf_type_name(program->kept_type));
     jf_text_put(source, " JF_RECORD_METHODS(jf_acc) } jf_acc;\n");
 }
 
 static void put_types(jf_text *source, const jf_program *program) {
-    put_record(source, &program->params, "jf_params");
+    put_params(source, program);
     jf_text_printf(source, "typedef %s jf_value;\n", jf_type_name(program->values.members[0].type));
     put_record(source, &program->values, "jf_values");
     put_accumulator(source, program);
@@ -92,16 +108,23 @@ static void put_input_list(jf_text *source, const jf_record *inputs) {
 static void put_operator_lists(jf_text *source, const jf_program *program) {
     jf_text_put(source, "#define JF_EACH_OPERATOR(JF_X)");
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, " JF_X(%zu, %zu)", k, program->operators[k].copies);
+        jf_text_printf(source, " JF_X(%zu)", k);
+    jf_text_put(source, "\n#define JF_EACH_PART(JF_X)");
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (program->operators[k].owner == k)
+            jf_text_printf(source, " JF_X(%zu, %zu)", k, program->operators[k].copies);
+    jf_text_put(source, "\n");
+}
 
-    jf_text_put(source, "\n#define JF_EACH_OUTPUT(JF_X)");
+static void put_output_list(jf_text *source, const jf_program *program) {
+    jf_text_put(source, "#define JF_EACH_OUTPUT(JF_X, JF_MAPPED_X)");
     const jf_member *folded = program->folded.members;
     for (size_t k = 0; k < program->operator_count; k++) {
         const jf_operator *op = &program->operators[k];
         for (const jf_member *own = op->out->members; own < op->out->members + op->out->count;
              own++) {
-            jf_text_printf(source, " JF_X(%zu, %zu, %s, %zu, ", k, op->copies,
-                           jf_type_name(own->type), jf_member_components(own));
+            jf_text_printf(source, " JF_%sX(%zu, %zu, %s, %zu, ", op->maps_init ? "MAPPED_" : "", k,
+                           op->copies, jf_type_name(own->type), jf_member_components(own));
             put_path(source, op->out, own);
             jf_text_put(source, ", ");
             put_path(source, &program->folded, folded++);
@@ -145,6 +168,7 @@ void jf_put_declarations(jf_text *source, const jf_program *program, bool is_wid
     put_types(source, program);
     put_input_list(source, &program->inputs);
     put_operator_lists(source, program);
+    put_output_list(source, program);
     if (!is_wide)
         put_leaf_list(source, program);
     put_gap_list(source, program->result);

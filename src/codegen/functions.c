@@ -1,7 +1,6 @@
 #include "codegen/functions.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "codegen/declarations.h"
 #include "codegen/library.h"
@@ -16,13 +15,6 @@ typedef struct function {
     const jf_snippet *snippet;
     size_t code;
 } function;
-
-static size_t number_of(const jf_program *program, const jf_tokens *tokens) {
-    size_t number = 0;
-    while (jf_program_code(program, number, NULL) != tokens)
-        number++;
-    return number;
-}
 
 static bool is_in_builtin(const jf_program *program, const jf_snippet *snippet) {
     for (size_t k = 0; k < program->operator_count; k++)
@@ -40,7 +32,8 @@ static bool is_declared_by(const jf_tokens *preamble, const char *name) {
     return false;
 }
 
-bool jf_is_hidden(const jf_program *program, const jf_snippet *snippet, const char *name) {
+/* Whether the user has declared something that hides a predefined name from the snippet. */
+static bool is_hidden(const jf_program *program, const jf_snippet *snippet, const char *name) {
     if (jf_scope_declares(&snippet->scope, name))
         return true;
     if (is_in_builtin(program, snippet))
@@ -55,19 +48,16 @@ bool jf_is_hidden(const jf_program *program, const jf_snippet *snippet, const ch
 
 static void bind_predefined(const function *at, const char *type, const char *name,
                             const char *value) {
-    if (!jf_is_hidden(at->program, at->snippet, name))
+    if (!is_hidden(at->program, at->snippet, name))
         jf_text_printf(at->source, "    %s %s = %s;\n", type, name, value);
 }
 
 static void bind_params(const function *at) {
     const jf_record *params = at->snippet->scope.params;
-    const jf_record *inputs = at->snippet->scope.inputs;
     for (size_t k = 0; k < params->count; k++) {
         const jf_member *param = &params->members[k];
-        if (inputs == NULL || jf_record_find(inputs, param->name) == NULL)
-            jf_text_printf(at->source, "    const %s %s%s = jf_p->%s;\n", jf_type_name(param->type),
-                           param->is_pointer || param->length > 0 ? "*" : "", param->name,
-                           param->name);
+        jf_text_printf(at->source, "    const %s %s%s = jf_p->%s;\n", jf_type_name(param->type),
+                       param->is_pointer || param->length > 0 ? "*" : "", param->name, param->name);
     }
 }
 
@@ -110,20 +100,9 @@ static void bind_element(const function *at) {
     bind_predefined(at, "i64", "g", "jf_at.jf_g");
 }
 
-/* The one array that an operator folds by component may be read as `a[k]`. */
-static bool indexes_operand(const jf_snippet *snippet) {
-    const jf_record *operand = snippet->scope.operand;
-    if (operand->count != 1 || operand->members[0].length == 0)
-        return false;
-    for (const jf_token *token = snippet->tokens.first; token < snippet->tokens.end; token++)
-        if (jf_token_names(token, "a") && jf_token_is(token + 1, "["))
-            return true;
-    return false;
-}
-
 static void bind_finish(const function *at, const char *operand) {
     const jf_member *only = &at->snippet->scope.operand->members[0];
-    if (indexes_operand(at->snippet) && !jf_is_hidden(at->program, at->snippet, "a"))
+    if (jf_indexes_operand(at->snippet) && !is_hidden(at->program, at->snippet, "a"))
         jf_text_printf(at->source, "    const %s *a = jf_a.%s;\n", jf_type_name(only->type),
                        only->name);
     else
@@ -152,40 +131,19 @@ static void bind_names(const function *at, const char *operand) {
 
 /* ---- The snippet's text ---- */
 
-static const char *end_of(const jf_token *token) {
-    return token->start + token->length;
-}
-
-/* Adds zero, unless the value is a 64-bit integer: that alone shrinks when an f32 is added to it,
- * and then the array's length is an error. */
-static void put_width_guard(const function *at, size_t index) {
-    const jf_assignment *assignment = &at->snippet->assignments[index];
-    const char *begin = assignment->begin->start;
-    const int length = (int)(end_of(assignment->end - 1) - begin);
-    if (jf_type_size(assignment->member->type) == sizeof(int64_t))
-        return;
-    jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_WIDTH, index});
-    jf_text_printf(at->source,
-                   "+ 0 * (int)sizeof(char[sizeof(%.*s) > sizeof((%.*s) + 0.0f) ? -1 : 1])", length,
-                   begin, length, begin);
-}
-
-/* `0 | (value)` is the value if that is an integer, and an error to both compilers if not. */
 static void put_value(const function *at, size_t index) {
     const jf_assignment *assignment = &at->snippet->assignments[index];
-    if (assignment->must_be_integer) {
-        jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_GUARD, index});
-        jf_text_put(at->source, "0 | ");
-    }
+    const bool is_cut = assignment->cut_from != JF_TYPE_NONE;
+    if (is_cut)
+        jf_text_printf(at->source, "jf_%s_to_%s(", jf_type_name(assignment->cut_from),
+                       jf_type_name(assignment->member->type));
     jf_text_put(at->source, "(");
-    jf_put_marked_text(at->source, at->program, at->code, assignment->begin->start,
-                       end_of(assignment->end - 1));
+    jf_put_marked_text(at->source, at->program, at->code, assignment->begin, assignment->end);
     jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_CLOSE, index});
     jf_text_put(at->source, ")");
     if (assignment->is_array)
         jf_text_printf(at->source, "[%zu + jf_k]", assignment->array_offset);
-    else if (assignment->must_be_integer && at->snippet->scope.strictness == JF_REFUSES_WIDER)
-        put_width_guard(at, index);
+    jf_text_put(at->source, is_cut ? ")" : "");
 }
 
 static void put_assignment(const function *at, size_t index) {
@@ -206,18 +164,10 @@ static void put_assignment(const function *at, size_t index) {
 }
 
 static void put_statements(const function *at, const char *type) {
-    const jf_snippet *snippet = at->snippet;
-    const char *done = snippet->tokens.passage.text;
+    const jf_tokens *code = &at->snippet->tokens;
     jf_text_printf(at->source, "    %s r = JF_ZERO;\n    {", type);
-    for (size_t k = 0; k < snippet->assignment_count; k++) {
-        jf_put_marked_text(at->source, at->program, at->code, done,
-                           snippet->assignments[k].begin->start);
-        put_value(at, k);
-        done = end_of(snippet->assignments[k].end - 1);
-    }
-    jf_put_marked_text(at->source, at->program, at->code, done, snippet->tokens.end->start);
-    jf_put_mark(at->source, at->program,
-                (jf_mark){at->code, JF_MARK_CLOSE, snippet->assignment_count});
+    jf_put_marked_text(at->source, at->program, at->code, code->first, code->end);
+    jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_CLOSE, 0});
     jf_text_put(at->source, ";}");
 }
 
@@ -242,11 +192,11 @@ static void put_function(function at, jf_stage stage, const char *name, const ch
         jf_text_printf(at.source, "    %s jf_r = %s;\n", type,
                        !is_given && stage == JF_STAGE_FINISH ? "jf_a" : "JF_ZERO");
     if (is_given) {
-        at.code = number_of(at.program, &at.snippet->tokens);
+        at.code = jf_program_code_number(at.program, &at.snippet->tokens);
         bind_names(&at, operand);
         if (at.snippet->is_statements)
             put_statements(&at, type);
-        for (size_t k = 0; !at.snippet->is_statements && k < at.snippet->assignment_count; k++)
+        for (size_t k = 0; k < at.snippet->assignment_count; k++)
             put_assignment(&at, k);
         jf_put_unmarked(at.source);
     }
@@ -264,7 +214,8 @@ static void put_operator(jf_text *source, const jf_program *program, size_t inde
     char out[32];
     snprintf(acc, sizeof acc, "jf_acc%zu", index);
     snprintf(out, sizeof out, "jf_out%zu", index);
-    for (int stage = JF_STAGE_MAP; stage <= JF_STAGE_FINISH; stage++) {
+    for (int stage = op->owner == index ? JF_STAGE_MAP : JF_STAGE_FINISH; stage <= JF_STAGE_FINISH;
+         stage++) {
         char name[48];
         snprintf(name, sizeof name, "jf_%s%zu", stems[stage], index);
         put_function((function){source, program, op, snippets[stage], 0}, (jf_stage)stage, name,
@@ -285,50 +236,31 @@ static void put_own_snippets(jf_text *source, const jf_program *program) {
 
 /* ---- Preambles ---- */
 
-/* Operators of one file often share their helpers, which may be defined only once. */
-static bool repeats_earlier_preamble(const jf_program *program, size_t number, const char *text) {
-    for (size_t earlier = 0; earlier < number; earlier++) {
-        const jf_snippet *snippet = NULL;
-        const char *other = jf_program_code(program, earlier, &snippet)->passage.text;
-        if (snippet == NULL && other != NULL && strcmp(other, text) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* C compilers let one `const f32` be worked out from another. CUDA C++ wants `constexpr` for that.
- */
-static void put_preamble_text(jf_text *source, const jf_program *program, size_t number,
-                              bool is_cuda) {
-    const jf_tokens *code = jf_program_code(program, number, NULL);
-    const char *done = code->passage.text;
-    for (const jf_token *token = code->first; is_cuda && token + 3 < code->end;
-         token = jf_token_after(token)) {
-        if (token->in_directive || !jf_token_is(token, "const") || !jf_token_is(token + 3, "=") ||
-            token[1].kind != JF_TOKEN_NAME || token[2].kind != JF_TOKEN_NAME)
-            continue;
-        jf_put_marked_text(source, program, number, done, token->start);
-        jf_text_put(source, "constexpr");
-        done = end_of(token);
-    }
-    jf_put_marked_text(source, program, number, done, code->end->start);
-}
-
-static void put_preambles(jf_text *source, const jf_program *program, bool is_cuda) {
-    const jf_snippet *snippet = NULL;
+static void put_preambles(jf_text *source, const jf_program *program) {
     const jf_tokens *code = NULL;
-    for (size_t number = 0; (code = jf_program_code(program, number, &snippet)) != NULL; number++) {
-        const char *text = code->passage.text;
-        if (snippet != NULL || text == NULL || repeats_earlier_preamble(program, number, text))
+    for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++) {
+        if (!jf_program_uses_preamble(program, number))
             continue;
         /* What it declares hides the library's macro of that name. */
         for (const jf_token *name = NULL; (name = jf_next_declared(code, name)) != NULL;)
             jf_text_printf(source, "#undef %.*s\n", (int)name->length, name->start);
-        put_preamble_text(source, program, number, is_cuda);
+        jf_put_marked_text(source, program, number, code->first, code->end);
         /* Any unfinished declaration goes wrong here, where the error is still the preamble's. */
         jf_put_mark(source, program, (jf_mark){number, JF_MARK_CLOSE, 0});
         jf_text_printf(source, "static const int jf_end_of_preamble%zu = 0;", number);
         jf_put_unmarked(source);
+    }
+}
+
+/* Code that the translator could not read has a syntax error, which the compiler reports first. If
+ * it finds none, the code must still not run, since it lacks its checks. */
+static void put_error_for_unread(jf_text *source, const jf_program *program) {
+    const jf_tokens *code = NULL;
+    for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++) {
+        if (code->unread == NULL)
+            continue;
+        jf_put_mark(source, program, (jf_mark){number, JF_MARK_UNREAD, 0});
+        jf_text_put(source, "typedef char jf_unread[-1];\n");
     }
 }
 
@@ -342,11 +274,12 @@ void jf_put_functions(jf_text *source, const jf_program *program, bool is_cuda) 
     for (size_t k = 0; k < program->operator_count; k++)
         if (program->operators[k].is_builtin)
             put_operator(source, program, k);
-    put_preambles(source, program, is_cuda);
+    put_preambles(source, program);
     for (size_t k = 0; k < program->operator_count; k++)
         if (!program->operators[k].is_builtin)
             put_operator(source, program, k);
     put_own_snippets(source, program);
+    put_error_for_unread(source, program);
     if (is_cuda)
         jf_text_put(source, "} // namespace jf_user\n");
 }

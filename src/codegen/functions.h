@@ -7,7 +7,4 @@
 
 void jf_put_functions(jf_text *source, const jf_program *program, bool is_cuda);
 
-/* Whether the user has declared something that hides a predefined name from the snippet. */
-bool jf_is_hidden(const jf_program *program, const jf_snippet *snippet, const char *name);
-
 #endif

@@ -8,7 +8,4 @@
 
 void jf_put_library(jf_text *source, const jf_program *program);
 
-/* Offers the name of every function. */
-void jf_suggest_function(jf_suggestion *suggestion);
-
 #endif

@@ -14,28 +14,29 @@ void jf_put_mark(jf_text *source, const jf_program *program, jf_mark mark) {
                    mark.assignment);
 }
 
-/* Compilers disagree on how wide a tab is. Inside quotes it is data, and must stay. */
-static void put_without_tabs(jf_text *source, const char *begin, const char *end) {
-    char *copy = jf_text_extend(source, (size_t)(end - begin));
-    char quote = '\0';
-    for (const char *at = begin; copy != NULL && at < end; at++) {
-        if (*at == '\n' || (*at == quote && at[-1] != '\\'))
-            quote = '\0';
-        else if (quote == '\0' && (*at == '"' || *at == '\''))
-            quote = *at;
-        *copy++ = (char)(*at == '\t' && quote == '\0' ? ' ' : *at);
-    }
+static jf_passage translated(const jf_tokens *code) {
+    return (jf_passage){.text = code->translation};
 }
 
-void jf_put_marked_text(jf_text *source, const jf_program *program, size_t code, const char *begin,
-                        const char *end) {
-    const jf_passage *passage = &jf_program_code(program, code, NULL)->passage;
-    const jf_place place = jf_passage_place(passage, (size_t)(begin - passage->text));
-    jf_text_printf(source, "\n#line %zu \"<%zu:%s>\"\n%*s", place.line + 1, code, passage->field,
-                   place.column <= LONGEST_INDENT ? (int)place.column : 0, "");
-    put_without_tabs(source, begin, end);
-    /* A comment that ends in a backslash swallows this line rather than one of ours. */
-    jf_text_put(source, "\n");
+void jf_put_marked_text(jf_text *source, const jf_program *program, size_t number,
+                        const jf_token *begin, const jf_token *end) {
+    const jf_tokens *code = jf_program_code(program, number, NULL);
+    const jf_passage text = translated(code);
+    const size_t start = code->translated_starts[begin - code->first];
+    const jf_place place = jf_passage_place(&text, start);
+    jf_text_printf(source, "\n#line %zu \"<%zu:%s>\"\n%*s%.*s\n", place.line + 1, number,
+                   code->passage.field, place.column <= LONGEST_INDENT ? (int)place.column : 0, "",
+                   (int)(code->translated_starts[end - code->first] - start), text.text + start);
+}
+
+size_t jf_offset_of_marked(const jf_tokens *code, jf_place place) {
+    const jf_passage text = translated(code);
+    const size_t offset = jf_passage_offset(&text, place);
+    const jf_token *token = code->first;
+    while (token < code->end && code->translated_starts[token + 1 - code->first] <= offset)
+        token++;
+    return token < code->end ? jf_token_offset(code, token)
+                             : jf_token_offset(code, token - 1) + token[-1].length;
 }
 
 void jf_put_unmarked(jf_text *source) {
@@ -49,10 +50,9 @@ const char *jf_read_mark(const char *text, jf_mark *mark) {
     *mark = (jf_mark){.code = strtoul(text + 1, &at, 10)};
     if (at == text + 1 || *at != ':')
         return NULL;
-    at += strcspn(at, ">=!~;\n");
+    at += strcspn(at, ">=?;\n");
     mark->kind = (jf_mark_kind)*at;
-    if (*at == JF_MARK_ASSIGNMENT || *at == JF_MARK_GUARD || *at == JF_MARK_WIDTH ||
-        *at == JF_MARK_CLOSE)
+    if (*at == JF_MARK_ASSIGNMENT || *at == JF_MARK_UNREAD || *at == JF_MARK_CLOSE)
         mark->assignment = strtoul(at + 1, &at, 10);
     return *at == '>' ? at + 1 : NULL;
 }

@@ -52,7 +52,6 @@ static bool is_plain_sum(const jf_program *program) {
     static const char *const wrapping[] = {"wrapping_add", "(", "a", ",", "b", ")"};
     const jf_operator *op = &program->operators[0];
     return op->acc.is_scalar && op->acc.size == program->acc_size &&
-           !jf_is_hidden(program, &op->combine, "a") && !jf_is_hidden(program, &op->combine, "b") &&
            (has_tokens(&op->combine.tokens, plus, JF_COUNT_OF(plus)) ||
             (op->is_builtin && has_tokens(&op->combine.tokens, wrapping, JF_COUNT_OF(wrapping))));
 }
@@ -100,6 +99,7 @@ static void put_operator_settings(jf_text *source, const jf_program *program,
     put_setting(source, "UNROLLED", tuning->is_unrolled);
     put_setting(source, "HAS_WHERE", jf_snippet_is_given(&program->where));
     put_setting(source, "COUNTS_KEPT", program->kept_type == JF_TYPE_I64);
+    put_setting(source, "MAY_FAULT", program->may_fault);
     put_setting(source, "TAKES_INIT", jf_program_takes_init(program));
     put_setting(source, "HAS_OWN_EMPTY", jf_snippet_is_given(&program->empty));
 }
@@ -129,6 +129,7 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
         put_templates(source, COMMON_CUDA_TEMPLATES);
     put_templates(source, TEMPLATES[jf_family_of(variant.kind)]);
     put_template(source, "prelude/library.h");
+    put_template(source, "prelude/checks.h");
     jf_put_functions(source, program, is_cuda);
     return jf_text_status(source);
 }

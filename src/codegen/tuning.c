@@ -16,13 +16,15 @@ enum {
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
     /* A narrow accumulator lives in registers, each scalar in its own. */
-    WIDEST_NARROW = 64,
-    MOST_NARROW_LEAVES = 16,
+    WIDEST_NARROW = 96,
+    MOST_NARROW_LEAVES = 24,
     /* This makes a ragged tile 16 KiB, and a scalar's partials under 1% of it. */
     CHUNK_BYTES = 64,
     LONGEST_CHUNK = 64,
     /* That columns may use, of the 48 KiB that a block can have. */
     MOST_SHARED_BYTES = 16 << 10,
+    /* Every warp of a block may pass on an accumulator at once. */
+    MOST_PASSED_BYTES = 36 << 10,
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512
@@ -34,7 +36,7 @@ enum {
 static const struct row {
     size_t largest_acc;
     struct {
-        int rows, block_size, waves, span_depth;
+        int least_vector, rows, block_size, waves, span_depth;
     } rows;
     struct {
         int rows, strided_rows, block_size, span_depth;
@@ -43,10 +45,11 @@ static const struct row {
         int block_size, resident_threads;
     } ragged;
 } table[] = {
-    {8, {4, 512, 1024, 20}, {4, 8, 256, 12}, {256, 1536}},
-    {16, {8, 512, 256, 12}, {4, 8, 256, 12}, {256, 1536}},
-    {WIDEST_NARROW, {8, 512, 256, 12}, {4, 8, 256, 12}, {256, 0}},
-    {SIZE_MAX, {1, 128, 2, 6}, {1, 1, 128, 9}, {128, 0}},
+    {8, {1, 4, 512, 1024, 20}, {4, 8, 256, 12}, {256, 1536}},
+    {16, {1, 8, 512, 256, 12}, {4, 8, 256, 12}, {256, 1536}},
+    {32, {8, 8, 256, 256, 12}, {4, 8, 256, 12}, {256, 0}},
+    {WIDEST_NARROW, {8, 8, 128, 256, 12}, {4, 8, 256, 12}, {256, 0}},
+    {SIZE_MAX, {1, 1, 128, 2, 6}, {1, 1, 128, 9}, {128, 0}},
 };
 
 static int power_within(size_t room, size_t each) {
@@ -83,8 +86,13 @@ static int choose_chunk(const jf_tuning *tuning) {
 
 static void shape_kernels(jf_tuning *tuning, const struct row *row, int vector) {
     jf_geometry *of = tuning->of;
-    of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] = fit_rows(
-        tuning, (jf_geometry){vector, row->rows.rows, row->rows.span_depth, row->rows.block_size});
+    /* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has
+     * fewer. */
+    const bool doubles = vector < row->rows.least_vector &&
+                         4 * (size_t)vector * tuning->element_size <= MOST_LOADED_BYTES;
+    of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] =
+        fit_rows(tuning, (jf_geometry){doubles ? 2 * vector : vector, row->rows.rows,
+                                       row->rows.span_depth, row->rows.block_size});
     tuning->waves = row->rows.waves;
 
     tuning->chunk = choose_chunk(tuning);
@@ -127,8 +135,10 @@ jf_tuning jf_tune(const jf_program *program) {
 
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
     const bool reads_inputs = kind >= JF_KERNEL_ROWS && kind <= JF_KERNEL_COLUMNS_STRIDED;
-    return (jf_variant){kind,
-                        reads_inputs && block_size > 0 ? block_size : tuning->of[kind].block_size};
+    if (!reads_inputs || block_size == 0)
+        return (jf_variant){kind, tuning->of[kind].block_size};
+    return (jf_variant){
+        kind, JF_MIN(block_size, JF_WARP_SIZE * power_within(MOST_PASSED_BYTES, tuning->acc_size))};
 }
 
 size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, const jf_member *input) {

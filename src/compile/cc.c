@@ -50,6 +50,13 @@ enum {
     SIGNALLED = 128
 };
 
+/* Of x86. Without the instruction, fma() is a call, which is slower but gives the same bits. */
+typedef enum extensions {
+    BASELINE,
+    AVX2,
+    AVX2_AND_FMA
+} extensions;
+
 /* A private folder, and the two files of one compile. */
 typedef struct workshop {
     const char *parent;
@@ -190,17 +197,17 @@ static jf_status build(const char *compiler, const char *source, const workshop 
                                 shop->output, jf_describe_errno(error));
 }
 
-static jf_status run_compiler(const char *compiler, const char *source, const jf_target *target,
+static jf_status run_compiler(const char *compiler, const char *source, extensions used,
                               const workshop *shop, jf_image *image, jf_text *log) {
     const char *arguments[JF_COUNT_OF(jf_cc_flags) + 8] = {compiler, shop->source, "-o",
                                                            shop->output, "-lm"};
     size_t count = 5;
     for (const char *const *flag = jf_cc_flags; *flag != NULL; flag++)
         arguments[count++] = *flag;
-    if (target->arch != 0) {
+    if (used >= AVX2)
         arguments[count++] = "-mavx2";
+    if (used >= AVX2_AND_FMA)
         arguments[count++] = "-mfma";
-    }
 
     jf_guard guard;
     const int error = jf_guard_open(shop->folder, shop->limits, arguments, &guard);
@@ -212,6 +219,28 @@ static jf_status run_compiler(const char *compiler, const char *source, const jf
     const jf_status status = build(compiler, source, shop, &guard, image, log);
     jf_guard_close(&guard);
     return status;
+}
+
+static jf_status compile_once(const char *compiler, const char *source, extensions used,
+                              jf_image *image, jf_text *log) {
+    workshop shop;
+    JF_TRY(open_workshop(&shop));
+    const jf_status status = run_compiler(compiler, source, used, &shop, image, log);
+    close_workshop(&shop);
+    return status;
+}
+
+/* The vectoriser of gcc 12.2 fuses a * b - c beside a * b + c, as in a complex product, even with
+ * contraction off. It makes vfmaddsub or vfmsubadd: a three-byte VEX prefix with the map 0F38 and
+ * the prefix 66, and then one of six opcodes. Bytes that only look so cost speed, and no bits. */
+static bool has_fused_pair(const jf_text *code) {
+    static const unsigned char opcodes[] = {0x96, 0x97, 0xa6, 0xa7, 0xb6, 0xb7};
+    const unsigned char *bytes = (const unsigned char *)code->data;
+    for (size_t k = 0; k + 3 < code->length; k++)
+        if (bytes[k] == 0xc4 && (bytes[k + 1] & 0x1f) == 2 && (bytes[k + 2] & 3) == 1 &&
+            memchr(opcodes, bytes[k + 3], sizeof opcodes) != NULL)
+            return true;
+    return false;
 }
 
 /* gcc and clang sign their output, which saves starting them again to ask for a version. */
@@ -236,11 +265,12 @@ jf_status jf_compile_with_cc(const char *source, const jf_target *target, jf_ima
     snprintf(image->compiler, sizeof image->compiler, "%s", compiler);
     snprintf(image->target, sizeof image->target, "%s", target->name);
 
-    workshop shop;
-    JF_TRY(open_workshop(&shop));
-    const jf_status status = run_compiler(compiler, source, target, &shop, image, log);
-    close_workshop(&shop);
-    if (status == JF_OK)
-        read_signature(image);
-    return status;
+    JF_TRY(compile_once(compiler, source, target->arch != 0 ? AVX2_AND_FMA : BASELINE, image, log));
+    if (target->arch != 0 && has_fused_pair(&image->code)) {
+        jf_text_free(&image->code);
+        jf_text_free(log);
+        JF_TRY(compile_once(compiler, source, AVX2, image, log));
+    }
+    read_signature(image);
+    return JF_OK;
 }

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "codegen/library.h"
 #include "codegen/marks.h"
+#include "spec/code/library.h"
 #include "spec/dialect.h"
 
 /* The compiler's first error. */
@@ -52,7 +52,7 @@ static bool read_location(const char *line, finding *found) {
     const size_t column = *rest == ':' ? strtoul(end + 1, NULL, 10) : caret_column(line) + 1;
     found->place = (jf_place){JF_MAX(number, 1) - 1, JF_MAX(column, 1) - 1};
     found->code = jf_program_code(found->program, found->mark.code, &found->snippet);
-    return number > 0 && found->code != NULL && found->code->passage.text != NULL;
+    return number > 0 && found->code != NULL && found->code->translation != NULL;
 }
 
 /* An error inside one of the library's macros is followed by a note that says who used it. */
@@ -99,8 +99,7 @@ static const jf_token *find_name(const finding *found, const jf_token *name, boo
     const jf_tokens *code = found->code;
     const size_t line_start = jf_passage_offset(&code->passage, (jf_place){found->place.line, 0});
     for (const jf_token *token = code->first; token < code->end; token++)
-        if (jf_token_offset(code, token) >= line_start && token->length == name->length &&
-            memcmp(token->start, name->start, name->length) == 0 &&
+        if (jf_token_offset(code, token) >= line_start && jf_tokens_are_alike(token, name) &&
             jf_token_is(token - 1, ".") == is_field)
             return token;
     return NULL;
@@ -133,8 +132,9 @@ static void explain_unknown_name(const finding *found, const jf_token *name) {
         if (!jf_token_is(name, text))
             jf_suggestion_offer(&nearest, text);
     }
-    if (jf_token_is(name + 1, "("))
-        jf_suggest_function(&nearest);
+    jf_function function;
+    for (size_t k = 0; jf_token_is(name + 1, "(") && jf_library_function(k, &function); k++)
+        jf_suggestion_offer(&nearest, function.name);
 
     const bool lists = nearest.hint[0] == '\0' && seen.length > 0 && !jf_token_is(name + 1, "(");
     jf_set_error_at(&found->code->passage, jf_token_offset(found->code, name),
@@ -190,17 +190,6 @@ static void explain_assignment(const finding *found, const jf_assignment *assign
     if (found->mark.kind == JF_MARK_CLOSE)
         jf_set_error_at(passage, jf_token_offset(found->code, last) + last->length,
                         "the expression ends too soon");
-    else if (found->mark.kind == JF_MARK_GUARD)
-        jf_set_error_at(passage, begin,
-                        "this is not an integer, so it would be cut to fit %s: set '%s' to a "
-                        "floating type such as f64, or cast it with (%s)",
-                        jf_type_name(assignment->member->type),
-                        found->snippet->scope.stage == JF_STAGE_FINISH ? "out" : "acc",
-                        jf_type_name(assignment->member->type));
-    else if (found->mark.kind == JF_MARK_WIDTH)
-        jf_set_error_at(passage, begin,
-                        "this has 64 bits, so it would be cut to fit %s: set 'acc' to i64 or u64",
-                        jf_type_name(assignment->member->type));
     else if (assignment->member == NULL)
         jf_set_error_at(passage, begin, "this is one value, where several fields are needed: %s",
                         found->snippet->scope.stage == JF_STAGE_FINISH ? "declare its type in 'out'"
@@ -219,11 +208,15 @@ static void explain(const finding *found) {
     const jf_passage *passage = &found->code->passage;
     if (found->mark.kind == JF_MARK_TEXT) {
         if (found->snippet == NULL && calls_at_file_scope(found->message))
-            jf_set_error_at(passage, jf_passage_offset(passage, found->place),
+            jf_set_error_at(passage, jf_offset_of_marked(found->code, found->place),
                             "a constant can't call a function: make it a macro, with '#define'");
         else if (!explain_name(found))
-            jf_set_error_at(passage, jf_passage_offset(passage, found->place), "%s",
+            jf_set_error_at(passage, jf_offset_of_marked(found->code, found->place), "%s",
                             found->message);
+    } else if (found->mark.kind == JF_MARK_UNREAD) {
+        jf_set_error_at(
+            passage, jf_token_offset(found->code, found->code->unread),
+            "this is not among the forms of C that jitfold reads: write it more plainly");
     } else if (found->snippet != NULL &&
                found->mark.assignment < found->snippet->assignment_count) {
         explain_assignment(found, &found->snippet->assignments[found->mark.assignment]);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/forks.h"
 #include "base/numbers.h"
 #include "base/threads.h"
 #include "compile/nvrtc_library.h"
@@ -133,8 +134,8 @@ static jf_status report(const compilation *work) {
     }
 }
 
-jf_status jf_compile_with_nvrtc(const char *source, const jf_target *target, jf_image *image,
-                                jf_text *log) {
+static jf_status compile(const char *source, const jf_target *target, jf_image *image,
+                         jf_text *log) {
     compilation work = {.source = source, .code = &image->code, .log = log};
     JF_TRY(jf_nvrtc_for(target, &work.nvrtc, &work.target));
     snprintf(image->target, sizeof image->target, "%s", work.target.name);
@@ -145,4 +146,12 @@ jf_status jf_compile_with_nvrtc(const char *source, const jf_target *target, jf_
     jf_run_on_deep_stack(run_compilation, &work);
     restore_host_state();
     return report(&work);
+}
+
+jf_status jf_compile_with_nvrtc(const char *source, const jf_target *target, jf_image *image,
+                                jf_text *log) {
+    jf_hold_off_forks();
+    const jf_status status = compile(source, target, image, log);
+    jf_allow_forks();
+    return status;
 }

@@ -57,6 +57,7 @@ static jf_status fill(jf_groups *groups, const jf_keys *keys) {
     JF_TRY(device->backend->wait(device, keys->stream));
     JF_TRY(device->backend->alloc(device, offsets_size + (size_t)keys->count * order_size,
                                   &groups->memory));
+    int64_t stray = 0;
     const jf_sort sort = {.keys = keys->data,
                           .key_type = keys->type,
                           .count = keys->count,
@@ -64,14 +65,21 @@ static jf_status fill(jf_groups *groups, const jf_keys *keys) {
                           .offsets = groups->memory,
                           .order = (char *)groups->memory + offsets_size,
                           .order_size = (int)order_size,
-                          .stream = keys->stream};
+                          .stream = keys->stream,
+                          .stray = keys->skips_keys ? NULL : &stray};
     groups->cut = (jf_cut){.length = sort.count,
                            .segment_count = sort.group_count,
                            .offsets = sort.offsets,
                            .offset_size = sizeof *sort.offsets,
                            .order = sort.order,
                            .order_size = sort.order_size};
-    return sort_anywhere(groups->context, sort);
+    JF_TRY(sort_anywhere(groups->context, sort));
+    if (stray != 0)
+        return jf_refuse_argument("keys[%" PRId64 "] is past the last group: the %" PRId64
+                                  " groups are numbered from 0. Give more groups, or leave such "
+                                  "elements out with skips_keys (--skip-keys)",
+                                  stray - 1, keys->group_count);
+    return JF_OK;
 }
 
 jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups **groups) {
@@ -81,7 +89,6 @@ jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups *
     JF_REQUIRE(keys);
     jf_keys given;
     JF_TRY(jf_sized_read(&given, sizeof given, keys, "jf_keys"));
-    JF_TRY(jf_check_reserved(given.reserved, "jf_keys"));
     JF_TRY(check_keys(&given));
     jf_groups *made = calloc(1, sizeof *made);
     if (made == NULL)

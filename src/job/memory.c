@@ -47,7 +47,7 @@ jf_status jf_wait(jf_context *context, void *stream) {
     JF_TRY(device->backend->enter(device));
     jf_status status = device->backend->wait(device, stream);
     if (status == JF_OK)
-        status = device->backend->take_fault(device, stream, false);
+        status = device->backend->take_fault(device, stream);
     device->backend->leave(device);
     return status;
 }

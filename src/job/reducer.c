@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "spec/builtins.h"
 
 /* With no `path`, `spec` is the whole spec. */
 static jf_status read_program(const char *path, const char *name, const jf_spec *spec,
@@ -28,13 +29,13 @@ static jf_status create(jf_context *context, const char *path, const char *name,
         return jf_out_of_memory();
     made->references = 1;
     made->context = context;
+    made->kernels.store = &context->store;
     context->references++;
     const jf_status status = read_program(path, name, spec, &made->program);
     if (status != JF_OK) {
         jf_reducer_destroy(made);
         return status;
     }
-    made->kernels.store = &context->store;
     made->kernels.program = &made->program;
     made->kernels.tuning = jf_tune(&made->program);
     *reducer = made;
@@ -66,7 +67,8 @@ jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user) {
     const jf_status status =
         path != NULL ? jf_book_read(&arena, path, &own) : jf_builtin_book(&book);
     for (size_t k = 0; status == JF_OK && k < book->count; k++)
-        visit(user, book->drafts[k].name, book->drafts[k].summary);
+        if (path != NULL || jf_is_public_builtin(&book->drafts[k]))
+            visit(user, book->drafts[k].name, book->drafts[k].summary);
     jf_arena_free(&arena);
     return status;
 }
@@ -74,6 +76,7 @@ jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user) {
 void jf_reducer_destroy(jf_reducer *reducer) {
     if (reducer == NULL || --reducer->references > 0)
         return;
+    jf_kernel_set_close(&reducer->kernels);
     jf_context_destroy(reducer->context);
     jf_arena_free(&reducer->program.arena);
     free(reducer);

@@ -7,6 +7,7 @@
 #include "base/sized.h"
 #include "job/grouping.h"
 #include "job/offsets.h"
+#include "job/overlaps.h"
 #include "job/spans.h"
 
 /* ---- Shape and options ---- */
@@ -19,6 +20,19 @@ jf_status jf_check_block_size(size_t block_size) {
     return JF_OK;
 }
 
+static bool has_only_builtins(const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (!program->operators[k].is_builtin)
+            return false;
+    return true;
+}
+
+/* The size of a built-in's accumulator is not the user's to know. One that is too large for the
+ * atomic strategy keeps the fixed order, which is among those that `order = any` allows. */
+static jf_strategy strategy_for(const jf_program *program, jf_strategy asked) {
+    return asked == JF_STRATEGY_ATOMIC && !jf_allows_atomic(program) ? JF_STRATEGY_AUTO : asked;
+}
+
 static jf_status check_options(const jf_program *program, const jf_job *job) {
     if ((unsigned)job->strategy > JF_STRATEGY_ATOMIC)
         return jf_refuse_argument("unknown strategy %d", (int)job->strategy);
@@ -26,7 +40,8 @@ static jf_status check_options(const jf_program *program, const jf_job *job) {
         return jf_refuse_argument(
             "the atomic strategy gives up the fixed order, so the spec must say "
             "'order = any'");
-    if (job->strategy == JF_STRATEGY_ATOMIC && !jf_allows_atomic(program))
+    if (job->strategy == JF_STRATEGY_ATOMIC && !jf_allows_atomic(program) &&
+        !has_only_builtins(program))
         return jf_refuse_argument(
             "the atomic strategy takes an accumulator of at most %d bytes, but this one "
             "has %zu",
@@ -124,7 +139,7 @@ jf_status jf_request_read_shape(const jf_reducer *reducer, const jf_job *job, jf
                               .params = request->params,
                               .stream = given->stream,
                               .block_size = (int)given->block_size,
-                              .strategy = given->strategy};
+                              .strategy = strategy_for(&reducer->program, given->strategy)};
     memset(request->input_sites, 0, sizeof request->input_sites);
     request->offsets_site = request->output_site = JF_SITE_DEVICE;
     jf_lower_grouping(request);
@@ -255,6 +270,24 @@ jf_status jf_request_read_init(const jf_reducer *reducer, jf_request *request) {
     return JF_OK;
 }
 
+static jf_status check_output_size(const jf_record *result, int64_t count, size_t size) {
+    if (count > 1 && (uint64_t)count > JF_MIN(size, (size_t)JF_MOST_ELEMENTS) / result->size)
+        return jf_refuse_argument("there are %" PRId64
+                                  " results of %zu bytes, but their buffer has only %zu",
+                                  count, result->size, size);
+    if (size < result->size)
+        return jf_refuse_argument("the result has %zu bytes, but its buffer only %zu", result->size,
+                                  size);
+    if (jf_record_components(result) == 1 && result->size < sizeof(double) &&
+        size % sizeof(double) == 0 && size / sizeof(double) == (size_t)count)
+        return jf_refuse_argument(
+            "a result is %s, of %zu byte%s, but the buffer has 8 for each, as one of doubles or "
+            "int64_t would: give a buffer of that type and size, or set 'acc' or 'out' to f64 or "
+            "i64",
+            jf_type_name(result->members[0].type), result->size, result->size == 1 ? "" : "s");
+    return JF_OK;
+}
+
 jf_status jf_request_read_output(const jf_reducer *reducer, jf_request *request) {
     const jf_record *result = reducer->program.result;
     jf_device *device = reducer->context->device;
@@ -267,14 +300,7 @@ jf_status jf_request_read_output(const jf_reducer *reducer, jf_request *request)
         request->output_site = JF_SITE_CALLBACK;
     if (count == 0 || job->write != NULL)
         return JF_OK;
-    if (count > 1 &&
-        (uint64_t)count > JF_MIN(job->output_size, (size_t)JF_MOST_ELEMENTS) / result->size)
-        return jf_refuse_argument("there are %" PRId64
-                                  " results of %zu bytes, but their buffer has only %zu",
-                                  count, result->size, job->output_size);
-    if (job->output_size < result->size)
-        return jf_refuse_argument("the result has %zu bytes, but its buffer only %zu", result->size,
-                                  job->output_size);
+    JF_TRY(check_output_size(result, count, job->output_size));
     JF_TRY(jf_locate(
         device, (jf_span){"the result's buffer", "", job->output, 0, count * (int64_t)result->size},
         &region));
@@ -308,5 +334,6 @@ jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_request_read_params(reducer, request));
     JF_TRY(jf_request_read_output(reducer, request));
     JF_TRY(jf_request_read_init(reducer, request));
-    return read_workspace(reducer->context->device, request);
+    JF_TRY(read_workspace(reducer->context->device, request));
+    return jf_check_overlaps(&reducer->program, request);
 }

@@ -38,12 +38,8 @@ static jf_status run_entered(jf_reducer *reducer, jf_request *request, bool must
     if (array != NULL)
         return run_with_moves(reducer, request, array);
 
-    JF_TRY(device->backend->run(device, &reducer->kernels, pass));
-    if (!pass->sink_is_on_host)
-        return must_wait ? device->backend->wait(device, pass->stream) : JF_OK;
-    return request->job.grouping == JF_GROUPING_OFFSETS
-               ? device->backend->take_fault(device, pass->stream, true)
-               : JF_OK;
+    pass->waits = must_wait || pass->sink_is_on_host;
+    return device->backend->run(device, &reducer->kernels, pass);
 }
 
 static jf_status run(jf_reducer *reducer, const jf_job *job, bool must_wait) {

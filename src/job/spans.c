@@ -2,6 +2,20 @@
 
 #include <inttypes.h>
 
+/* Takes in the reservations that lie next to the region, as far as the bytes reach. */
+static void extend_region(jf_device *device, jf_span bytes, jf_region *region) {
+    const uintptr_t address = (uintptr_t)bytes.address;
+    jf_region next;
+    while ((uintptr_t)bytes.above > region->end - address &&
+           device->backend->locate(device, (const void *)region->end, &next) == JF_OK &&
+           next.may_continue && next.end > region->end)
+        region->end = next.end;
+    while ((uintptr_t)bytes.below > address - region->begin &&
+           device->backend->locate(device, (const void *)(region->begin - 1), &next) == JF_OK &&
+           next.may_continue && next.begin < region->begin)
+        region->begin = next.begin;
+}
+
 /* Knowing the allocation can prove an overrun, though not its absence. On a GPU an overrun would
  * cost the whole process its device. */
 jf_status jf_locate(jf_device *device, jf_span bytes, jf_region *region) {
@@ -12,6 +26,8 @@ jf_status jf_locate(jf_device *device, jf_span bytes, jf_region *region) {
     if (status != JF_OK)
         return jf_fail(status, "%s%s%s%s: %s", bytes.what, quote, bytes.name, quote,
                        jf_last_error());
+    if (region->may_continue)
+        extend_region(device, bytes, region);
     const uintptr_t address = (uintptr_t)bytes.address;
     const bool overruns =
         region->end > region->begin && ((uintptr_t)bytes.below > address - region->begin ||

@@ -13,7 +13,8 @@ typedef struct jf_span {
 /* Fills in the address and the reach of an input that has elements. */
 jf_status jf_measure_input(const jf_layout *layout, size_t input, jf_span *bytes);
 
-/* Refuses a span that is NULL, on another GPU, or known to overrun its allocation. */
+/* Refuses a span that is NULL, out of the GPU's reach on another, or known to overrun its
+ * allocation. */
 jf_status jf_locate(jf_device *device, jf_span bytes, jf_region *region);
 
 /* For a message about a type that the caller gave. */

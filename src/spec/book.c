@@ -1,10 +1,8 @@
 #include "spec/book.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/files.h"
 #include "base/suggest.h"
 #include "spec/lexer.h"
@@ -181,8 +179,8 @@ static jf_status make_room(const reader *state) {
     return state->book->drafts != NULL ? JF_OK : jf_out_of_memory();
 }
 
-static jf_status parse_book(jf_arena *arena, const char *file, const char *bytes, size_t length,
-                            jf_book *book) {
+jf_status jf_book_parse(jf_arena *arena, const char *file, const char *bytes, size_t length,
+                        jf_book *book) {
     *book = (jf_book){.file = jf_arena_string(arena, file, strlen(file))};
     if (book->file == NULL)
         return jf_out_of_memory();
@@ -204,7 +202,7 @@ jf_status jf_book_read(jf_arena *arena, const char *path, jf_book *book) {
     const int error = jf_read_file(path, LARGEST_FILE, &contents);
     jf_status status = JF_OK;
     if (error == 0)
-        status = parse_book(arena, path, jf_text_string(&contents), contents.length, book);
+        status = jf_book_parse(arena, path, jf_text_string(&contents), contents.length, book);
     else if (error == EFBIG)
         status = jf_fail(JF_ERROR_SPEC, "%s is past the limit of 4 MiB for a .jf file", path);
     else
@@ -253,22 +251,4 @@ jf_status jf_book_choose(const jf_book *book, const char *name, jf_draft *draft)
         return refuse_choice(book, name);
     *draft = *found;
     return JF_OK;
-}
-
-jf_status jf_builtin_book(const jf_book **book) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static jf_arena arena;
-    static jf_book builtins;
-    static bool is_read;
-
-    jf_status status = JF_OK;
-    pthread_mutex_lock(&lock);
-    if (!is_read) {
-        const char *text = jf_embedded_file("ops/builtins.jf");
-        status = parse_book(&arena, "builtins.jf", text, strlen(text), &builtins);
-        is_read = status == JF_OK;
-    }
-    pthread_mutex_unlock(&lock);
-    *book = &builtins;
-    return status;
 }

@@ -12,14 +12,13 @@ typedef struct jf_book {
 } jf_book;
 
 jf_status jf_book_read(jf_arena *arena, const char *path, jf_book *book);
+jf_status jf_book_parse(jf_arena *arena, const char *file, const char *bytes, size_t length,
+                        jf_book *book);
 
 /* NULL if there is none of that name. */
 const jf_draft *jf_book_find(const jf_book *book, const char *name, size_t length);
 
 /* The spec called `name` or, if that is NULL, the only one. */
 jf_status jf_book_choose(const jf_book *book, const char *name, jf_draft *draft);
-
-/* The built-in operators, which are read once and last for the life of the process. */
-jf_status jf_builtin_book(const jf_book **book);
 
 #endif

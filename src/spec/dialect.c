@@ -82,8 +82,7 @@ static jf_status check_token(const jf_tokens *tokens, const jf_token *token) {
     return token->kind == JF_TOKEN_NAME ? check_name(tokens, token) : JF_OK;
 }
 
-/* The first # of a directive, rather than an operator inside a macro. */
-static bool starts_directive(const jf_token *token) {
+bool jf_starts_directive(const jf_token *token) {
     if (!jf_token_is(token, "#") || !token->in_directive)
         return false;
     const jf_token *before = token - 1;
@@ -110,7 +109,7 @@ jf_status jf_check_preamble_dialect(const jf_tokens *tokens) {
     int open_ifs = 0;
     for (const jf_token *token = tokens->first; token < tokens->end; token++) {
         JF_TRY(check_token(tokens, token));
-        if (starts_directive(token))
+        if (jf_starts_directive(token))
             JF_TRY(check_directive(tokens, token, &open_ifs));
     }
     if (open_ifs > 0)

@@ -8,6 +8,9 @@
 jf_status jf_check_snippet_dialect(const jf_tokens *tokens);
 jf_status jf_check_preamble_dialect(const jf_tokens *tokens);
 
+/* The first # of a directive, rather than an operator inside a macro. */
+bool jf_starts_directive(const jf_token *token);
+
 /* Whether an input, a param or a field may be called so. */
 jf_status jf_check_new_name(const jf_tokens *tokens, const jf_token *name);
 

@@ -41,7 +41,7 @@ static void put_code(jf_text *text, const jf_tokens *code) {
     jf_text_put(text, "\n");
 }
 
-/* A built-in's text may be rewritten, as long as its accumulator means the same. */
+/* A built-in's text may be rewritten, as long as its accumulator's fields mean the same. */
 static void put_operator(jf_text *text, const jf_operator *op) {
     put_record(text, &op->acc);
     if (op->is_builtin) {
@@ -58,7 +58,8 @@ static void put_operator(jf_text *text, const jf_operator *op) {
 }
 
 static void put_spec(jf_text *text, const jf_program *program) {
-    jf_text_printf(text, "%zu\n", jf_type_size(program->kept_type));
+    jf_text_printf(text, "%zu%s\n", jf_type_size(program->kept_type),
+                   program->departs_from_c ? " untyped" : "");
     put_record(text, &program->inputs);
     put_record(text, &program->params);
     put_record(text, &program->values);

@@ -167,7 +167,7 @@ static jf_status pair_brackets(const jf_tokens *tokens, jf_token *first) {
 
 jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens) {
     static const jf_token none[2] = {{.start = ""}, {.start = ""}};
-    *tokens = (jf_tokens){*passage, &none[1], &none[1]};
+    *tokens = (jf_tokens){.passage = *passage, .first = &none[1], .end = &none[1]};
     if (passage->text == NULL)
         return JF_OK;
 
@@ -185,6 +185,10 @@ jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens) 
 
 bool jf_token_is(const jf_token *token, const char *text) {
     return strlen(text) == token->length && memcmp(token->start, text, token->length) == 0;
+}
+
+bool jf_tokens_are_alike(const jf_token *one, const jf_token *other) {
+    return one->length == other->length && memcmp(one->start, other->start, one->length) == 0;
 }
 
 bool jf_token_is_one_of(const jf_token *token, const char *words) {

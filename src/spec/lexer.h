@@ -28,6 +28,12 @@ typedef struct jf_token {
 typedef struct jf_tokens {
     jf_passage passage;
     const jf_token *first, *end;
+
+    /* Of code: the C that the compilers get, and where in it each token and the END start. See
+     * spec/code/translate.h. `unread` is where the translator met a syntax error, or NULL. */
+    const char *translation;
+    const size_t *translated_starts;
+    const jf_token *unread;
 } jf_tokens;
 
 /* An absent passage has no tokens. */
@@ -37,6 +43,7 @@ jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens);
 size_t jf_word_length(const char *start);
 
 bool jf_token_is(const jf_token *token, const char *text);
+bool jf_tokens_are_alike(const jf_token *one, const jf_token *other);
 
 /* `words` is a list with a space before and after each: " if else ". */
 bool jf_token_is_one_of(const jf_token *token, const char *words);

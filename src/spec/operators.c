@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "spec/builtins.h"
 #include "spec/dialect.h"
+#include "spec/inference.h"
 
 /* `map` as given; else the first input or, with no inputs, the index. */
 static jf_passage map_or_default(const jf_draft *draft, const jf_record *inputs) {
@@ -12,45 +14,65 @@ static jf_passage map_or_default(const jf_draft *draft, const jf_record *inputs)
     return (jf_passage){.text = inputs->count > 0 ? inputs->members[0].name : "i", .field = "map"};
 }
 
-/* `acc` as given; else the first input's type, or its array. */
-static jf_status resolve_acc(jf_program *program, const jf_draft *draft, jf_operator *op) {
-    const jf_passage *acc = &draft->fields[JF_KEY_ACC];
-    if (acc->text != NULL)
-        return jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables,
-                               &op->acc);
-    jf_member first =
-        op->inputs.count > 0 ? op->inputs.members[0] : (jf_member){.type = JF_TYPE_I64};
-    first.type = jf_type_seen(first.type);
-    return first.length > 0 ? jf_record_add(&program->arena, &op->acc, first)
-                            : jf_record_scalar(&program->arena, first.type, &op->acc);
-}
-
-static jf_status check_operands_are_seen(const jf_operator *op) {
-    const jf_tokens *code = &op->combine.tokens;
-    for (const jf_token *token = code->first; token < code->end; token++)
-        if ((jf_token_names(token, "a") || jf_token_names(token, "b")) &&
-            jf_record_find_token(&op->params, token) != NULL)
-            return jf_refuse_token(code, token, "a param hides the operand '%.*s': rename it",
-                                   JF_TOKEN_TEXT(token));
+static jf_status parse_map(jf_program *program, const jf_draft *draft, jf_scope scope,
+                           jf_snippet *map) {
+    const jf_passage text = map_or_default(draft, scope.inputs);
+    scope.divides_truly = scope.inputs->count == 0 || jf_record_has_untyped(scope.inputs);
+    JF_TRY(jf_snippet_parse(&program->arena, &text, scope, map));
+    map->is_default = draft->fields[JF_KEY_MAP].text == NULL;
     return JF_OK;
 }
 
-/* What every operator has: an accumulator, and the three snippets that give one. */
-static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
-    JF_TRY(resolve_acc(program, draft, op));
-    op->out = &op->acc;
-    const jf_passage map = map_or_default(draft, &op->inputs);
-    const jf_scope mapping = {JF_STAGE_MAP, &op->params, &op->inputs,
-                              NULL,         &op->acc,    JF_REFUSES_FLOATS};
-    const jf_scope combining = {JF_STAGE_COMBINE, &op->params, NULL,
-                                &op->acc,         &op->acc,    JF_REFUSES_FLOATS};
-    const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, NULL,
-                               NULL,           &op->acc,    JF_REFUSES_FLOATS};
-    JF_TRY(jf_snippet_parse(&program->arena, &map, mapping, &op->map));
+/* The three snippets that give an accumulator. */
+static jf_status parse_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
+    const jf_scope mapping = {JF_STAGE_MAP, &op->params, &op->inputs, .target = &op->acc};
+    const jf_scope combining = {JF_STAGE_COMBINE, &op->params, .operand = &op->acc,
+                                .target = &op->acc};
+    const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, .target = &op->acc};
+    JF_TRY(parse_map(program, draft, mapping, &op->map));
     JF_TRY(
         jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining, &op->combine));
-    JF_TRY(check_operands_are_seen(op));
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], emptying, &op->empty);
+}
+
+/* With no `acc`, it is like the first input: a scalar, or an array of that name. */
+static jf_status parse_fold_in(jf_program *program, const jf_draft *draft, jf_type type,
+                               jf_operator *op) {
+    const jf_member *first = op->inputs.members;
+    op->acc = (jf_record){0};
+    JF_TRY(op->inputs.count > 0 && first->length > 0
+               ? jf_record_add(&program->arena, &op->acc,
+                               (jf_member){first->name, type, .length = first->length})
+               : jf_record_scalar(&program->arena, type, &op->acc));
+    return parse_fold(program, draft, op);
+}
+
+static jf_status infer_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
+    jf_type type = op->inputs.count > 0 ? jf_type_seen(op->inputs.members[0].type) : JF_TYPE_I64;
+    JF_TRY(parse_fold_in(program, draft, type, op));
+    if (op->is_builtin)
+        return JF_OK;
+    JF_TRY(jf_infer_for_map(program, &op->map, &type));
+    JF_TRY(parse_fold_in(program, draft, type, op));
+    op->combine.scope.is_operand_untyped = jf_record_has_untyped(&op->inputs);
+    JF_TRY(jf_infer_for_combine(program, &op->combine, &type));
+    JF_TRY(parse_fold_in(program, draft, type, op));
+    if (op->acc.size > JF_MAX_RECORD_SIZE)
+        return jf_refuse(&op->combine.tokens.passage, 0,
+                         "in %s this is past the limit of 1 KiB for an accumulator: declare a "
+                         "narrower one in 'acc'",
+                         jf_type_name(type));
+    return JF_OK;
+}
+
+/* What every operator has: an accumulator, and the snippets that give one. */
+static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
+    const jf_passage *acc = &draft->fields[JF_KEY_ACC];
+    op->out = &op->acc;
+    if (acc->text == NULL)
+        return infer_fold(program, draft, op);
+    JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &op->acc));
+    return parse_fold(program, draft, op);
 }
 
 static jf_status make_operators(jf_program *program, size_t count) {
@@ -75,97 +97,44 @@ jf_status jf_resolve_own_operator(jf_program *program, const jf_draft *draft) {
 
 /* ---- The type that named operators fold in ---- */
 
-static void add_type_named_by(const jf_program *program, const jf_token *token,
-                              jf_type_union *named) {
-    if (token->kind != JF_TOKEN_NAME || jf_token_is(token - 1, "."))
-        return;
-    const jf_member *member = jf_record_find_token(&program->inputs, token);
-    if (member == NULL)
-        member = jf_record_find_token(&program->params, token);
-    if (member != NULL)
-        jf_type_union_add(named, member->type);
-    else if (jf_token_is_one_of(token, " i j g "))
-        jf_type_union_add(named, JF_TYPE_I64);
-}
-
-static bool is_negative_number(const jf_token *token) {
-    const jf_token *before = token - 2;
-    return token->kind == JF_TOKEN_NUMBER && jf_token_is(token - 1, "-") &&
-           (before->kind == JF_TOKEN_END ||
-            (before->kind == JF_TOKEN_SYMBOL && !jf_token_is_one_of(before, " ) ] ")));
-}
-
-/* `(i64)x * x` is how one avoids overflow in C, so its value must not be cut back to 32 bits; nor
- * must `x > 5 ? -1 : 1` of an unsigned x lose its sign. No cast turns integers into floats. */
-static void add_type_meant_by(const jf_token *token, jf_type_union *named) {
-    if (named->float_size > 0) {
-        if (jf_token_is_one_of(token, " f64 double "))
-            jf_type_union_add(named, JF_TYPE_F64);
-    } else if (jf_token_is_one_of(token, " u64 uint64_t ")) {
-        if (named->signed_size < sizeof(int64_t) && named->unsigned_size < sizeof(uint64_t))
-            *named = (jf_type_union){.unsigned_size = sizeof(uint64_t)};
-    } else if (named->unsigned_size < sizeof(uint64_t)) {
-        if (jf_token_is_one_of(token, " i64 int64_t long "))
-            jf_type_union_add(named, JF_TYPE_I64);
-        else if (jf_token_is_one_of(token, " i32 int32_t int ") || is_negative_number(token))
-            jf_type_union_add(named, JF_TYPE_I32);
-    } else if (is_negative_number(token)) {
-        jf_type_union_add(named, JF_TYPE_I32);
-    }
-}
-
-static jf_status type_holding_map(const jf_program *program, const jf_tokens *map, jf_type *type) {
-    jf_type_union named = {0};
-    for (const jf_token *token = map->first; token < map->end; token++)
-        add_type_named_by(program, token, &named);
-    for (const jf_token *token = map->first; token < map->end; token++)
-        add_type_meant_by(token, &named);
-    *type = jf_type_union_holder(&named);
-    if (*type == JF_TYPE_NONE)
-        return jf_refuse(&map->passage, 0,
-                         "no type holds both the u64 and the signed integers that this names: "
-                         "choose one with 'acc'");
-    return JF_OK;
-}
-
-static jf_status settle_t(jf_program *program, const jf_draft *draft, const jf_tokens *map) {
-    const jf_passage *acc = &draft->fields[JF_KEY_ACC];
-    jf_type t = JF_TYPE_I64;
-    if (acc->text != NULL) {
-        jf_record chosen;
-        JF_TRY(
-            jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &chosen));
-        if (!chosen.is_scalar)
-            return jf_refuse(acc, 0,
-                             "with 'op', 'acc' is just the type to fold in, such as 'f64'; fields "
-                             "need a 'combine'");
-        t = chosen.members[0].type;
-    } else if (draft->fields[JF_KEY_MAP].text != NULL) {
-        JF_TRY(type_holding_map(program, map, &t));
-    } else if (program->inputs.count > 0) {
-        t = jf_type_seen(program->inputs.members[0].type);
-    }
-    program->variables = jf_variables_for(t, acc->text == NULL);
-    return JF_OK;
-}
-
-static jf_status resolve_values(jf_program *program, const jf_draft *draft) {
-    const jf_passage map = map_or_default(draft, &program->inputs);
-    jf_tokens tokens;
-    JF_TRY(jf_lex(&program->arena, &map, &tokens));
-    JF_TRY(settle_t(program, draft, &tokens));
-
-    const jf_member values = {.name = "value",
-                              .type = program->variables.type[JF_VARIABLE_T],
-                              .length = jf_count_components(&tokens, &program->inputs)};
-    program->values.is_scalar = values.length == 0;
+static jf_status parse_values_as(jf_program *program, const jf_draft *draft, const jf_tokens *map,
+                                 jf_type t) {
+    const jf_member values = {
+        .name = "value", .type = t, .length = jf_count_components(map, &program->inputs)};
+    program->variables = jf_variables_for(t, draft->fields[JF_KEY_ACC].text == NULL);
+    program->values = (jf_record){.is_scalar = values.length == 0};
     JF_TRY(jf_record_add(&program->arena, &program->values, values));
-    const bool is_inferred =
-        draft->fields[JF_KEY_MAP].text != NULL && draft->fields[JF_KEY_ACC].text == NULL;
-    const jf_scope scope = {JF_STAGE_MAP,     &program->params,
-                            &program->inputs, NULL,
-                            &program->values, is_inferred ? JF_REFUSES_WIDER : JF_REFUSES_FLOATS};
-    return jf_snippet_parse(&program->arena, &map, scope, &program->map);
+    const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
+                            .target = &program->values};
+    return parse_map(program, draft, scope, &program->map);
+}
+
+static jf_status read_chosen_type(jf_program *program, const jf_passage *acc, jf_type *t) {
+    jf_record chosen;
+    JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &chosen));
+    if (!chosen.is_scalar)
+        return jf_refuse(acc, 0,
+                         "with 'op', 'acc' is just the type to fold in, such as 'f64'; fields "
+                         "need a 'combine'");
+    *t = chosen.members[0].type;
+    return JF_OK;
+}
+
+/* `map` and its helpers may name T, so it is first tried with the type of what it names. */
+static jf_status resolve_values(jf_program *program, const jf_draft *draft) {
+    const jf_passage text = map_or_default(draft, &program->inputs);
+    const jf_record *inputs = &program->inputs;
+    jf_type t = inputs->count > 0 ? jf_type_seen(inputs->members[0].type) : JF_TYPE_I64;
+    jf_tokens map;
+    JF_TRY(jf_lex(&program->arena, &text, &map));
+    if (draft->fields[JF_KEY_ACC].text != NULL) {
+        JF_TRY(read_chosen_type(program, &draft->fields[JF_KEY_ACC], &t));
+    } else if (draft->fields[JF_KEY_MAP].text != NULL) {
+        JF_TRY(parse_values_as(program, draft, &map,
+                               jf_type_named_by(&map, inputs, &program->params)));
+        JF_TRY(jf_infer_values(program, &program->map, &t));
+    }
+    return parse_values_as(program, draft, &map, t);
 }
 
 /* ---- Named operators ---- */
@@ -184,6 +153,7 @@ static jf_status look_up(const jf_book *book, mention *named, bool *is_builtin) 
     JF_TRY(jf_builtin_book(&builtins));
     const jf_token *name = named->name;
     const jf_draft *builtin = jf_book_find(builtins, name->start, name->length);
+    builtin = builtin != NULL && jf_is_public_builtin(builtin) ? builtin : NULL;
     const jf_draft *own = jf_book_find(book, name->start, name->length);
     /* A spec called `sum` may itself say `op = sum`. */
     *is_builtin = own == NULL || (builtin != NULL && own->fields[JF_KEY_OP].text != NULL);
@@ -195,7 +165,8 @@ static jf_status look_up(const jf_book *book, mention *named, bool *is_builtin) 
     for (size_t k = 0; k < book->count; k++)
         jf_suggestion_offer(&nearest, book->drafts[k].name);
     for (size_t k = 0; k < builtins->count; k++)
-        jf_suggestion_offer(&nearest, builtins->drafts[k].name);
+        if (jf_is_public_builtin(&builtins->drafts[k]))
+            jf_suggestion_offer(&nearest, builtins->drafts[k].name);
     return refuse_mention(named, "unknown operator '%.*s'%s", JF_TOKEN_TEXT(name),
                           nearest.hint[0] != '\0' ? nearest.hint : "; 'jitfold ops' lists them");
 }
@@ -223,20 +194,27 @@ static jf_status match_inputs(const jf_program *program, const mention *named, b
     return JF_OK;
 }
 
+/* A type that the user wrote for the whole spec holds for the operators that it names. */
+static bool is_t_untyped(const jf_program *program) {
+    return jf_record_has_untyped(&program->inputs) &&
+           program->draft.fields[JF_KEY_ACC].text == NULL;
+}
+
 static jf_status resolve_inputs(jf_program *program, const mention *named, bool has_map,
                                 jf_operator *op) {
     const jf_type t = program->variables.type[JF_VARIABLE_T];
     jf_passage inputs = named->draft->fields[JF_KEY_INPUTS];
     if (inputs.text == NULL)
-        inputs = (jf_passage){.text = "T x", .field = "inputs"};
+        inputs = (jf_passage){.text = "x", .field = "inputs"};
     const jf_status status = jf_record_parse(&program->arena, &inputs, JF_DECLARES_INPUTS,
                                              &program->variables, &op->inputs);
     if (status == JF_ERROR_SPEC && op->is_builtin)
         return refuse_mention(named, "'%s' is for integers, not %s", op->name, jf_type_name(t));
     JF_TRY(status);
     for (size_t k = 0; k < op->inputs.count; k++) {
-        jf_type *type = &op->inputs.members[k].type;
-        *type = *type == JF_TYPE_NONE ? t : jf_type_seen(*type);
+        jf_member *input = &op->inputs.members[k];
+        input->type = input->type == JF_TYPE_NONE ? t : jf_type_seen(input->type);
+        input->is_untyped &= !op->is_builtin && is_t_untyped(program);
     }
 
     op->reads_inputs = op->inputs.count > 1 || op->inputs.members[0].length > 0;
@@ -252,6 +230,9 @@ static jf_status resolve_params(jf_program *program, const mention *named, jf_op
     for (size_t k = 0; k < op->params.count; k++) {
         const jf_member *param = &op->params.members[k];
         const jf_member *known = jf_record_find(&program->params, param->name);
+        if (jf_record_find(&op->inputs, param->name) != NULL)
+            return refuse_mention(named, "'%s' is both a param and an input of '%s'", param->name,
+                                  op->name);
         if (known == NULL)
             JF_TRY(jf_record_add(&program->arena, &program->params, *param));
         else if (known->type != param->type || known->length != param->length ||
@@ -264,21 +245,42 @@ static jf_status resolve_params(jf_program *program, const mention *named, jf_op
     return JF_OK;
 }
 
+static jf_status read_preamble(jf_program *program, const jf_draft *draft, jf_operator *op) {
+    JF_TRY(jf_lex(&program->arena, &draft->fields[JF_KEY_PREAMBLE], &op->preamble));
+    return jf_check_preamble_dialect(&op->preamble);
+}
+
 static jf_status resolve_named(jf_program *program, const mention *named, bool has_map,
                                jf_operator *op) {
     const jf_passage *fields = named->draft->fields;
-    op->name = named->draft->name;
     if (fields[JF_KEY_COMBINE].text == NULL || fields[JF_KEY_WHERE].text != NULL)
         return refuse_mention(
             named, "'%s' can't be an operator: one has a 'combine' and no 'where'", op->name);
     JF_TRY(resolve_inputs(program, named, has_map, op));
     JF_TRY(resolve_params(program, named, op));
-    JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &op->preamble));
-    JF_TRY(jf_check_preamble_dialect(&op->preamble));
     JF_TRY(resolve_fold(program, named->draft, op));
-    const jf_scope scope = {JF_STAGE_FINISH, &op->params, NULL, &op->acc, NULL, JF_REFUSES_FLOATS};
+    const bool is_untyped = jf_record_has_untyped(&op->inputs);
+    const jf_scope scope = {JF_STAGE_FINISH, &op->params, .operand = &op->acc,
+                            .divides_truly = is_untyped,
+                            .is_operand_untyped = is_untyped && fields[JF_KEY_ACC].text == NULL};
     return jf_resolve_finish(program, named->draft, scope, &op->declared_out, &op->out,
                              &op->finish);
+}
+
+/* Built-ins that are made from one spec share its accumulator. */
+static jf_status resolve_builtin(jf_program *program, mention named, bool has_map,
+                                 jf_operator *op) {
+    const bool is_own_result = named.draft->fields[JF_KEY_FINISH].text == NULL;
+    jf_draft whole;
+    JF_TRY(jf_complete_builtin(named.draft, program->variables.type[JF_VARIABLE_T], &whole));
+    named.draft = &whole;
+    JF_TRY(read_preamble(program, &whole, op));
+    JF_TRY(resolve_named(program, &named, has_map, op));
+    op->maps_init = is_own_result && jf_snippet_is_given(&op->finish);
+    for (const jf_operator *earlier = op; earlier-- > program->operators;)
+        if (earlier->combine.tokens.passage.text == op->combine.tokens.passage.text)
+            op->owner = earlier->owner;
+    return JF_OK;
 }
 
 /* A lone operator's fields keep their names. Among several, a result is called after its
@@ -331,17 +333,27 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
     JF_TRY(jf_lex(&program->arena, &draft->fields[JF_KEY_OP], &list));
     JF_TRY(count_names(&list, &count));
     JF_TRY(make_operators(program, count));
-    JF_TRY(resolve_values(program, draft));
 
+    /* `map` may call the helpers of a file's operators. */
+    mention named[JF_MAX_OPERATORS];
     for (size_t k = 0; k < count; k++) {
         jf_operator *op = &program->operators[program->operator_count++];
-        mention named = {&list, list.first + 2 * k, NULL};
-        JF_TRY(look_up(book, &named, &op->is_builtin));
-        JF_TRY(resolve_named(program, &named, draft->fields[JF_KEY_MAP].text != NULL, op));
-        JF_TRY(add_results(program, &named, op, count == 1));
+        named[k] = (mention){&list, list.first + 2 * k, NULL};
+        JF_TRY(look_up(book, &named[k], &op->is_builtin));
+        JF_TRY(op->is_builtin ? JF_OK : read_preamble(program, named[k].draft, op));
+        op->name = named[k].draft->name;
+        op->owner = k;
     }
-    const jf_scope scope = {JF_STAGE_EMPTY, &program->params, NULL,
-                            NULL,           &program->folded, JF_REFUSES_FLOATS};
+    JF_TRY(resolve_values(program, draft));
+
+    const bool has_map = draft->fields[JF_KEY_MAP].text != NULL;
+    for (size_t k = 0; k < count; k++) {
+        jf_operator *op = &program->operators[k];
+        JF_TRY(op->is_builtin ? resolve_builtin(program, named[k], has_map, op)
+                              : resolve_named(program, &named[k], has_map, op));
+        JF_TRY(add_results(program, &named[k], op, count == 1));
+    }
+    const jf_scope scope = {JF_STAGE_EMPTY, &program->params, .target = &program->folded};
     return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], scope, &program->empty);
 }
 
@@ -349,19 +361,21 @@ jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope
                             jf_record *declared_out, const jf_record **out, jf_snippet *finish) {
     const jf_passage *declaration = &draft->fields[JF_KEY_OUT];
     jf_passage text = draft->fields[JF_KEY_FINISH];
-    *out = scope.operand;
+    *out = scope.target = scope.operand;
     if (declaration->text != NULL) {
         JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE, &program->variables,
                                declared_out));
-        *out = declared_out;
-        scope.strictness = JF_TAKES_ANY_NUMBER;
+        scope.cuts_floats = text.text != NULL;
+    } else if (text.text != NULL) {
+        JF_TRY(jf_snippet_parse(&program->arena, &text, scope, finish));
+        JF_TRY(jf_infer_out(program, finish, declared_out));
     }
     if (declaration->text != NULL && text.text == NULL) {
         if (!declared_out->is_scalar || !scope.operand->is_scalar)
             return jf_refuse(declaration, 0, "this needs a 'finish' that fills it");
         text = (jf_passage){.text = "a", .field = "finish"};
-        scope.strictness = JF_REFUSES_FLOATS;
     }
-    scope.target = *out;
+    if (declared_out->count > 0)
+        *out = scope.target = declared_out;
     return jf_snippet_parse(&program->arena, &text, scope, finish);
 }

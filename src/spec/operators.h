@@ -12,7 +12,8 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
                                      const jf_book *book);
 
 /* Reads `finish` and `out`, of an operator or of the program. `*out` becomes `declared_out`, or
- * the scope's operand if the draft declares none. A bare `out` converts a scalar. */
+ * the scope's operand if the draft declares none and that holds what `finish` gives. A bare `out`
+ * converts a scalar. */
 jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope scope,
                             jf_record *declared_out, const jf_record **out, jf_snippet *finish);
 

@@ -4,12 +4,14 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "spec/code/translate.h"
 #include "spec/dialect.h"
 #include "spec/operators.h"
 
 enum {
     MOST_TEXT = 256 << 10,
-    LONGEST_SUMMARY = 200
+    LONGEST_SUMMARY = 200,
+    CODES_EACH = 5 /* the program and each operator have a preamble and four snippets */
 };
 
 static const char *const UNNAMED_INPUTS[] = {"x", "y", "z"};
@@ -43,9 +45,10 @@ static jf_status name_inputs_after_types(jf_program *program, const jf_passage *
         return jf_refuse(passage, 0, "only x, y and z come unnamed: name these %zu with 'inputs'",
                          types->count);
     for (size_t k = 0; k < types->count; k++)
-        JF_TRY(
-            jf_record_add(&program->arena, &program->inputs,
-                          (jf_member){.name = UNNAMED_INPUTS[k], .type = types->members[k].type}));
+        JF_TRY(jf_record_add(&program->arena, &program->inputs,
+                             (jf_member){.name = UNNAMED_INPUTS[k],
+                                         .type = types->members[k].type,
+                                         .is_untyped = true}));
     return JF_OK;
 }
 
@@ -160,8 +163,10 @@ static jf_status resolve_order(jf_program *program, const jf_passage *order) {
 
 static jf_status resolve_where(jf_program *program, const jf_passage *where) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_BOOL, &program->truth));
-    const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
-                            NULL,         &program->truth,  JF_TAKES_ANY_NUMBER};
+    const jf_scope scope = {
+        JF_STAGE_MAP,        &program->params,
+        &program->inputs,    .target = &program->truth,
+        .cuts_floats = true, .divides_truly = jf_program_divides_truly(program)};
     return jf_snippet_parse(&program->arena, where, scope, &program->where);
 }
 
@@ -176,28 +181,30 @@ static bool may_read_n(const jf_program *program) {
     return false;
 }
 
-static jf_status lay_out_accumulator(jf_program *program) {
+void jf_program_lay_out(jf_program *program) {
     size_t size = 0;
     size_t alignment = 1;
     for (size_t k = 0; k < program->operator_count; k++) {
         jf_operator *op = &program->operators[k];
-        op->offset = jf_round_up(size, op->acc.alignment);
-        size = op->offset + op->copies * op->acc.size;
+        op->offset = op->owner == k ? jf_round_up(size, op->acc.alignment)
+                                    : program->operators[op->owner].offset;
+        size = JF_MAX(size, op->offset + op->copies * op->acc.size);
         alignment = JF_MAX(alignment, op->acc.alignment);
     }
-    if (size > JF_MAX_RECORD_SIZE)
-        return jf_fail(JF_ERROR_SPEC,
-                       "the operators need %zu bytes together, past the limit of 1 KiB for an "
-                       "accumulator",
-                       size);
-    if (jf_snippet_is_given(&program->where)) {
+    const size_t kept_size = jf_type_size(program->kept_type);
+    program->kept_offset = jf_round_up(size, JF_MAX(kept_size, 1));
+    program->acc_size = jf_round_up(program->kept_offset + kept_size, JF_MAX(alignment, kept_size));
+}
+
+static jf_status lay_out_accumulator(jf_program *program) {
+    if (jf_snippet_is_given(&program->where))
         program->kept_type = may_read_n(program) ? JF_TYPE_I64 : JF_TYPE_U32;
-        const size_t kept_size = jf_type_size(program->kept_type);
-        program->kept_offset = jf_round_up(size, kept_size);
-        size = program->kept_offset + kept_size;
-        alignment = JF_MAX(alignment, kept_size);
-    }
-    program->acc_size = jf_round_up(size, alignment);
+    jf_program_lay_out(program);
+    if (program->kept_offset > JF_MAX_ACC_SIZE)
+        return jf_fail(JF_ERROR_SPEC,
+                       "the operators need %zu bytes together, past the limit of 2 KiB for their "
+                       "accumulators",
+                       program->kept_offset);
     return JF_OK;
 }
 
@@ -273,20 +280,27 @@ jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const j
     JF_TRY(fields[JF_KEY_OP].text != NULL ? jf_resolve_named_operators(program, draft, book)
                                           : jf_resolve_own_operator(program, draft));
     JF_TRY(resolve_where(program, &fields[JF_KEY_WHERE]));
-    const jf_scope scope = {JF_STAGE_FINISH,  &program->params, NULL, &program->folded, NULL,
-                            JF_REFUSES_FLOATS};
+    const jf_scope scope = {JF_STAGE_FINISH, &program->params, .operand = &program->folded,
+                            .divides_truly = jf_program_divides_truly(program),
+                            .is_operand_untyped = jf_record_has_untyped(&program->inputs) &&
+                                                  fields[JF_KEY_ACC].text == NULL};
     JF_TRY(jf_resolve_finish(program, draft, scope, &program->declared_out, &program->result,
                              &program->finish));
     JF_TRY(resolve_order(program, &fields[JF_KEY_ORDER]));
     JF_TRY(check_unnamed_are_read(program, draft));
     JF_TRY(check_all_code(program));
+    JF_TRY(jf_translate_program(program));
     JF_TRY(lay_out_accumulator(program));
     return summarise(program, draft);
 }
 
+bool jf_program_divides_truly(const jf_program *program) {
+    return program->inputs.count == 0 || jf_record_has_untyped(&program->inputs);
+}
+
 bool jf_program_takes_init(const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
-        if (jf_snippet_is_given(&program->operators[k].finish))
+        if (jf_snippet_is_given(&program->operators[k].finish) && !program->operators[k].maps_init)
             return false;
     return true;
 }
@@ -297,21 +311,45 @@ bool jf_program_has_empty(const jf_program *program) {
 
 const jf_tokens *jf_program_code(const jf_program *program, size_t number,
                                  const jf_snippet **snippet) {
-    /* The program and each operator have a preamble and four snippets. */
-    const size_t owner = number / 5;
+    const size_t owner = number / CODES_EACH;
     if (owner > program->operator_count)
         return NULL;
     const jf_operator *op = owner > 0 ? &program->operators[owner - 1] : NULL;
     const jf_snippet *found = NULL;
     if (op == NULL)
         found = (const jf_snippet *[]){NULL, &program->where, &program->map, &program->empty,
-                                       &program->finish}[number % 5];
+                                       &program->finish}[number % CODES_EACH];
     else
         found = (const jf_snippet *[]){NULL, &op->map, &op->combine, &op->empty,
-                                       &op->finish}[number % 5];
+                                       &op->finish}[number % CODES_EACH];
     if (snippet != NULL)
         *snippet = found;
     return found != NULL ? &found->tokens : op != NULL ? &op->preamble : &program->preamble;
+}
+
+size_t jf_program_code_number(const jf_program *program, const jf_tokens *code) {
+    size_t number = 0;
+    while (jf_program_code(program, number, NULL) != code)
+        number++;
+    return number;
+}
+
+static const char *text_of_users_preamble(const jf_program *program, size_t number) {
+    const bool is_builtin =
+        number >= CODES_EACH && program->operators[number / CODES_EACH - 1].is_builtin;
+    return number % CODES_EACH == 0 && !is_builtin
+               ? jf_program_code(program, number, NULL)->passage.text
+               : NULL;
+}
+
+bool jf_program_uses_preamble(const jf_program *program, size_t number) {
+    const char *text = text_of_users_preamble(program, number);
+    for (size_t earlier = 0; text != NULL && earlier < number; earlier += CODES_EACH) {
+        const char *other = text_of_users_preamble(program, earlier);
+        if (other != NULL && strcmp(other, text) == 0)
+            return false;
+    }
+    return text != NULL;
 }
 
 static jf_leaf leaf_of_operator(const jf_operator *op, size_t number) {
@@ -329,7 +367,7 @@ static jf_leaf leaf_of_operator(const jf_operator *op, size_t number) {
 bool jf_program_leaf(const jf_program *program, size_t number, jf_leaf *leaf) {
     for (size_t k = 0; k < program->operator_count; k++) {
         const jf_operator *op = &program->operators[k];
-        const size_t count = op->copies * jf_record_components(&op->acc);
+        const size_t count = op->owner == k ? op->copies * jf_record_components(&op->acc) : 0;
         if (number < count) {
             *leaf = leaf_of_operator(op, number);
             leaf->operator_index = k;

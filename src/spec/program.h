@@ -9,7 +9,10 @@
 #include "spec/snippet.h"
 
 enum {
-    JF_MAX_OPERATORS = 64
+    JF_MAX_OPERATORS = 64,
+    /* Of all the operators together, less what `where` adds. A built-in's may be twice its result.
+     */
+    JF_MAX_ACC_SIZE = 2 * JF_MAX_RECORD_SIZE
 };
 
 typedef struct jf_operator {
@@ -18,9 +21,13 @@ typedef struct jf_operator {
     bool reads_inputs; /* by position, rather than the values that `map` gives */
     size_t copies;     /* one for each of those values */
     size_t offset;     /* of the first copy, in the program's accumulator */
+    /* The index of the operator whose accumulator it finishes: its own, but that `std` shares the
+     * one of a `var` before it. */
+    size_t owner;
+    bool maps_init; /* it takes an `init` as an element, since its accumulator is not its result */
     jf_record inputs, params, acc;
     jf_record declared_out;
-    const jf_record *out; /* `declared_out`, or `acc` if there is none */
+    const jf_record *out; /* `declared_out`, or `acc` if that is empty */
     jf_tokens preamble;
     jf_snippet map, combine, empty, finish;
 } jf_operator;
@@ -34,6 +41,8 @@ typedef struct jf_program {
     jf_record inputs, params;
     jf_tokens preamble;
     bool is_any_order;
+    bool may_fault;      /* its code has a check, such as that of an index */
+    bool departs_from_c; /* `map` or `where` would mean something else with its types declared */
 
     jf_record truth; /* what `where` gives */
     jf_snippet where;
@@ -51,12 +60,18 @@ typedef struct jf_program {
     jf_snippet empty; /* gives `folded` in their place, where there are no elements */
     jf_snippet finish;
     jf_record declared_out;
-    const jf_record *result; /* `declared_out`, or `folded` if there is none */
+    const jf_record *result; /* `declared_out`, or `folded` if that is empty */
 } jf_program;
 
 /* `program` starts zeroed but for its arena, in which `draft` and `book` live. `book` holds the
  * operators that `op` may name besides the built-ins, and may be empty. */
 jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book);
+
+/* Sets the offsets of the operators, and the size of the accumulator. */
+void jf_program_lay_out(jf_program *program);
+
+/* Whether `/` keeps the fraction, where a snippet's operands allow that. */
+bool jf_program_divides_truly(const jf_program *program);
 
 /* A built-in's accumulator stays private, unless it is also its result. */
 bool jf_program_takes_init(const jf_program *program);
@@ -68,6 +83,11 @@ bool jf_program_has_empty(const jf_program *program);
  * NULL in `*snippet`, which may itself be NULL. */
 const jf_tokens *jf_program_code(const jf_program *program, size_t number,
                                  const jf_snippet **snippet);
+size_t jf_program_code_number(const jf_program *program, const jf_tokens *code);
+
+/* Whether that code is a preamble of the user's, and the first with its text. Operators of one
+ * file often share their helpers, which may be defined only once. */
+bool jf_program_uses_preamble(const jf_program *program, size_t number);
 
 /* One scalar of the program's accumulator. */
 typedef struct jf_leaf {

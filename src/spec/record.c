@@ -27,6 +27,13 @@ size_t jf_record_components(const jf_record *record) {
     return total;
 }
 
+bool jf_record_has_untyped(const jf_record *inputs) {
+    for (size_t k = 0; k < inputs->count; k++)
+        if (inputs->members[k].is_untyped)
+            return true;
+    return false;
+}
+
 const jf_member *jf_record_find_token(const jf_record *record, const jf_token *name) {
     for (size_t k = 0; k < record->count; k++)
         if (jf_token_is(name, record->members[k].name))
@@ -237,7 +244,9 @@ static jf_status check_limits(const parser *state, const jf_token *at) {
 static jf_status parse_declaration(const parser *state, const jf_token *at, const jf_token *end) {
     declaration parts;
     JF_TRY(cut_declaration(state, at, end, &parts));
-    jf_member member = {.name = "value", .is_pointer = parts.star != NULL};
+    jf_member member = {.name = "value",
+                        .is_pointer = parts.star != NULL,
+                        .is_untyped = parts.first_word == parts.end_of_words};
     JF_TRY(resolve_type(state, &parts, &member.type));
     JF_TRY(check_parts(state, &parts, at == state->tokens.first && end == state->tokens.end));
     if (parts.name != NULL)

@@ -10,6 +10,7 @@ typedef struct jf_member {
     jf_type type;
     size_t length; /* of an array, else 0 */
     bool is_pointer;
+    bool is_untyped; /* an input whose type is its data's, with not even a T written */
     size_t offset;
 } jf_member;
 
@@ -25,6 +26,7 @@ typedef struct jf_record {
 size_t jf_member_components(const jf_member *member);
 size_t jf_member_size(const jf_member *member);
 size_t jf_record_components(const jf_record *record);
+bool jf_record_has_untyped(const jf_record *inputs);
 
 const jf_member *jf_record_find(const jf_record *record, const char *name);
 const jf_member *jf_record_find_token(const jf_record *record, const jf_token *name);

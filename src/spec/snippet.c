@@ -48,10 +48,18 @@ size_t jf_count_components(const jf_tokens *tokens, const jf_record *inputs) {
     return array_length(&(jf_scope){.inputs = inputs}, tokens->first, tokens->end);
 }
 
+bool jf_indexes_operand(const jf_snippet *snippet) {
+    const jf_record *operand = snippet->scope.operand;
+    if (snippet->scope.stage != JF_STAGE_FINISH || operand->count != 1 ||
+        operand->members[0].length == 0)
+        return false;
+    for (const jf_token *token = snippet->tokens.first; token < snippet->tokens.end; token++)
+        if (jf_token_names(token, "a") && jf_token_is(token + 1, "["))
+            return true;
+    return false;
+}
+
 static void add_assignment(jf_snippet *snippet, jf_assignment assignment) {
-    assignment.must_be_integer = snippet->scope.strictness != JF_TAKES_ANY_NUMBER &&
-                                 assignment.member != NULL &&
-                                 !jf_type_is_float(assignment.member->type);
     snippet->assignments[snippet->assignment_count++] = assignment;
 }
 
@@ -136,15 +144,6 @@ static void assign_every_member(jf_snippet *snippet, bool is_array) {
     }
 }
 
-/* `x = 3` for `x == 3` is legal C, and always true. */
-static const jf_token *find_lone_equals(const jf_token *begin, const jf_token *end) {
-    for (const jf_token *token = begin; token < end; token++)
-        if (jf_token_is(token, "=") && !jf_token_is(token + 1, "=") &&
-            !jf_token_is_one_of(token - 1, " = ! < > + - * / % & | ^ "))
-            return token;
-    return NULL;
-}
-
 static jf_status assign_expression(jf_snippet *snippet) {
     const jf_scope *scope = &snippet->scope;
     const jf_record *target = scope->target;
@@ -154,9 +153,6 @@ static jf_status assign_expression(jf_snippet *snippet) {
     if (comma != end)
         return jf_refuse_token(&snippet->tokens, comma,
                                "several values need braces around them, as in '{x, i}'");
-    if (find_lone_equals(begin, end) != NULL)
-        return jf_refuse_token(&snippet->tokens, find_lone_equals(begin, end),
-                               "'=' assigns: write '==' to compare, or statements that set 'r'");
 
     const size_t components = jf_record_components(target);
     const bool fills_from_array = array_length(scope, begin, end) == components;
@@ -172,43 +168,6 @@ static jf_status assign_expression(jf_snippet *snippet) {
                                "set the fields of 'r'",
                                snippet->tokens.passage.field, components);
     return JF_OK;
-}
-
-/* If `r` starts `r = `, `r.field += ` or the like, returns the start of the value. */
-static const jf_token *assigned_value(const jf_record *target, const jf_token *r,
-                                      const jf_member **member) {
-    const jf_token *at = r + 1;
-    *member = target->is_scalar ? &target->members[0] : NULL;
-    if (jf_token_is(at, ".") && at[1].kind == JF_TOKEN_NAME) {
-        *member = jf_record_find_token(target, at + 1);
-        at += 2;
-    }
-    if (jf_token_is(at, "["))
-        at = jf_token_after(at);
-    at += jf_token_is_one_of(at, " + - * / ");
-    return *member != NULL && jf_token_is(at, "=") && !jf_token_is(at + 1, "=") ? at + 1 : NULL;
-}
-
-static const jf_token *end_of_value(const jf_token *at) {
-    for (int open_questions = 0; at->kind != JF_TOKEN_END; at = jf_token_after(at)) {
-        open_questions += jf_token_is(at, "?") - jf_token_is(at, ":");
-        if (open_questions < 0 || jf_token_is_one_of(at, " ; , ) ] } "))
-            break;
-    }
-    return at;
-}
-
-static void find_integer_assignments(jf_snippet *snippet) {
-    for (const jf_token *token = snippet->tokens.first; token < snippet->tokens.end; token++) {
-        const jf_member *member = NULL;
-        const jf_token *value = jf_token_names(token, "r")
-                                    ? assigned_value(snippet->scope.target, token, &member)
-                                    : NULL;
-        if (value == NULL || jf_type_is_float(member->type) || end_of_value(value) == value)
-            continue;
-        token = end_of_value(value);
-        add_assignment(snippet, (jf_assignment){.begin = value, .end = token, .member = member});
-    }
 }
 
 static bool declares_token(const jf_scope *scope, const jf_token *name) {
@@ -241,8 +200,6 @@ static jf_status parse_form(jf_snippet *snippet) {
                                    "this reads 'r', which is the snippet's own result, but never "
                                    "sets it");
         snippet->is_statements = true;
-        if (snippet->scope.strictness != JF_TAKES_ANY_NUMBER)
-            find_integer_assignments(snippet);
         return JF_OK;
     }
     for (const jf_token *token = tokens->first; token < tokens->end; token++)
@@ -284,8 +241,8 @@ static jf_status check_no_floor_division(const jf_snippet *snippet) {
             token->kind != JF_TOKEN_SYMBOL || jf_token_is_one_of(token, " ) ] ");
         if (ends_value && strncmp(next, "//", 2) == 0 && reads_as_code(&snippet->scope, next + 2))
             return jf_refuse(&tokens->passage, (size_t)(next - tokens->passage.text),
-                             "'//' starts a comment in C: divide with '/', which for integers "
-                             "drops the fraction, or write this comment as /* ... */");
+                             "'//' starts a comment in C: for a whole quotient write "
+                             "'floor(x / y)', or write this comment as /* ... */");
     }
     return JF_OK;
 }

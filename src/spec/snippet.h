@@ -13,20 +13,15 @@ typedef enum jf_stage {
     JF_STAGE_FINISH   /* a, g and n */
 } jf_stage;
 
-/* What an integer target refuses to be given without a cast. */
-typedef enum jf_strictness {
-    JF_TAKES_ANY_NUMBER,
-    JF_REFUSES_FLOATS,
-    JF_REFUSES_WIDER /* integers too: for a type that the user did not choose */
-} jf_strictness;
-
 typedef struct jf_scope {
     jf_stage stage;
     const jf_record *params;
     const jf_record *inputs;  /* for JF_STAGE_MAP */
     const jf_record *operand; /* what a and b are, where they are seen */
     const jf_record *target;  /* what the snippet gives; may be the very same as `operand` */
-    jf_strictness strictness;
+    bool cuts_floats;         /* an integer of the target takes a float with no cast */
+    bool divides_truly;       /* the spec has an input with no declared type, or no `inputs` */
+    bool is_operand_untyped;  /* its type comes from such an input */
 } jf_scope;
 
 /* Whether the scope has a param or an input of this name. */
@@ -40,14 +35,14 @@ typedef struct jf_assignment {
     size_t first, count;
     bool is_array;       /* the value is an array, and is copied rather than repeated */
     size_t array_offset; /* from this component */
-    bool must_be_integer;
+    jf_type cut_from;    /* the value's type, if it is a float and the member an integer */
 } jf_assignment;
 
 typedef struct jf_snippet {
     jf_tokens tokens; /* its passage has no text if the snippet is absent */
     jf_scope scope;
-    /* For statements, the assignments are only those to `r` that must not narrow. */
-    bool is_statements;
+    bool is_default;    /* it stands in for one that the user left out */
+    bool is_statements; /* and so has no assignments */
     jf_assignment *assignments;
     size_t assignment_count;
 } jf_snippet;
@@ -58,6 +53,9 @@ static inline bool jf_snippet_is_given(const jf_snippet *snippet) {
 
 jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope scope,
                            jf_snippet *snippet);
+
+/* The one array that an operator folds by component may be read as `a[k]` in `finish`. */
+bool jf_indexes_operand(const jf_snippet *snippet);
 
 /* How many values the text gives by component: those of a brace list, or of an array input that
  * stands alone. 0 if it gives a scalar. */

@@ -10,6 +10,11 @@
 bool jf_type_is_float(jf_type type);
 bool jf_type_is_signed(jf_type type);
 
+/* Whether a float that is converted to it loses its fraction, and may be out of range. */
+static inline bool jf_cuts_floats(jf_type type) {
+    return type != JF_TYPE_BOOL && !jf_type_is_float(type);
+}
+
 /* The type that snippets see: f32 for f16 and bf16, otherwise the type itself. */
 jf_type jf_type_seen(jf_type type);
 

@@ -251,8 +251,8 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
         pass.origin = step_along(pass.origin, axis, steps);
         pass.output += steps * axis.strides[JF_INPUT_COUNT];
     });
-    admit_next_launch();
     await_previous_launch();
+    admit_next_launch();
 
     const bool has_offsets = arguments.job.cut.offset_size != 0;
     i64 segment = 0;

@@ -14,12 +14,14 @@ namespace jf_kernel {
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 
-/* Until this returns, the launch ahead may still be writing, so nothing may be read or written. */
+/* Until this returns, the launch ahead may still be writing, so nothing may be read or written.
+ * ptxas may move a load of ld.global.nc or __ldg above it, so no kernel has one. */
 JF_INLINE void await_previous_launch() {
     asm volatile("griddepcontrol.wait;" ::: "memory");
 }
 
-/* Promises nothing: the next launch still has to await the end of this one. */
+/* The next launch still has to await the end of this one. This must follow our own wait, or a
+ * caller's kernel that does not wait could overlap the launch ahead of ours. */
 JF_INLINE void admit_next_launch() {
     asm volatile("griddepcontrol.launch_dependents;");
 }

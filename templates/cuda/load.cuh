@@ -21,14 +21,23 @@ JF_INLINE jf_element element_of(const Elements<Length> &elements, int k) {
     return element;
 }
 
+/* A simulator may want to see each address. */
+template <class Word>
+JF_INLINE Word load_plainly(const Word *from) {
+#ifdef JF_CHECK_LOAD
+    JF_CHECK_LOAD(from);
+#endif
+    return *from;
+}
+
 #if JF_STRIDED
 
 template <int Components, class Scalar, int Count>
 JF_INLINE void load_scalars(Scalar (&to)[Count], const void *from, i64 stride) {
     JF_UNROLL
     for (int k = 0; k < Count; k++)
-        to[k] =
-            __ldg((const Scalar *)((const char *)from + k / Components * stride) + k % Components);
+        to[k] = load_plainly((const Scalar *)((const char *)from + k / Components * stride) +
+                             k % Components);
 }
 
 /* The vector must lie along the layout's innermost axis. */
@@ -43,7 +52,7 @@ JF_INLINE void load_vector(Vector &vector, jf_element first, const jf_kernel_lay
 
 template <class Word>
 JF_INLINE Word load_word(const Word *from) {
-    return __ldg(from);
+    return load_plainly(from);
 }
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
@@ -56,7 +65,7 @@ JF_INLINE Word load_word(const Word *from) {
 #endif
 JF_INLINE uint4 load_word(const uint4 *from) {
     uint4 word;
-    asm volatile("ld.global.nc." JF_L1_POLICY ".v4.u32 {%0, %1, %2, %3}, [%4];"
+    asm volatile("ld.global." JF_L1_POLICY ".v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
                  : "l"(from));
     return word;
@@ -69,7 +78,7 @@ JF_INLINE void load_words(Scalar (&to)[Count], const void *from) {
     JF_UNROLL
     for (int k = 0; k < (int)(sizeof to / sizeof(Word)); k++)
         words[k] = sizeof to == sizeof(Word) ? load_word((const Word *)from)
-                                             : __ldg((const Word *)from + k);
+                                             : load_plainly((const Word *)from + k);
     memcpy(to, words, sizeof to);
 }
 

@@ -352,8 +352,8 @@ JF_INLINE Tile even_tile(const jf_ragged_arguments &arguments) {
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_ragged_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
-    admit_next_launch();
     await_previous_launch();
+    admit_next_launch();
     const Tile tile =
         has_offsets(arguments) ? tile_of(arguments.tiling, blockIdx.x) : even_tile(arguments);
     if (has_offsets(arguments)) {

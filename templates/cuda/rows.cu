@@ -218,13 +218,13 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;
     Pass pass = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
-    if (runs.accumulators)
-        admit_next_launch();
-    else if (blockIdx.x < arguments.prefetching_blocks)
+    if (!runs.accumulators && blockIdx.x < arguments.prefetching_blocks)
         prefetch_for_a_later_block(pass);
     i64 length;
     unsigned piece = enter_run(pass, blockIdx.x, length);
     await_previous_launch();
+    if (runs.accumulators)
+        admit_next_launch();
 
     int shift = arguments.span_shift;
     for (bool is_alone = arguments.handover == JF_HANDOVER_NONE;; is_alone = true) {

@@ -111,8 +111,8 @@ JF_INLINE void join_run(const jf_seams_arguments &arguments, const jf_params *pa
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_seams_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init) {
-    admit_next_launch();
     await_previous_launch();
+    admit_next_launch();
     const i64 own = (i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x;
     if (arguments.fan_shift == 0) {
         if (own <= arguments.tiling.count)

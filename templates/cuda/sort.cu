@@ -7,8 +7,9 @@
  *
  *   count     each block counts the digits of a few tiles
  *   scan      a block for each digit adds up those blocks' counts
- *   scatter   each block ranks one tile in shared memory, so that its writes are in runs.
- * Neighbouring tiles run together, and fill each other's cache lines before those reach memory
+ *   scatter   each block ranks one tile in shared memory, so that its writes are in runs
+ *
+ * Neighbouring tiles run together, and fill each other's cache lines before those reach memory.
  *
  * Every step is deterministic. In the end a thread for each group finds its offset by bisection. */
 namespace jf_kernel {
@@ -56,6 +57,14 @@ JF_INLINE void load_keys(const jf_sort_arguments &arguments, i64 start, int leng
                         : key < limit   ? (u32)key
                                         : (u32)arguments.group_count;
         }
+    });
+}
+
+/* The first round has found a key that is in no group. That is a fault unless it is negative. */
+JF_INLINE void report_if_stray(const jf_sort_arguments &arguments, i64 place) {
+    with_keys(arguments, [&](auto *stored) {
+        if (!arguments.key_is_signed || stored[place] >> (8 * sizeof *stored - 1) == 0)
+            *arguments.stray = place + 1;
     });
 }
 
@@ -109,6 +118,14 @@ JF_INLINE void count_digits(const jf_sort_arguments &arguments) {
         for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++)
             if (place_in_tile(row) < length)
                 atomicAdd(&counts[digit_of(arguments, keys[row])], 1u);
+        unsigned ungrouped = 0; /* a bit for each row */
+        JF_UNROLL
+        for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++)
+            ungrouped |= (keys[row] == (u32)arguments.group_count && place_in_tile(row) < length)
+                         << row;
+        for (; arguments.stray && ungrouped != 0; ungrouped &= ungrouped - 1)
+            report_if_stray(arguments,
+                            tile * JF_SORT_TILE_LENGTH + place_in_tile(__ffs(ungrouped) - 1));
         __syncthreads();
     }
     counts_of(arguments, threadIdx.x)[blockIdx.x] = counts[threadIdx.x];

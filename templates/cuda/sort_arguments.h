@@ -38,6 +38,9 @@ typedef struct jf_sort_arguments {
     long long tiles;
 
     long long *offsets;
+    /* Null, or zero until the first round gives it 1 plus the place of a key past the last group.
+     */
+    long long *stray;
 } jf_sort_arguments;
 
 #endif

@@ -73,19 +73,27 @@ JF_INLINE jf_acc share_rows(const jf_params *params, GetRow get_row) {
     }
 }
 
+/* Joins with the lane `distance` on, where `joined` has a bit for each distance done before.
+ * Lanes off the path to lane 0 join real accumulators in the wrong order, to no effect, which is
+ * cheaper than masking them. But a check in the operator could fail there. */
+JF_INLINE void join_neighbour(const jf_params *params, jf_acc &acc, int distance, int joined) {
+    const jf_acc right = exchange(acc, distance);
+    if (!JF_MAY_FAULT || (lane() & (joined | distance)) == 0)
+        acc = jf_combine(params, acc, right);
+}
+
 /* Folds Rows rows of 32 accumulators, one from each lane, in Rows + 4 shuffles rather than
- * 5 * Rows. Lanes off the path to lane 0 join real accumulators in the wrong order, to no effect:
- * that is cheaper than masking them. */
+ * 5 * Rows. */
 template <int Rows, class GetRow>
 JF_INLINE jf_acc fold_rows(const jf_params *params, GetRow get_row) {
     jf_acc acc = share_rows<0, Rows>(params, get_row);
     JF_UNROLL
     for (int distance = Rows; distance < JF_WARP_SIZE; distance *= 2)
-        acc = jf_combine(params, acc, exchange(acc, distance));
+        join_neighbour(params, acc, distance, distance - Rows);
     /* Lane r now holds all of row r. */
     JF_UNROLL
     for (int distance = 1; distance < Rows; distance *= 2)
-        acc = jf_combine(params, acc, exchange(acc, distance));
+        join_neighbour(params, acc, distance, JF_WARP_SIZE - Rows + distance - 1);
     return acc;
 }
 

@@ -7,8 +7,10 @@
  *   jf_acc               holds a part for each operator and, with `where`, kept
  *   JF_PART0(k) ...      the member of jf_acc for copy k of each operator
  *   JF_EACH_INPUT(X)     X(index, type as stored, components)
- *   JF_EACH_OPERATOR(X)  X(index, copies)
- *   JF_EACH_OUTPUT(X)    X(operator, copies, type, components, path in its result, in jf_folded)
+ *   JF_EACH_OPERATOR(X)  X(index)
+ *   JF_EACH_PART(X)      X(operator, copies) for those that share no earlier one's accumulator
+ *   JF_EACH_OUTPUT(X, Y) X(operator, copies, type, components, path in its result, in jf_folded);
+ *                        Y in its place if the operator takes its `init` as an element
  *   JF_EACH_LEAF(X)      X(type, id, path) for each scalar of jf_acc, unless JF_WIDE
  *   JF_EACH_GAP(X)       X(offset, size) for the padding in jf_result */
 
@@ -50,7 +52,7 @@ JF_INLINE bool jf_user_where(const jf_params *, jf_element, jf_value, jf_indices
 JF_INLINE jf_values jf_user_map(const jf_params *, jf_element, jf_value, jf_indices);
 JF_INLINE jf_folded jf_user_empty(const jf_params *);
 JF_INLINE jf_result jf_user_finish(const jf_params *, JF_IN(jf_folded), i64, i64);
-#define JF_DECLARE(op, copies)                                                                     \
+#define JF_DECLARE(op)                                                                             \
     JF_INLINE jf_acc##op jf_map##op(const jf_params *, jf_element, jf_value, jf_indices);          \
     JF_INLINE jf_acc##op jf_combine##op(const jf_params *, JF_IN(jf_acc##op), JF_IN(jf_acc##op));  \
     JF_INLINE jf_acc##op jf_empty##op(const jf_params *);                                          \
@@ -72,7 +74,7 @@ JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indice
 #define JF_MAP(op, copies)                                                                         \
     JF_FOR(k, copies)                                                                              \
     acc.JF_PART##op(k) = jf_map##op(params, element, ((const jf_value *)&values)[k], at);
-    JF_EACH_OPERATOR(JF_MAP)
+    JF_EACH_PART(JF_MAP)
     return acc;
 }
 
@@ -91,7 +93,7 @@ JF_OPERATOR jf_acc jf_combine(const jf_params *params, JF_IN(jf_acc) left, JF_IN
 #define JF_COMBINE(op, copies)                                                                     \
     JF_FOR(k, copies)                                                                              \
     both.JF_PART##op(k) = jf_combine##op(params, left.JF_PART##op(k), right.JF_PART##op(k));
-    JF_EACH_OPERATOR(JF_COMBINE)
+    JF_EACH_PART(JF_COMBINE)
     return both;
 }
 
@@ -99,7 +101,7 @@ JF_OPERATOR jf_acc jf_combine(const jf_params *params, JF_IN(jf_acc) left, JF_IN
 JF_OPERATOR jf_acc jf_identity(const jf_params *params) {
     jf_acc acc = JF_ZERO;
 #define JF_EMPTY(op, copies) JF_FOR(k, copies) acc.JF_PART##op(k) = jf_empty##op(params);
-    JF_EACH_OPERATOR(JF_EMPTY)
+    JF_EACH_PART(JF_EMPTY)
     return acc;
 }
 
@@ -113,7 +115,12 @@ JF_OPERATOR void jf_apply_init(const jf_params *params, const jf_init *init, i64
     JF_FOR(k, copies)                                                                              \
     JF_FOR(c, components)                                                                          \
     ((type *)&acc.JF_PART##op(k) own)[c] = ((const type *)&(*init)folded)[k * components + c];
-    JF_EACH_OUTPUT(JF_SPREAD)
+    const jf_element no_element = JF_ZERO;
+    const jf_indices nowhere = JF_ZERO;
+#define JF_MAP_INIT(op, copies, type, components, own, folded)                                     \
+    JF_FOR(k, copies)                                                                              \
+    acc.JF_PART##op(k) = jf_map##op(params, no_element, ((const type *)&(*init)folded)[k], nowhere);
+    JF_EACH_OUTPUT(JF_SPREAD, JF_MAP_INIT)
     if (n > 0)
         *fold = jf_combine(params, acc, *fold);
     else
@@ -130,7 +137,7 @@ JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc 
         JF_FOR(c, components)                                                                      \
         ((type *)&results folded)[k * components + c] = ((const type *)&out own)[c];               \
     }
-    JF_EACH_OUTPUT(JF_COLLECT)
+    JF_EACH_OUTPUT(JF_COLLECT, JF_COLLECT)
     return results;
 }
 

@@ -22,6 +22,7 @@ typedef double f64;
 #define JF_INLINE static __forceinline__
 #define JF_ZERO                                                                                    \
     {}
+#define JF_CONSTANT constexpr
 #define JF_COPY memcpy
 #define JF_IN(Type) const Type &
 #define JF_UNROLL _Pragma("unroll")
@@ -32,6 +33,7 @@ typedef _Bool bool;
 #define false 0
 #define JF_INLINE static inline __attribute__((always_inline))
 #define JF_ZERO {0}
+#define JF_CONSTANT const
 #define JF_COPY __builtin_memcpy
 #define JF_IN(Type) const Type
 #endif

@@ -19,8 +19,8 @@ sim_controls sim_control = {.device_count = 3,
                             .largest_advised_block = 1024};
 pthread_mutex_t sim_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A context's handle is the address of its element. */
-static char contexts[MOST_DEVICES];
+/* A context's handle is the address of its element: the primary ones, then a green one each. */
+static char contexts[2 * MOST_DEVICES];
 static _Thread_local char *context_stack[DEEPEST_CONTEXT_STACK];
 static _Thread_local int context_depth;
 
@@ -30,7 +30,8 @@ typedef struct stream_state {
 } stream_state;
 
 int sim_current_device(void) {
-    return context_depth > 0 ? (int)(context_stack[context_depth - 1] - contexts) : -1;
+    return context_depth > 0 ? (int)(context_stack[context_depth - 1] - contexts) % MOST_DEVICES
+                             : -1;
 }
 
 static int injected_failure(void) {
@@ -108,6 +109,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
     case JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY:
         *value = 0;
         break;
+    case JF_CUDA_DEVICE_SHARES_MANAGED_MEMORY:
+        *value = !sim_control.keeps_managed_memory;
+        break;
     default:
         return INVALID_VALUE;
     }
@@ -152,6 +156,11 @@ int cuCtxGetCurrent(void **context) {
     return 0;
 }
 
+int cuCtxGetDevice(int *device) {
+    *device = sim_current_device();
+    return sim_admit_call();
+}
+
 int cuCtxSynchronize(void) {
     __atomic_fetch_add(&sim_control.whole_device_waits, 1, __ATOMIC_RELAXED);
     return context_depth > 0 ? 0 : INVALID_CONTEXT;
@@ -164,7 +173,9 @@ int cuStreamCreate(void **stream, unsigned flags) {
     stream_state *made = malloc(sizeof *made);
     if (made == NULL)
         return JF_CUDA_OUT_OF_MEMORY;
-    *made = (stream_state){context_stack[context_depth - 1], ++last_id};
+    *made = (stream_state){context_stack[context_depth - 1] +
+                               (sim_control.makes_green_streams ? MOST_DEVICES : 0),
+                           ++last_id};
     *stream = made;
     sim_count_objects(1);
     return 0;
@@ -180,6 +191,7 @@ int cuStreamSynchronize(void *stream) {
     (void)stream;
     if (sim_control.is_capturing)
         sim_abort("waiting for a stream spoils its capture");
+    __atomic_fetch_add(&sim_control.stream_waits, 1, __ATOMIC_RELAXED);
     return sim_admit_call();
 }
 
@@ -195,6 +207,12 @@ int cuStreamGetCtx(void *stream, void **context) {
     *context =
         stream != NULL ? ((stream_state *)stream)->context : context_stack[context_depth - 1];
     return 0;
+}
+
+int cuStreamGetGreenCtx(void *stream, void **green) {
+    char *context = stream != NULL ? ((stream_state *)stream)->context : contexts;
+    *green = context >= contexts + MOST_DEVICES ? context : NULL;
+    return sim_admit_call();
 }
 
 int cuStreamIsCapturing(void *stream, int *status) {

@@ -20,6 +20,11 @@ typedef struct sim_controls {
     long largest_allocation; /* bytes */
     bool refuses_ptx;
     bool is_capturing;
+    bool keeps_managed_memory; /* from the host while a kernel runs, as under WSL2 */
+    bool has_peer_access;
+    bool makes_green_streams;
+    /* If not 0, device memory belongs to no context, and shows as reservations of this size. */
+    long reservation_size;
 
     /* Counts down with each call that acquires or does something; the call that reaches zero
      * fails with `injected_status`. If that is 700, a bad access, so do all after it. */
@@ -30,7 +35,7 @@ typedef struct sim_controls {
     long live_objects; /* allocations, events, modules, streams and retained contexts */
     long modules_offered;
     long launches;
-    long whole_device_waits;
+    long stream_waits, whole_device_waits;
     unsigned last_block_size;
 } sim_controls;
 

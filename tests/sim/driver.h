@@ -11,6 +11,7 @@
 /* The library's own prototypes, so that the two can't drift apart, and those that tests call. */
 #define DECLARE(member, symbol, parameters) int symbol parameters;
 JF_CUDA_CALLS(DECLARE)
+JF_CUDA_LATER_CALLS(DECLARE)
 int cuCtxGetCurrent(void **context);
 
 enum {

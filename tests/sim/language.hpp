@@ -33,11 +33,7 @@ struct alignas(16) uint4 {
     unsigned x, y, z, w;
 };
 
-template <class Word>
-Word __ldg(const Word *address) {
-    sim_check_load(address, sizeof(Word));
-    return *address;
-}
+#define JF_CHECK_LOAD(address) sim_check_load(address, sizeof *(address))
 
 template <class Word>
 Word __shfl_sync(unsigned mask, Word word, int source) {

@@ -26,9 +26,13 @@ static allocation **find(const void *address) {
     return link;
 }
 
+static bool is_accessible(const allocation *found) {
+    return found->device == sim_current_device() || sim_control.has_peer_access;
+}
+
 void sim_check_load(const void *address, unsigned long size) {
     const allocation *found = *find(address);
-    if (found == NULL || found->device != sim_current_device() ||
+    if (found == NULL || !is_accessible(found) ||
         (const char *)address + size > found->start + found->size)
         sim_abort("a load from outside this device's memory");
     if ((uintptr_t)address % size != 0)
@@ -105,16 +109,23 @@ int cuMemsetD32Async(void *to, unsigned value, size_t count, void *stream) {
 
 static void write_attribute(const allocation *found, int attribute, const void *address,
                             void *value) {
-    if (attribute == JF_CUDA_POINTER_MEMORY_TYPE)
+    const size_t step =
+        sim_control.reservation_size > 0 ? (size_t)sim_control.reservation_size : found->size;
+    const size_t start = (size_t)((const char *)address - found->start) / step * step;
+    if (attribute == JF_CUDA_POINTER_CONTEXT)
+        *(const void **)value = sim_control.reservation_size > 0 ? NULL : found;
+    else if (attribute == JF_CUDA_POINTER_ACCESS)
+        *(unsigned *)value = is_accessible(found) ? 3 : 0;
+    else if (attribute == JF_CUDA_POINTER_MEMORY_TYPE)
         *(unsigned *)value = found->type;
     else if (attribute == JF_CUDA_POINTER_ORDINAL)
         *(int *)value = found->device;
     else if (attribute == JF_CUDA_POINTER_DEVICE_ADDRESS)
         *(uintptr_t *)value = (uintptr_t)address;
     else if (attribute == JF_CUDA_POINTER_RANGE_START)
-        *(uintptr_t *)value = (uintptr_t)found->start;
+        *(uintptr_t *)value = (uintptr_t)found->start + start;
     else if (attribute == JF_CUDA_POINTER_RANGE_SIZE)
-        *(size_t *)value = found->size;
+        *(size_t *)value = found->size - start < step ? found->size - start : step;
 }
 
 int cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *address) {

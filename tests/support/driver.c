@@ -27,6 +27,15 @@ const driver_calls *driver(void) {
     BIND(end_capture, "cuStreamEndCapture");
     BIND(instantiate, "cuGraphInstantiateWithFlags");
     BIND(launch_graph, "cuGraphLaunch");
+    BIND(reserve, "cuMemAddressReserve");
+    BIND(free_reservation, "cuMemAddressFree");
+    BIND(create_memory, "cuMemCreate");
+    BIND(map, "cuMemMap");
+    BIND(set_access, "cuMemSetAccess");
+    BIND(get_resource, "cuDeviceGetDevResource");
+    BIND(describe_resources, "cuDevResourceGenerateDesc");
+    BIND(create_green_context, "cuGreenCtxCreate");
+    BIND(create_green_stream, "cuGreenCtxStreamCreate");
     return &calls;
 }
 

@@ -4,7 +4,7 @@
 
 #include "support/harness.h"
 
-/* The stand-in has none of those for graphs, and does not measure memory. */
+/* The stand-in has none of those from `measure_memory` on. */
 typedef struct driver_calls {
     int (*retain)(void **context, int device);
     int (*release)(int device);
@@ -21,6 +21,15 @@ typedef struct driver_calls {
     int (*end_capture)(void *stream, void **graph);
     int (*instantiate)(void **replay, void *graph, unsigned long long flags);
     int (*launch_graph)(void *replay, void *stream);
+    int (*reserve)(char **address, size_t size, size_t alignment, char *wanted, uint64_t flags);
+    int (*free_reservation)(char *address, size_t size);
+    int (*create_memory)(uint64_t *memory, size_t size, const void *properties, uint64_t flags);
+    int (*map)(char *address, size_t size, size_t offset, uint64_t memory, uint64_t flags);
+    int (*set_access)(char *address, size_t size, const void *access, size_t count);
+    int (*get_resource)(int device, void *resource, int type);
+    int (*describe_resources)(void **description, void *resources, unsigned count);
+    int (*create_green_context)(void **green, void *description, int device, unsigned flags);
+    int (*create_green_stream)(void **stream, void *green, unsigned flags, int priority);
 } driver_calls;
 
 /* The first call must not race with another. */

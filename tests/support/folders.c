@@ -14,7 +14,7 @@ jf_context *context_at(const char *folder) {
 jf_stats fold_in(jf_context *own, int scale) {
     int64_t got = 0;
     assert_ok(fold(
-        reducer_in(own, SPEC(.inputs = "i32 x", .map = format_text("x * %d", scale), .op = "sum")),
+        reducer_in(own, SPEC(.types = "i32", .map = format_text("x * %d", scale), .op = "sum")),
         JOB(), VALUES, 4, &got));
     assert_int_equal(got, 10 * scale);
     return stats_of(own);

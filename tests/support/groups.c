@@ -3,7 +3,7 @@
 #include <errno.h>
 
 enum {
-    WIDEST = 24,
+    WIDEST = 26,
     EMPTY_VALUE = 9,
     INIT_VALUE = 5,
     GUARD_SIZE = 64
@@ -56,9 +56,10 @@ void *integers_as(jf_type type, const int64_t *values, int64_t count) {
 
 jf_groups *groups_for(const void *keys, jf_type type, int64_t count, int64_t group_count) {
     jf_groups *groups = NULL;
-    assert_ok(jf_groups_create(
-        context, KEYS(.data = keys, .type = type, .count = count, .group_count = group_count),
-        &groups));
+    assert_ok(jf_groups_create(context,
+                               KEYS(.data = keys, .type = type, .count = count,
+                                    .group_count = group_count, .skips_keys = 1),
+                               &groups));
     return hold_groups(groups);
 }
 

@@ -24,6 +24,8 @@ outcome check_grouping_flags(const options *parsed) {
             "--axis, --every, --offsets and --keys each choose the groups: give only one");
     if (parsed->group_count >= 0 && parsed->keys == NULL)
         return misuse("--groups is the number of groups for --keys, which is not given");
+    if (parsed->skips_keys && parsed->group_count < 0)
+        return misuse("--skip-keys leaves out the keys past --groups, which is not given");
     return SUCCEEDED;
 }
 
@@ -102,7 +104,6 @@ static outcome bind_offsets(const char *path, grouping *held, jf_job *job) {
     return SUCCEEDED;
 }
 
-/* With no --groups nothing should be skipped unasked, but for negative keys, which mean "none". */
 static outcome count_groups(const char *name, jf_keys *keys) {
     int64_t largest = -1;
     for (int64_t k = 0; k < keys->count; k++) {
@@ -113,7 +114,7 @@ static outcome count_groups(const char *name, jf_keys *keys) {
     if (largest >= UINT32_MAX)
         return fail("%s has a key of %" PRId64
                     " or more, but keys number the groups from 0, and must "
-                    "be below 2^32 - 1; --groups N skips the rest",
+                    "be below 2^32 - 1; --groups N --skip-keys leaves out the rest",
                     name, largest);
     if (largest >= MANY_GROUPS && largest / SPARSEST > keys->count)
         return fail("%s has only %" PRId64 " keys, but one is %" PRId64
@@ -135,7 +136,8 @@ static outcome bind_keys(jf_context *context, const options *parsed, grouping *h
                     .data = values,
                     .count = numbers->shape[0],
                     .group_count = parsed->group_count,
-                    .type = numbers->type};
+                    .type = numbers->type,
+                    .skips_keys = parsed->skips_keys};
     if (result == SUCCEEDED && keys.group_count < 0)
         result = count_groups(held->numbers.source.name, &keys);
     if (result == SUCCEEDED)

@@ -231,6 +231,34 @@ void flatten_inputs(inputs *opened) {
     }
 }
 
+/* Whether the operators get that input as it is. */
+static bool is_folded_whole(const jf_reducer *reducer, const char *map, size_t input) {
+    const char *name = field_at(reducer, JF_ROLE_INPUTS, input).name;
+    char word[LONGEST_NAME + 1];
+    char more = '\0';
+    const int read = map != NULL ? sscanf(map, "%127s %c", word, &more) : 0;
+    return read <= 0 ? input == 0 : read == 1 && strcmp(word, name) == 0;
+}
+
+/* An operator folds each component by itself, which for complex numbers only suits a few. */
+static outcome check_complex(const jf_reducer *reducer, const inputs *opened, size_t input) {
+    const jf_spec *spec = &opened->parsed->spec;
+    if (!opened->arrays[input].is_complex || spec->op == NULL || spec->inputs != opened->names ||
+        !is_folded_whole(reducer, spec->map, input))
+        return SUCCEEDED;
+    for (const char *op = spec->op; *(op += strspn(op, ", \t")) != '\0';
+         op += strcspn(op, ", \t")) {
+        char name[64];
+        snprintf(name, sizeof name, " %.*s ", (int)strcspn(op, ", \t"), op);
+        if (strstr(" sum compensated_sum mean first last count ", name) == NULL)
+            return fail("%s holds complex numbers, and%swould fold their real and imaginary parts "
+                        "apart: give a real --map, such as 'hypot(x[0], x[1])', or for the parts "
+                        "declare --inputs 'x[2]'",
+                        opened->owners[input]->source.name, name);
+    }
+    return SUCCEEDED;
+}
+
 outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *opened) {
     if (jf_reducer_field_count(reducer, JF_ROLE_INPUTS) != opened->count)
         return misuse("the spec has inputs, so it needs files rather than --count");
@@ -240,6 +268,7 @@ outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *open
     TRY(gather_arrays(opened));
     for (size_t k = 0; k < opened->count; k++) {
         const jf_field input = field_at(reducer, JF_ROLE_INPUTS, k);
+        TRY(check_complex(reducer, opened, k));
         TRY(array_take_components(&opened->arrays[k], &input, &opened->copies[k]));
     }
     if (!streams)

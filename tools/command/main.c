@@ -48,7 +48,8 @@ static const char HELP[] =
     "  --every N           runs of N; the last may be short\n"
     "  --offsets FILE      segment s runs from offset s up to offset s + 1\n"
     "  --keys FILE         an integer for each row; negative ones are skipped\n"
-    "  --groups N          only the keys 0 to N - 1; the default is up to the largest\n"
+    "  --groups N          the keys are 0 to N - 1; the default is up to the largest\n"
+    "  --skip-keys         leaves out the rows whose key is N or more, rather than refuse them\n"
     "\n";
 
 /* Apart, since C promises no longer string. */
@@ -161,22 +162,18 @@ static outcome dispatch(int argc, char **argv) {
     return misuse("unknown command '%s'; see 'jitfold --help'", argv[1]);
 }
 
-/* On the CPU a snippet runs in this process, so its faults are ours. */
+/* On the CPU a snippet runs in this process, and nothing checks what it does with a pointer. */
 static void explain_crash(int number) {
-    static const char division[] = "jitfold: crashed: a snippet divided an integer by zero\n";
-    static const char access[] =
-        "jitfold: crashed on a bad address: does a snippet index outside an array?\n";
-    const bool is_division = number != SIGSEGV;
-    const ssize_t written = write(STDERR_FILENO, is_division ? division : access,
-                                  (is_division ? sizeof division : sizeof access) - 1);
+    static const char words[] =
+        "jitfold: crashed on a bad address: does a snippet read past the end of a pointer?\n";
+    const ssize_t written = write(STDERR_FILENO, words, sizeof words - 1);
+    (void)number;
     (void)written;
     remove_unfinished_output(); /* NOLINT(bugprone-signal-handler): it only unlinks */
     _exit(FAILED);
 }
 
 int main(int argc, char **argv) {
-    signal(SIGFPE, explain_crash);
-    signal(SIGILL, explain_crash); /* what compilers make of a constant divisor of zero */
     signal(SIGSEGV, explain_crash);
     const outcome result = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && result == SUCCEEDED)

@@ -48,7 +48,7 @@ typedef struct options {
     jf_build build;
     jf_batch batch;
     jf_strategy strategy;
-    bool is_verbose, is_forced, wants_json, wants_help;
+    bool is_verbose, is_forced, skips_keys, wants_json, wants_help;
 
     char **operands; /* what is not a flag */
     size_t operand_count;

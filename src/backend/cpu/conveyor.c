@@ -12,6 +12,7 @@ static jf_status open_conveyor(jf_device *device, size_t tray_size, size_t shelf
     if (memory == NULL)
         return jf_out_of_memory();
     jf_conveyor *made = *conveyor = (jf_conveyor *)memory;
+    made->fault = (jf_fault *)(made + 1);
     memory += JF_TRAY_ALIGNMENT;
     for (size_t tray = 0; tray < JF_TRAYS; tray++, memory += tray_size)
         made->on_host[tray] = made->on_device[tray] = memory;

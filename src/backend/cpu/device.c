@@ -50,12 +50,6 @@ static jf_status copy(jf_device *device, void *to, const void *from, size_t size
     return JF_OK;
 }
 
-/* Offsets are always checked beforehand. */
-static jf_status take_fault(jf_device *device, void *stream, bool is_awaited) {
-    (void)device, (void)stream, (void)is_awaited;
-    return JF_OK;
-}
-
 /* Nothing is ever in flight. */
 static jf_status wait_for(jf_device *device, void *stream) {
     (void)device;
@@ -92,7 +86,7 @@ static const jf_backend cpu_backend = {.enter = enter,
                                        .copy = copy,
                                        .wait = wait_for,
                                        .wait_for_all = do_nothing,
-                                       .take_fault = take_fault,
+                                       .take_fault = wait_for,
                                        .locate = locate,
                                        .load = load,
                                        .unload = unload,

@@ -169,7 +169,7 @@ jf_status jf_cpu_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pas
     return JF_OK;
 }
 
-jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass) {
+static jf_status run(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass) {
     work all;
     JF_TRY(divide_work(device, kernels, pass, &all));
     const size_t slots = pass->length > all.piece_length ? 2 * (size_t)all.window_count : 0;
@@ -193,4 +193,13 @@ jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *p
     fesetenv(&callers);
     free(all.benches);
     return JF_OK;
+}
+
+jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass) {
+    jf_fault fault = 0;
+    jf_kernel_params room;
+    jf_pass own = *pass;
+    own.params = jf_params_for_kernel(kernels->program, pass->params, &fault, &room);
+    JF_TRY(run(device, kernels, &own));
+    return jf_report_fault(kernels->program, fault);
 }

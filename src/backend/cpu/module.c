@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/forks.h"
 #include "base/system.h"
 
 /* The loader takes a path that it has seen before to be the library that it loaded then, and
@@ -53,6 +54,7 @@ jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
     jf_cpu_module *loaded = calloc(1, sizeof *loaded);
     if (loaded == NULL)
         return jf_out_of_memory();
+    jf_hold_off_forks();
     jf_status status = open_library(image, &loaded->library);
     if (status == JF_OK &&
         !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
@@ -61,6 +63,7 @@ jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
           jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
           jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))
         status = jf_fail(JF_ERROR_DEVICE, "what %s built is not a kernel", image->compiler);
+    jf_allow_forks();
     if (status == JF_OK)
         *module = loaded;
     else
@@ -69,7 +72,9 @@ jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
 }
 
 void jf_cpu_module_unload(jf_cpu_module *module) {
+    jf_hold_off_forks();
     if (module->library != NULL)
         dlclose(module->library);
+    jf_allow_forks();
     free(module);
 }

@@ -33,6 +33,9 @@ jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *
         const uint64_t key = key_at(sort, index);
         if (key < groups)
             offsets[key]++;
+        else if (sort->stray != NULL && *sort->stray == 0 &&
+                 !(jf_type_is_signed(sort->key_type) && (int64_t)key < 0))
+            *sort->stray = index + 1;
     }
     for (uint64_t group = 1; group <= groups; group++)
         offsets[group] += offsets[group - 1];

@@ -79,8 +79,11 @@ jf_status jf_call_launch(jf_cuda_call *call, const jf_cuda_kernel *kernel, int64
     if (call->is_rehearsal)
         return JF_OK;
 
-    const void *values[] = {arguments, pass->params, pass->init != NULL ? pass->init : nothing,
-                            nothing, nothing};
+    jf_kernel_params room;
+    const void *params =
+        jf_params_for_kernel(call->kernels->program, pass->params, call->fault, &room);
+    const void *values[] = {arguments, params, pass->init != NULL ? pass->init : nothing, nothing,
+                            nothing};
     jf_kernel_layout positions;
     jf_kernel_layout columns;
     if (jf_is_strided(call->kind) || pass->columns != NULL) {

@@ -22,7 +22,7 @@ typedef struct jf_cuda_call {
     bool is_capturing;
     char *workspace;
     void *sink;
-    unsigned long long *fault;
+    jf_fault *fault;
     unsigned *arrival; /* see jf_rows_arguments */
     jf_plan plan;      /* grows with each launch and reservation */
 } jf_cuda_call;

@@ -80,12 +80,14 @@ static jf_status open_conveyor(jf_device *device, size_t tray_size, size_t shelf
                                jf_conveyor **conveyor) {
     const size_t trays_size = JF_TRAYS * tray_size;
     cuda_conveyor *own = NULL;
-    JF_TRY(obtain((jf_cuda_device *)device, trays_size, trays_size + shelf_size, &own));
+    JF_TRY(obtain((jf_cuda_device *)device, trays_size + sizeof(jf_fault), trays_size + shelf_size,
+                  &own));
     for (size_t tray = 0; tray < JF_TRAYS; tray++) {
         own->base.on_host[tray] = (char *)own->host_memory + tray * tray_size;
         own->base.on_device[tray] = (char *)own->device_memory + tray * tray_size;
     }
     own->base.shelf = (char *)own->device_memory + trays_size;
+    own->base.fault = (jf_fault *)((char *)own->host_memory + trays_size);
     own->work_stream = stream;
     *conveyor = &own->base;
     return JF_OK;

@@ -58,11 +58,23 @@ static jf_status release(jf_device *device, void *memory) {
     return jf_cuda_check(free(memory), "freeing device memory");
 }
 
+/* A green context is a share of the primary one's multiprocessors, with its memory and kernels. */
+static bool is_green_on(const jf_cuda_device *gpu, void *stream, void *owner) {
+    void *green = NULL;
+    int handle = -1;
+    if (jf_cuda.stream_green_context == NULL || jf_cuda.stream_green_context(stream, &green) != 0 ||
+        green == NULL || jf_cuda.push_context(owner) != 0)
+        return false;
+    jf_cuda.context_device(&handle);
+    jf_cuda.pop_context(&owner);
+    return handle == gpu->handle;
+}
+
 jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing) {
     void *owner = NULL;
     int capture_status = 0;
     JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
-    if (owner != device->context)
+    if (owner != device->context && !is_green_on(device, stream, owner))
         return jf_refuse_argument("the stream does not belong to the primary context of %s",
                                   device->base.info.id);
     JF_TRY(jf_cuda_check(is_capturing(stream, &capture_status), "inspecting the stream"));
@@ -89,14 +101,22 @@ static void wait_for_all(jf_device *device) {
     jf_cuda.wait_context();
 }
 
-static jf_status take_fault(jf_device *device, void *stream, bool is_awaited) {
-    return jf_take_fault(&((jf_cuda_device *)device)->faults, stream, is_awaited);
+static jf_status take_fault(jf_device *device, void *stream) {
+    return jf_take_stream_fault(&((jf_cuda_device *)device)->faults, stream);
 }
 
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {
     JF_TRY(check_waitable(device, stream));
     JF_TRY(jf_cuda_check(copy(to, from, size, stream), "copying memory"));
     return jf_cuda_check(wait_stream(stream), "waiting for a copy");
+}
+
+/* Of memory on another GPU, to which the program may have turned on peer access. */
+static bool is_accessible(const void *address) {
+    unsigned access = 0;
+    return jf_cuda.pointer_attributes(1, (int[]){JF_CUDA_POINTER_ACCESS}, (void *[]){&access},
+                                      address) == 0 &&
+           access != 0;
 }
 
 static jf_status locate(jf_device *device, const void *address, jf_region *region) {
@@ -108,23 +128,28 @@ static jf_status locate(jf_device *device, const void *address, jf_region *regio
     uintptr_t for_kernels = 0;
     uintptr_t start = 0;
     size_t size = 0;
+    void *owner = NULL;
     int attributes[] = {JF_CUDA_POINTER_MEMORY_TYPE, JF_CUDA_POINTER_IS_MANAGED,
                         JF_CUDA_POINTER_ORDINAL,     JF_CUDA_POINTER_DEVICE_ADDRESS,
-                        JF_CUDA_POINTER_RANGE_START, JF_CUDA_POINTER_RANGE_SIZE};
-    void *values[] = {&type, &is_managed, &ordinal, &for_kernels, &start, &size};
+                        JF_CUDA_POINTER_RANGE_START, JF_CUDA_POINTER_RANGE_SIZE,
+                        JF_CUDA_POINTER_CONTEXT};
+    void *values[] = {&type, &is_managed, &ordinal, &for_kernels, &start, &size, (void *)&owner};
     JF_TRY(jf_cuda_check(pointer_attributes(JF_COUNT_OF(attributes), attributes, values, address),
                          "inspecting a pointer"));
 
     const bool is_on_device = type == JF_CUDA_MEMORY_TYPE_DEVICE || is_managed != 0;
-    if (is_on_device && is_managed == 0 && ordinal != gpu->ordinal)
-        return jf_refuse_argument("%p is on cuda:%d, but the context is on %s", address, ordinal,
-                                  device->info.id);
+    if (is_on_device && is_managed == 0 && ordinal != gpu->ordinal &&
+        (for_kernels != (uintptr_t)address || !is_accessible(address)))
+        return jf_refuse_argument(
+            "%p is on cuda:%d, but the context is on %s, which has no access to it", address,
+            ordinal, device->info.id);
     *region = (jf_region){.is_on_device = is_on_device,
                           .is_reachable = is_on_device || for_kernels == (uintptr_t)address ||
                                           gpu->reads_pageable_memory != 0,
                           .is_pinned = !is_on_device && type == JF_CUDA_MEMORY_TYPE_PINNED,
                           .begin = start,
-                          .end = start + size};
+                          .end = start + size,
+                          .may_continue = is_on_device && owner == NULL};
     return JF_OK;
 }
 
@@ -243,6 +268,7 @@ static jf_status identify(int ordinal, jf_cuda_device *gpu) {
     JF_TRY(ask(gpu, JF_CUDA_DEVICE_MULTIPROCESSORS, &multiprocessors));
     JF_TRY(ask(gpu, JF_CUDA_DEVICE_THREADS_PER_MULTIPROCESSOR, &gpu->threads_per_multiprocessor));
     JF_TRY(ask(gpu, JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY, &gpu->reads_pageable_memory));
+    JF_TRY(ask(gpu, JF_CUDA_DEVICE_SHARES_MANAGED_MEMORY, &gpu->shares_managed_memory));
 
     gpu->base.target = jf_cuda_target(JF_TARGET_CUBIN, 10 * major + minor);
     gpu->base.target.driver_version = jf_cuda.version;

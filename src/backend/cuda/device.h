@@ -14,6 +14,7 @@ typedef struct jf_cuda_device {
     void *context; /* the primary one */
     int threads_per_multiprocessor;
     int reads_pageable_memory;
+    int shares_managed_memory; /* with the host, while a kernel runs */
     jf_scratch_pool scratch;
     jf_faults faults;
     jf_idle_conveyors conveyors;
@@ -42,7 +43,8 @@ static inline int64_t jf_resident_blocks(const jf_cuda_device *gpu, jf_occupancy
 jf_status jf_cuda_launch_kernel(const jf_cuda_kernel *kernel, jf_cuda_launch launch,
                                 bool is_capturing, const void **arguments);
 
-/* Refuses a stream of another context, and tells whether it is being captured into a graph. */
+/* Refuses a stream of another context, unless that is a green one of this GPU, and tells whether it
+ * is being captured into a graph. */
 jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing);
 
 #endif

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "base/forks.h"
 #include "base/numbers.h"
 #include "base/system.h"
 
@@ -31,6 +32,8 @@ static jf_status open_driver(void) {
                        "the NVIDIA driver has no %s; CUDA 12 (driver 525) or later is needed",     \
                        #symbol);
     JF_CUDA_CALLS(BIND)
+#define BIND_IF_THERE(member, symbol, parameters) jf_bind_symbol(library, #symbol, &jf_cuda.member);
+    JF_CUDA_LATER_CALLS(BIND_IF_THERE)
 
     JF_TRY(jf_cuda_check(init(0), "starting the NVIDIA driver"));
     JF_TRY(jf_cuda_check(get_version(&jf_cuda.version), "asking for the driver's version"));
@@ -38,8 +41,10 @@ static jf_status open_driver(void) {
 }
 
 static void start_once(void) {
+    jf_hold_off_forks();
     if (open_driver() != JF_OK)
         snprintf(why_absent, sizeof why_absent, "%s", jf_last_error());
+    jf_allow_forks();
 }
 
 jf_status jf_cuda_start(void) {

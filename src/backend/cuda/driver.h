@@ -17,13 +17,16 @@
     X(JF_CUDA_DEVICE_CAPABILITY_MAJOR, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)           \
     X(JF_CUDA_DEVICE_CAPABILITY_MINOR, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)           \
     X(JF_CUDA_DEVICE_READS_PAGEABLE_MEMORY, 88, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)        \
+    X(JF_CUDA_DEVICE_SHARES_MANAGED_MEMORY, 89, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)     \
     X(JF_CUDA_FUNCTION_REGISTERS, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                   \
+    X(JF_CUDA_POINTER_CONTEXT, 1, CU_POINTER_ATTRIBUTE_CONTEXT)                                    \
     X(JF_CUDA_POINTER_MEMORY_TYPE, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                            \
     X(JF_CUDA_POINTER_DEVICE_ADDRESS, 3, CU_POINTER_ATTRIBUTE_DEVICE_POINTER)                      \
     X(JF_CUDA_POINTER_IS_MANAGED, 8, CU_POINTER_ATTRIBUTE_IS_MANAGED)                              \
     X(JF_CUDA_POINTER_ORDINAL, 9, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)                             \
     X(JF_CUDA_POINTER_RANGE_START, 11, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)                      \
     X(JF_CUDA_POINTER_RANGE_SIZE, 12, CU_POINTER_ATTRIBUTE_RANGE_SIZE)                             \
+    X(JF_CUDA_POINTER_ACCESS, 16, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)                               \
     X(JF_CUDA_MEMORY_TYPE_PINNED, 1, CU_MEMORYTYPE_HOST)                                           \
     X(JF_CUDA_MEMORY_TYPE_DEVICE, 2, CU_MEMORYTYPE_DEVICE)                                         \
     X(JF_CUDA_STREAM_NON_BLOCKING, 1, CU_STREAM_NON_BLOCKING)                                      \
@@ -86,6 +89,7 @@ typedef struct jf_cuda_launch {
     X(release_context, cuDevicePrimaryCtxRelease_v2, (int device))                                 \
     X(push_context, cuCtxPushCurrent_v2, (void *context))                                          \
     X(pop_context, cuCtxPopCurrent_v2, (void **context))                                           \
+    X(context_device, cuCtxGetDevice, (int *device))                                               \
     X(wait_context, cuCtxSynchronize, (void))                                                      \
     X(alloc, cuMemAlloc_v2, (void **memory, size_t size))                                          \
     X(free, cuMemFree_v2, (void *memory))                                                          \
@@ -124,9 +128,14 @@ typedef struct jf_cuda_launch {
     X(launch_with, cuLaunchKernelEx,                                                               \
       (const jf_cuda_launch *launch, void *function, const void **arguments, void **extra))
 
+/* The same, for those that an older driver lacks, which are then NULL. */
+#define JF_CUDA_LATER_CALLS(X)                                                                     \
+    X(stream_green_context, cuStreamGetGreenCtx, (void *stream, void **green))
+
 typedef struct jf_cuda_driver {
 #define JF_DECLARE_CALL(member, symbol, parameters) int(*member) parameters;
     JF_CUDA_CALLS(JF_DECLARE_CALL)
+    JF_CUDA_LATER_CALLS(JF_DECLARE_CALL)
 #undef JF_DECLARE_CALL
     int version; /* such as 13000 */
 } jf_cuda_driver;

@@ -82,7 +82,8 @@ static jf_status rehearse(jf_device *device, jf_kernel_set *kernels, const jf_pa
                            .geometry = &kernels->tuning.of[kind],
                            .kernel = kernel,
                            .occupancy = may_narrow ? kernel->best : kernel->as_compiled,
-                           .is_rehearsal = true};
+                           .is_rehearsal = true,
+                           .fault = pass->fault};
     return enqueue(call);
 }
 
@@ -108,8 +109,8 @@ static jf_status load_all(jf_device *device, jf_kernel_set *kernels, const jf_pa
         if (may_need(grouping, kind))
             JF_TRY(load_kernel(kernels, pass, kind, &kernel));
     }
-    return may_need(grouping, JF_KERNEL_SEAMS) ? jf_faults_open(&((jf_cuda_device *)device)->faults)
-                                               : JF_OK;
+    const bool may_fault = kernels->program->may_fault || may_need(grouping, JF_KERNEL_SEAMS);
+    return may_fault ? jf_faults_open(&((jf_cuda_device *)device)->faults) : JF_OK;
 }
 
 jf_status jf_cuda_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pass *pass,
@@ -140,9 +141,8 @@ jf_status jf_cuda_prepare(jf_device *device, jf_kernel_set *kernels, const jf_pa
 
 static jf_status perform(jf_cuda_call *call, const jf_scratch *scratch, void *sink) {
     const jf_pass *pass = call->pass;
-    if (pass->cut.offset_size != 0)
-        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing,
-                             pass->sink_is_on_host, &call->fault));
+    if (call->fault == NULL && (pass->cut.offset_size != 0 || call->kernels->program->may_fault))
+        JF_TRY(jf_fault_word(&call->gpu->faults, pass->stream, call->is_capturing, &call->fault));
     call->is_rehearsal = false;
     call->workspace = pass->workspace != NULL ? pass->workspace
                       : scratch != NULL       ? scratch->memory
@@ -161,23 +161,32 @@ static jf_status await_results(const jf_cuda_call *call) {
     return jf_cuda_check(wait_stream(call->pass->stream), "waiting for the result");
 }
 
-/* The kernel writes straight to pinned host memory, which is quicker than a copy after it. */
-static jf_status perform_to_host(jf_cuda_call *call, jf_scratch *scratch) {
+/* What a kernel writes for a caller that waits. That is quicker than a copy after it. */
+typedef struct pinned_results {
+    char results[JF_LARGEST_HOST_SINK];
+    jf_fault fault;
+    unsigned arrival;
+} pinned_results;
+
+/* Only the driver's wait will do where another block's report may still be on its way, or where the
+ * host can't touch managed memory until the driver has seen the launch end. */
+static jf_status perform_and_wait(jf_cuda_call *call, jf_scratch *scratch) {
     const jf_pass *pass = call->pass;
     const jf_program *program = call->kernels->program;
     if (scratch->pinned_result == NULL)
-        JF_TRY(jf_cuda_check(
-            alloc_pinned(&scratch->pinned_result, JF_LARGEST_HOST_SINK + sizeof *call->arrival),
-            "allocating pinned memory"));
-    if (jf_output_count(pass) == 1 && jf_family_of(call->kind) == JF_KERNEL_ROWS) {
-        call->arrival =
-            (unsigned *)scratch->pinned_result + JF_LARGEST_HOST_SINK / sizeof *call->arrival;
-        *call->arrival = 0;
-    }
-    JF_TRY(perform(call, scratch, scratch->pinned_result));
+        JF_TRY(jf_cuda_check(alloc_pinned(&scratch->pinned_result, sizeof(pinned_results)),
+                             "allocating pinned memory"));
+    pinned_results *pinned = scratch->pinned_result;
+    pinned->fault = pinned->arrival = 0;
+    call->fault = &pinned->fault;
+    if (pass->sink_is_on_host && jf_output_count(pass) == 1 && !program->may_fault &&
+        jf_family_of(call->kind) == JF_KERNEL_ROWS && call->gpu->shares_managed_memory)
+        call->arrival = &pinned->arrival;
+    JF_TRY(perform(call, scratch, pass->sink_is_on_host ? pinned->results : pass->sink));
     JF_TRY(await_results(call));
-    memcpy(pass->sink, scratch->pinned_result,
-           (size_t)jf_output_count(pass) * program->result->size);
+    JF_TRY(jf_report_fault(program, pinned->fault));
+    if (pass->sink_is_on_host)
+        memcpy(pass->sink, pinned->results, (size_t)jf_output_count(pass) * program->result->size);
     return JF_OK;
 }
 
@@ -190,19 +199,19 @@ jf_status jf_cuda_run(jf_device *device, jf_kernel_set *kernels, const jf_pass *
         return jf_refuse_argument("the workspace has %zu bytes, but this job needs %zu",
                                   pass->workspace_size, call.plan.workspace_size);
     const size_t size = pass->workspace == NULL ? call.plan.workspace_size : 0;
-    if (size == 0 && !pass->sink_is_on_host)
+    if (call.is_capturing)
+        kernels->is_in_graph = true;
+    if (size == 0 && !pass->waits)
         return perform(&call, NULL, pass->sink);
     if (call.is_capturing)
         return jf_refuse_argument("a job on a stream that is being captured needs %s",
-                                  pass->sink_is_on_host
-                                      ? "its output in device memory"
-                                      : "a workspace, of the size that jf_prepare gives");
+                                  pass->waits ? "its output in device memory"
+                                              : "a workspace, of the size that jf_prepare gives");
 
     jf_scratch *scratch = NULL;
     JF_TRY(jf_scratch_acquire(&gpu->scratch, pass->stream, size, &scratch));
-    const jf_status status = pass->sink_is_on_host ? perform_to_host(&call, scratch)
-                                                   : perform(&call, scratch, pass->sink);
-    jf_scratch_release(&gpu->scratch, scratch, pass->stream,
-                       status == JF_OK && pass->sink_is_on_host);
+    const jf_status status =
+        pass->waits ? perform_and_wait(&call, scratch) : perform(&call, scratch, pass->sink);
+    jf_scratch_release(&gpu->scratch, scratch, pass->stream, status == JF_OK && pass->waits);
     return status;
 }

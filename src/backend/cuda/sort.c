@@ -27,6 +27,9 @@ static jf_status launch(sorting *work, jf_sort_step step, int64_t grid) {
 
 static jf_status enqueue(sorting *work) {
     jf_sort_arguments *arguments = &work->arguments;
+    long long *stray = arguments->stray;
+    if (stray != NULL)
+        JF_TRY(jf_cuda_check(set_words(stray, 0, 2, work->sort->stream), "sorting keys"));
     for (int left = work->rounds; left > 0 && arguments->count > 0; left--) {
         arguments->digit_bits = (int)jf_divide_up(work->key_bits - arguments->digit_shift, left);
         arguments->sorted_keys = work->keys[(left - 1) % 2];
@@ -38,10 +41,14 @@ static jf_status enqueue(sorting *work) {
         arguments->order = arguments->sorted_order;
         arguments->key_size = sizeof *arguments->sorted_keys;
         arguments->key_is_signed = false;
+        arguments->stray = NULL;
         arguments->digit_shift += arguments->digit_bits;
     }
     JF_TRY(launch(work, JF_SORT_FIND_OFFSETS,
                   jf_divide_up(arguments->group_count + 1, JF_SORT_BLOCK_SIZE)));
+    if (stray != NULL)
+        JF_TRY(jf_cuda_check(copy(work->sort->stray, stray, sizeof *stray, work->sort->stream),
+                             "sorting keys"));
     return jf_cuda_check(wait_stream(work->sort->stream), "waiting for the keys to be sorted");
 }
 
@@ -51,7 +58,8 @@ static jf_status enqueue_with_room(jf_device *device, sorting *work) {
     const size_t keys_size = jf_round_up((size_t)sort->count * sizeof(unsigned), ALIGNMENT);
     const size_t order_size =
         jf_round_up((size_t)sort->count * (size_t)sort->order_size, ALIGNMENT);
-    const size_t counts_offset = keys_size + spares * (keys_size + order_size);
+    const size_t stray_offset = keys_size + spares * (keys_size + order_size);
+    const size_t counts_offset = stray_offset + ALIGNMENT;
     const size_t counts_size =
         JF_SORT_DIGITS * (work->arguments.blocks + (size_t)1) * sizeof(uint64_t);
     void *room = NULL;
@@ -64,6 +72,7 @@ static jf_status enqueue_with_room(jf_device *device, sorting *work) {
     work->keys[1] = (unsigned *)((char *)room + keys_size);
     work->orders[0] = sort->order;
     work->orders[1] = (char *)room + (1 + spares) * keys_size;
+    work->arguments.stray = sort->stray != NULL ? (long long *)((char *)room + stray_offset) : NULL;
     work->arguments.counts = (unsigned long long *)((char *)room + counts_offset);
     work->arguments.counts_before = (unsigned short *)((char *)room + counts_offset + counts_size);
     const jf_status status = enqueue(work);

@@ -26,7 +26,7 @@ enum {
 };
 
 typedef struct accumulator {
-    max_align_t bytes[JF_MAX_RECORD_SIZE / sizeof(max_align_t) + 1];
+    max_align_t bytes[JF_MAX_ACC_SIZE / sizeof(max_align_t) + 1];
 } accumulator;
 
 /* Three operands, and the two sides of a law. */
@@ -43,6 +43,11 @@ typedef struct trial {
     const jf_program *program;
     const jf_cpu_module *module;
     jf_request request; /* for its params */
+    jf_kernel_params room;
+    const void *params;
+    jf_fault fault;
+    jf_fault last_fault;
+    bool has_evidence; /* some trial has run without a fault */
     jf_sampler sampler;
     accumulator slots[SLOT_COUNT];
     max_align_t elements[JF_MAX_INPUTS][LONGEST_RUN * JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
@@ -52,7 +57,7 @@ typedef struct trial {
 
 static void join(trial *now, int into, const accumulator *left, const accumulator *right) {
     accumulator both = *left;
-    now->module->join(now->request.params, &both, right, 1);
+    now->module->join(now->params, &both, right, 1);
     now->slots[into] = both;
 }
 
@@ -70,13 +75,13 @@ static void commute(trial *now) {
 }
 
 static void prefix_empty(trial *now) {
-    now->module->identity(now->request.params, &now->slots[LEFT]);
+    now->module->identity(now->params, &now->slots[LEFT]);
     join(now, LEFT, &now->slots[LEFT], &now->slots[A]);
     now->slots[RIGHT] = now->slots[A];
 }
 
 static void append_empty(trial *now) {
-    now->module->identity(now->request.params, &now->slots[LEFT]);
+    now->module->identity(now->params, &now->slots[LEFT]);
     join(now, LEFT, &now->slots[A], &now->slots[LEFT]);
     now->slots[RIGHT] = now->slots[A];
 }
@@ -139,6 +144,12 @@ static double tolerance_for(const trial *now, size_t operator_index) {
     return ROUNDINGS_ALLOWED * epsilon * largest;
 }
 
+/* Such a built-in may hold one result in several forms, as `prod` does with its steps. */
+static bool is_private(const jf_program *program, const jf_leaf *leaf) {
+    const jf_operator *op = &program->operators[leaf->operator_index];
+    return leaf->member != NULL && op->is_builtin && op->out != &op->acc;
+}
+
 /* How many failures the two sides' difference counts for. NaN counts for none: it comes of
  * overflow or of 0 / 0, where floating-point arithmetic has no laws. */
 static int weigh_difference(const trial *now) {
@@ -148,7 +159,7 @@ static int weigh_difference(const trial *now) {
     double tolerance = 0;
     jf_leaf leaf;
     for (size_t number = 0; jf_program_leaf(now->program, number, &leaf); number++) {
-        if (bits_at(left, &leaf) == bits_at(right, &leaf))
+        if (bits_at(left, &leaf) == bits_at(right, &leaf) || is_private(now->program, &leaf))
             continue;
         if (measured != leaf.operator_index)
             tolerance = tolerance_for(now, leaf.operator_index);
@@ -218,8 +229,8 @@ static void draw_operands(trial *now, jf_flavour flavour, int64_t longest_run) {
                       (size_t)length * jf_member_components(member), now->elements[input]);
             elements[input] = now->elements[input];
         }
-        now->module->fold(now->request.params, elements, &(jf_cpu_indices){position, position, 0},
-                          NULL, length, &now->slots[slot]);
+        now->module->fold(now->params, elements, &(jf_cpu_indices){position, position, 0}, NULL,
+                          length, &now->slots[slot]);
         position += length;
     }
 }
@@ -229,7 +240,10 @@ static bool holds(trial *now, const struct law *law, jf_flavour flavour) {
     for (int round = 0; round < TRIALS && failures < FAILURES_WITH_FLOATS; round++) {
         draw_operands(now, flavour, round < TRIALS / 3 ? 1 : LONGEST_RUN);
         law->apply(now);
-        failures += weigh_difference(now);
+        /* An element that a job would refuse, such as a divisor of zero, shows nothing. */
+        now->last_fault = jf_take_fault(&now->fault);
+        now->has_evidence |= now->last_fault == 0;
+        failures += now->last_fault == 0 ? weigh_difference(now) : 0;
     }
     return failures < FAILURES_WITH_FLOATS;
 }
@@ -240,6 +254,7 @@ static jf_status search(jf_reducer *reducer, trial *now) {
     JF_TRY(jf_get_kernel(&reducer->kernels, (jf_variant){JF_KERNEL_TILES, 0}, &module));
     now->program = &reducer->program;
     now->module = module;
+    now->params = jf_params_for_kernel(now->program, now->request.params, &now->fault, &now->room);
     now->sampler = jf_sampler_for(now->program);
     for (const struct law *law = laws; law < laws + JF_COUNT_OF(laws); law++) {
         if (law->is_for_any_order && !now->program->is_any_order)
@@ -251,7 +266,7 @@ static jf_status search(jf_reducer *reducer, trial *now) {
             }
         }
     }
-    return JF_OK;
+    return now->has_evidence ? JF_OK : jf_report_fault(now->program, now->last_fault);
 }
 
 jf_status jf_reducer_check(jf_reducer *reducer, const void *params, size_t params_size) {

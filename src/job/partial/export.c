@@ -1,15 +1,17 @@
-/* A partial as bytes; docs/partials.md describes them. Every later release must read version 1. */
+/* A partial as bytes; docs/partials.md describes them. Every later release must read them. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/bytes.h"
+#include "job/partial/migrate.h"
 #include "job/partial/partial.h"
 #include "job/spans.h"
+#include "job/stream/subtrees.h"
 
 static const char MAGIC[8] = "JFPARTL";
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
 
     VERSION_AT = 8,
     ACC_SIZE_AT = 12,
@@ -59,9 +61,9 @@ static jf_status check_envelope(const char *bytes, size_t size) {
     if (size < HEADER_SIZE + sizeof(jf_hash))
         return refuse_bytes("is cut short: it has only %zu bytes", size);
     const size_t version = jf_read_number(bytes + VERSION_AT, sizeof(uint32_t));
-    if (version != FORMAT_VERSION)
-        return refuse_bytes("has format version %zu, but this jitfold knows only version %d",
-                            version, FORMAT_VERSION);
+    if (version < 1 || version > FORMAT_VERSION)
+        return refuse_bytes("has format version %zu, but this jitfold knows only 1 to %d", version,
+                            FORMAT_VERSION);
     const size_t stated = jf_read_number(bytes + SIZE_AT, sizeof(uint64_t));
     if (stated != size)
         return refuse_bytes("%s: it states %zu bytes, but has %zu",
@@ -73,48 +75,75 @@ static jf_status check_envelope(const char *bytes, size_t size) {
     return JF_OK;
 }
 
-/* The ranges point into `body`. */
-static jf_status decode_ranges(const jf_partial *partial, char *body, size_t size,
-                               jf_ranges *ranges) {
+/* `stored` is the program as the partial's own version had it. */
+static jf_status decode_range(const jf_partial *partial, const jf_program *stored, const char *accs,
+                              jf_range *range) {
+    const jf_program *program = &partial->reducer->program;
+    if ((range->accs = calloc(1, jf_range_size(partial, range))) == NULL)
+        return jf_out_of_memory();
+    if (stored == program)
+        memcpy(range->accs, accs, jf_range_size(partial, range));
+    for (size_t k = 0; stored != program && k < jf_subtree_count(range->first, range->end); k++)
+        jf_migrate_accumulator(stored, accs + k * stored->acc_size, program,
+                               range->accs + k * program->acc_size);
+    return JF_OK;
+}
+
+static jf_status decode_ranges(const jf_partial *partial, const jf_program *stored,
+                               const char *body, size_t size, jf_ranges *ranges) {
     for (size_t at = 0; at < size; ranges->count++) {
         if (size - at < BOUNDS_SIZE)
             return refuse_bytes("is damaged: it ends inside a range");
         jf_range *range = &ranges->items[ranges->count];
-        *range = (jf_range){(int64_t)jf_read_number(body + at, sizeof(int64_t)),
-                            (int64_t)jf_read_number(body + at + sizeof(int64_t), sizeof(int64_t)),
-                            body + at + BOUNDS_SIZE};
+        *range =
+            (jf_range){(int64_t)jf_read_number(body + at, sizeof(int64_t)),
+                       (int64_t)jf_read_number(body + at + sizeof(int64_t), sizeof(int64_t)), NULL};
         const int64_t earliest = ranges->count > 0 ? range[-1].end + 1 : 0;
         if (range->first < earliest || range->end <= range->first || range->end > JF_MOST_ELEMENTS)
             return refuse_bytes("is damaged: its ranges are out of order");
-        at += BOUNDS_SIZE + jf_range_size(partial, range);
+        const char *accs = body + at + BOUNDS_SIZE;
+        at += BOUNDS_SIZE + jf_subtree_count(range->first, range->end) * stored->acc_size;
         if (at > size)
             return refuse_bytes("is damaged: it ends inside a range");
+        JF_TRY(decode_range(partial, stored, accs, range));
     }
     return JF_OK;
+}
+
+static jf_status import_as(jf_partial *partial, const jf_program *stored, const char *header,
+                           size_t size) {
+    jf_identity own;
+    jf_identity identity;
+    memcpy(&identity, header + IDENTITY_AT, sizeof identity);
+    JF_TRY(jf_identify(stored, partial->params, &own));
+    JF_TRY(jf_check_identity(stored, &own, &identity, "the exported partial"));
+    if (jf_read_number(header + ACC_SIZE_AT, sizeof(uint32_t)) != stored->acc_size)
+        return refuse_bytes("is damaged: its accumulators have the wrong size");
+
+    const size_t body_size = size - HEADER_SIZE - sizeof(jf_hash);
+    jf_ranges ranges = {calloc(body_size / BOUNDS_SIZE + 1, sizeof *ranges.items), 0};
+    if (ranges.items == NULL)
+        return jf_out_of_memory();
+    jf_status status = decode_ranges(partial, stored, header + HEADER_SIZE, body_size, &ranges);
+    if (status == JF_OK)
+        status = jf_partial_add(partial, &ranges);
+    jf_ranges_free(&ranges);
+    return status;
 }
 
 jf_status jf_partial_import(jf_partial *partial, const void *bytes, size_t size) {
     JF_REQUIRE(partial);
     JF_REQUIRE(bytes);
     const char *header = bytes;
-    jf_identity identity;
+    const jf_program *program = &partial->reducer->program;
     JF_TRY(check_envelope(header, size));
-    memcpy(&identity, header + IDENTITY_AT, sizeof identity);
-    JF_TRY(jf_partial_check_identity(partial, &identity, "the exported partial"));
-    if (jf_read_number(header + ACC_SIZE_AT, sizeof(uint32_t)) !=
-        partial->reducer->program.acc_size)
-        return refuse_bytes("is damaged: its accumulators have the wrong size");
+    if (jf_read_number(header + VERSION_AT, sizeof(uint32_t)) == FORMAT_VERSION)
+        return import_as(partial, program, header, size);
 
-    const size_t body_size = size - HEADER_SIZE - sizeof(jf_hash);
-    char *body = malloc(body_size + 1);
-    jf_ranges ranges = {calloc(body_size / BOUNDS_SIZE + 1, sizeof *ranges.items), 0};
-    jf_status status = body != NULL && ranges.items != NULL ? JF_OK : jf_out_of_memory();
+    jf_program first;
+    jf_status status = jf_program_of_version_1(program, &first);
     if (status == JF_OK)
-        status = decode_ranges(partial, memcpy(body, header + HEADER_SIZE, body_size), body_size,
-                               &ranges);
-    if (status == JF_OK)
-        status = jf_partial_add(partial, &ranges);
-    free(ranges.items);
-    free(body);
+        status = import_as(partial, &first, header, size);
+    jf_arena_free(&first.arena);
     return status;
 }

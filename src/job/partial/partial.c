@@ -20,7 +20,7 @@ size_t jf_range_size(const jf_partial *partial, const jf_range *range) {
     return jf_subtree_count(range->first, range->end) * partial->reducer->program.acc_size;
 }
 
-static void free_ranges(jf_ranges *ranges) {
+void jf_ranges_free(jf_ranges *ranges) {
     for (size_t k = 0; k < ranges->count; k++)
         free(ranges->items[k].accs);
     free(ranges->items);
@@ -42,7 +42,7 @@ static jf_status copy_ranges(const jf_partial *partial, jf_ranges *copy) {
         status =
             copy_range(partial, &partial->ranges.items[copy->count], &copy->items[copy->count]);
     if (status != JF_OK)
-        free_ranges(copy);
+        jf_ranges_free(copy);
     return status;
 }
 
@@ -88,7 +88,7 @@ static jf_status find_neighbours(const jf_ranges *ranges, splice *plan) {
 
 /* A kernel may leave anything between the fields. */
 static void clear_padding(const jf_program *program, char *accs, size_t size) {
-    bool is_used[JF_MAX_RECORD_SIZE + 2 * sizeof(int64_t)] = {false};
+    bool is_used[JF_MAX_ACC_SIZE + 2 * sizeof(int64_t)] = {false};
     jf_leaf leaf;
     for (size_t number = 0; jf_program_leaf(program, number, &leaf); number++)
         memset(is_used + leaf.offset, true, jf_type_size(leaf.type));
@@ -165,7 +165,7 @@ static jf_status read_params(jf_partial *partial, const void *params, size_t par
 /* Gives the caller `made`, on the heap. */
 static jf_status publish(jf_partial *made, jf_partial **partial) {
     if ((*partial = malloc(sizeof **partial)) == NULL) {
-        free_ranges(&made->ranges);
+        jf_ranges_free(&made->ranges);
         return jf_out_of_memory();
     }
     **partial = *made;
@@ -195,7 +195,7 @@ jf_status jf_partial_copy(const jf_partial *partial, jf_partial **copy) {
 void jf_partial_destroy(jf_partial *partial) {
     if (partial == NULL)
         return;
-    free_ranges(&partial->ranges);
+    jf_ranges_free(&partial->ranges);
     jf_reducer_destroy(partial->reducer);
     free(partial);
 }
@@ -239,12 +239,15 @@ jf_status jf_partial_feed(jf_partial *partial, const jf_job *job, int64_t first)
     return status;
 }
 
-jf_status jf_partial_check_identity(const jf_partial *partial, const jf_identity *identity,
-                                    const char *whose) {
-    if (!jf_hash_equal(&identity->spec, &partial->identity.spec))
-        return refuse_partial("%s is of another spec, or other types, than %s", whose,
-                              partial->reducer->program.summary);
-    if (!jf_hash_equal(&identity->params, &partial->identity.params))
+jf_status jf_check_identity(const jf_program *program, const jf_identity *own,
+                            const jf_identity *other, const char *whose) {
+    if (!jf_hash_equal(&other->spec, &own->spec))
+        return refuse_partial("%s is of another spec, or other types, than %s%s", whose,
+                              program->summary,
+                              jf_record_has_untyped(&program->inputs)
+                                  ? "; if jitfold 0.1 made it, declare the types in 'inputs'"
+                                  : "");
+    if (!jf_hash_equal(&other->params, &own->params))
         return refuse_partial("%s was made with other params", whose);
     return JF_OK;
 }
@@ -269,7 +272,7 @@ jf_status jf_partial_add(jf_partial *partial, const jf_ranges *added) {
         status = insert((splice){partial, &request, .added = next}, &ranges);
     }
     device->backend->leave(device);
-    free_ranges(status == JF_OK ? &partial->ranges : &ranges);
+    jf_ranges_free(status == JF_OK ? &partial->ranges : &ranges);
     if (status == JF_OK)
         partial->ranges = ranges;
     return status;
@@ -278,7 +281,8 @@ jf_status jf_partial_add(jf_partial *partial, const jf_ranges *added) {
 jf_status jf_partial_merge(jf_partial *partial, const jf_partial *other) {
     JF_REQUIRE(partial);
     JF_REQUIRE(other);
-    JF_TRY(jf_partial_check_identity(partial, &other->identity, "the other partial"));
+    JF_TRY(jf_check_identity(&partial->reducer->program, &partial->identity, &other->identity,
+                             "the other partial"));
     return jf_partial_add(partial, &other->ranges);
 }
 

@@ -4,7 +4,7 @@
 #include "job/reducer.h"
 #include "spec/identity.h"
 
-/* `accs` has one accumulator for each of the range's subtrees, in order: see job/subtrees.h. */
+/* `accs` has one accumulator for each of the range's subtrees, in order: see stream/subtrees.h. */
 typedef struct jf_range {
     int64_t first, end;
     char *accs;
@@ -24,10 +24,11 @@ struct jf_partial {
 };
 
 size_t jf_range_size(const jf_partial *partial, const jf_range *range);
+void jf_ranges_free(jf_ranges *ranges);
 
 /* What a merge does, for ranges from anywhere. `whose` names them in a message. */
-jf_status jf_partial_check_identity(const jf_partial *partial, const jf_identity *identity,
-                                    const char *whose);
+jf_status jf_check_identity(const jf_program *program, const jf_identity *own,
+                            const jf_identity *other, const char *whose);
 jf_status jf_partial_add(jf_partial *partial, const jf_ranges *added);
 
 #endif

@@ -41,8 +41,10 @@ jf_status jf_loader_open(jf_loader *loader, jf_reducer *reducer, const jf_reques
 
     /* This also refuses a stream that is being captured, before allocating would spoil it. */
     JF_TRY(device->backend->wait(device, request->job.stream));
-    return loader->calls->open(device, size, jf_round_up(load->shelf_size, JF_TRAY_ALIGNMENT),
-                               request->job.stream, &loader->conveyor);
+    JF_TRY(loader->calls->open(device, size, jf_round_up(load->shelf_size, JF_TRAY_ALIGNMENT),
+                               request->job.stream, &loader->conveyor));
+    *loader->conveyor->fault = 0;
+    return JF_OK;
 }
 
 /* ---- Results ---- */
@@ -62,12 +64,17 @@ static jf_status deliver(jf_loader *loader, const void *results, int64_t count) 
     return JF_OK;
 }
 
+static jf_status take_fault(const jf_loader *loader) {
+    return jf_report_fault(&loader->reducer->program, jf_take_fault(loader->conveyor->fault));
+}
+
 jf_status jf_loader_take_tray(jf_loader *loader) {
     const size_t tray = loader->tray = (loader->tray + 1) % JF_TRAYS;
     if (!loader->is_out[tray])
         return JF_OK;
     loader->is_out[tray] = false;
     JF_TRY(loader->calls->await(loader->conveyor, tray));
+    JF_TRY(take_fault(loader));
     if (loader->results_owed[tray] == 0)
         return JF_OK;
     return deliver(loader, loader->conveyor->on_host[tray] + loader->results_at,
@@ -94,6 +101,8 @@ jf_status jf_loader_dispatch(jf_loader *loader, const void *results, int64_t cou
 jf_status jf_loader_close(jf_loader *loader, jf_status status) {
     for (size_t tray = 0; tray < JF_TRAYS && status == JF_OK; tray++)
         status = jf_loader_take_tray(loader);
+    if (status == JF_OK)
+        status = take_fault(loader);
     jf_crew_stop(loader->crew);
     loader->calls->close(device_of(loader), loader->conveyor);
     return status;

@@ -74,6 +74,7 @@ static jf_status run_on_copies(mirror *plan, jf_reducer *reducer, jf_request *re
     /* The caller's workspace was sized for the strides that the caller's arrays have. */
     pass->workspace = NULL;
     pass->sink_is_on_host = false;
+    pass->fault = plan->loader.conveyor->fault;
     if (request->output_site != JF_SITE_DEVICE)
         pass->sink = plan->memory + plan->output_at;
     JF_TRY(device->backend->run(device, &reducer->kernels, pass));

@@ -68,7 +68,9 @@ jf_status jf_splitter_open(jf_splitter *splitter, jf_reducer *reducer, const jf_
     splitter->model = request->pass;
     splitter->model.workspace = NULL;
     splitter->model.sink_is_on_host = false;
-    return jf_loader_open(&splitter->loader, reducer, request, &load);
+    JF_TRY(jf_loader_open(&splitter->loader, reducer, request, &load));
+    splitter->model.fault = splitter->loader.conveyor->fault;
+    return JF_OK;
 }
 
 /* ---- One slab ---- */

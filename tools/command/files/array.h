@@ -16,6 +16,7 @@ typedef struct array {
     char field[LONGEST_NAME + 1]; /* its name, if the file gives one */
     jf_type type;
     size_t components; /* that the file gives each element, as for complex numbers; else 0 */
+    bool is_complex;   /* they are real and imaginary parts, by turns */
     bool is_swapped;   /* its byte order is not this machine's */
     int64_t start, record_size, field_offset;
 

@@ -126,6 +126,11 @@ outcome spool_open(const file *source, FILE **spool) {
     return *spool != NULL ? SUCCEEDED : refuse_spool(source);
 }
 
+/* A failure is told at once, since parsing the next number clears errno. */
+outcome spool_write(const char *name, FILE *spool, const void *bytes, size_t size) {
+    return fwrite(bytes, 1, size, spool) == size ? SUCCEEDED : refuse_spool(&(file){.name = name});
+}
+
 outcome spool_replace(FILE *spool, outcome written, file *source) {
     int descriptor = -1;
     if (written == SUCCEEDED && (ferror(spool) || fflush(spool) != 0 ||

@@ -39,6 +39,7 @@ outcome file_spool(file *source);
 
 /* A temporary file that has no name. Once written, it replaces the bytes of `source`. */
 outcome spool_open(const file *source, FILE **spool);
+outcome spool_write(const char *name, FILE *spool, const void *bytes, size_t size);
 outcome spool_replace(FILE *spool, outcome written, file *source);
 
 #endif

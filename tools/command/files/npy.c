@@ -33,8 +33,9 @@ bool is_npy(const file *source) {
 bool read_type_code(const char *code, array *described) {
     described->is_swapped = code[0] == '>';
     code += code[0] != '\0' && strchr("<>|=", code[0]) != NULL;
-    described->components = strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0 ? 2 : 0;
-    if (described->components > 0)
+    described->is_complex = strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0;
+    described->components = described->is_complex ? 2 : 0;
+    if (described->is_complex)
         code = strcmp(code, "c8") == 0 ? "f4" : "f8";
     for (size_t type = 0; type < sizeof TYPE_CODES / sizeof TYPE_CODES[0]; type++) {
         if (TYPE_CODES[type] != NULL && strcmp(code, TYPE_CODES[type]) == 0) {

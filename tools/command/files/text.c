@@ -40,7 +40,8 @@ static outcome write_cell(parser *state, const cell *seen) {
         if (state->chosen.places[k] == seen->column)
             TRY(convert(state, seen, state->types[k], &state->record[k]));
     if (state->chosen.count > 0 && seen->ends_row)
-        fwrite(state->record, sizeof *state->record, state->chosen.count, state->spool);
+        TRY(spool_write(state->name, state->spool, state->record,
+                        state->chosen.count * sizeof *state->record));
     if (state->chosen.count > 0 || !is_taken(state, seen->column))
         return SUCCEEDED;
     if (state->is_ragged && seen->kind == EMPTY_CELL)
@@ -48,8 +49,8 @@ static outcome write_cell(parser *state, const cell *seen) {
                               : refuse_line(state, seen->line, "%s",
                                             "a cell is empty, in rows of different lengths");
     TRY(convert(state, seen, state->types[0], state->record));
-    state->cells += (int64_t)fwrite(state->record, sizeof *state->record, 1, state->spool);
-    return SUCCEEDED;
+    state->cells++;
+    return spool_write(state->name, state->spool, state->record, sizeof *state->record);
 }
 
 /* As with numpy.loadtxt, one column has one dimension. So has one row, unless a header makes it a

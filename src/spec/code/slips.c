@@ -1,0 +1,79 @@
+/* Each of these is legal C, which means something else in mathematics or in Python. */
+#include <string.h>
+
+#include "spec/code/parser.h"
+
+static bool ends_in(const jf_operand *operand, const char *operations) {
+    return operand->operation != NULL && jf_word_is_one_of(operand->operation, operations);
+}
+
+static bool is_plain_decimal(const jf_operand *operand, jf_bounds bounds) {
+    const jf_token *number = &operand->first->token;
+    return operand->first == operand->last && !operand->first->is_expanded &&
+           strspn(number->start, "0123456789") == number->length &&
+           jf_bounds_include(bounds, operand->bounds);
+}
+
+/* `x ^ 1` flips a bit, and nobody raises to the power of a hash's constant. */
+static bool looks_like_power(const jf_operand *base, const jf_operand *exponent) {
+    const jf_word *next = exponent->first;
+    const bool starts_small = exponent->operation != NULL && !next->is_expanded &&
+                              jf_word_is_one_of(next, " 2 3 4 ") && !jf_word_is(next + 1, "<<");
+    return starts_small || is_plain_decimal(exponent, (jf_bounds){2, 64}) ||
+           is_plain_decimal(base, jf_bounds_at(2)) || is_plain_decimal(base, jf_bounds_at(10));
+}
+
+static bool compares_before_masking(const jf_operand *one, const jf_operand *other) {
+    return ends_in(one, " < > <= >= == != ") && jf_is_number(other) &&
+           !jf_bounds_fit(other->bounds, JF_TYPE_BOOL);
+}
+
+void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
+                     const jf_operand *right) {
+    static const char orders[] = " < > <= >= ";
+    static const char equalities[] = " == != ";
+    if ((jf_word_is_one_of(operation, orders) && ends_in(left, orders)) ||
+        (jf_word_is_one_of(operation, equalities) && ends_in(left, equalities)))
+        jf_parser_refuse(parser, operation,
+                         "comparisons don't chain in C, where this would compare a 0 or a 1: write "
+                         "both, as in '1 < x && x < 3'");
+    if (jf_word_is(operation, "^") && looks_like_power(left, right))
+        jf_parser_refuse(parser, operation,
+                         "'^' is xor in C: for a power write 'x * x' or 'pow(x, 2)', and for xor "
+                         "write the number in hex, as in '0x2'");
+    if (jf_word_is_one_of(operation, " & | ^ ") &&
+        (compares_before_masking(left, right) || compares_before_masking(right, left)))
+        jf_parser_refuse(parser, operation,
+                         "C compares before it takes '%c': say which comes first with brackets, "
+                         "as in '(x & 1) == 0'",
+                         *operation->token.start);
+    if (jf_word_is_one_of(operation, " % & | ^ << >> ")) {
+        jf_check_whole_number(parser, left);
+        jf_check_whole_number(parser, right);
+    }
+}
+
+void jf_check_unary(jf_parser *parser, const jf_word *operation, const jf_operand *operand) {
+    if (!jf_word_is(operation, "~"))
+        return;
+    jf_check_whole_number(parser, operand);
+    if (operand->is_truth && operand->typing == JF_UNTYPED)
+        jf_parser_refuse(parser, operation,
+                         "'~' turns over every bit, so in C this is never false: write '!'");
+}
+
+void jf_check_whole_number(jf_parser *parser, const jf_operand *operand) {
+    if (operand->is_fraction && jf_is_float(operand))
+        jf_parser_refuse(parser, operand->first,
+                         "this must be an integer, but '/' keeps the fraction of an input that has "
+                         "no declared type: for C's division cast one side, as in '(i64)x / 2'");
+}
+
+void jf_check_has_effect(jf_parser *parser, const jf_operand *unused) {
+    if (!unused->has_effect && jf_is_number(unused) && !unused->first->is_expanded)
+        jf_parser_refuse(parser, unused->first,
+                         jf_word_is(unused->last + 1, ",")
+                             ? "C drops a value that comes before a comma: several values need "
+                               "braces around them, as in '{x, i}'"
+                             : "this statement does nothing: to set a value, write '='");
+}

@@ -1,0 +1,38 @@
+/* What a kernel reports when a job's data makes it go wrong: one 64-bit word, which is 0 while all
+ * is well. Its top two bits are the kind. Below them is a position plus 1 or, for a check in a
+ * snippet, that check's place in the code and then 31 bits of the bad index. */
+#ifndef JF_SPEC_FAULT_H
+#define JF_SPEC_FAULT_H
+
+#include "spec/program.h"
+
+typedef enum jf_fault_kind {
+    JF_FAULT_OFFSETS,
+    JF_FAULT_INDEX,
+    JF_FAULT_DIVISION
+} jf_fault_kind;
+
+typedef unsigned long long jf_fault;
+
+/* `code` is numbered as by jf_program_code, and `offset` counts bytes of its text. */
+jf_fault jf_fault_in_code(jf_fault_kind kind, size_t code, size_t offset);
+
+/* The params as a kernel takes them. */
+typedef struct jf_kernel_params {
+    max_align_t bytes[JF_MAX_RECORD_SIZE / sizeof(max_align_t) + 1];
+} jf_kernel_params;
+
+/* `params` themselves or, if the program has checks, a copy in `room` that points them to `word`.
+ */
+const void *jf_params_for_kernel(const jf_program *program, const void *params, jf_fault *word,
+                                 jf_kernel_params *room);
+
+/* JF_OK for 0. `program` is NULL where the job is no longer known, and then no line is shown. */
+jf_status jf_report_fault(const jf_program *program, jf_fault fault);
+
+/* Takes a report from where a kernel may be writing, and leaves 0. */
+static inline jf_fault jf_take_fault(jf_fault *word) {
+    return __atomic_exchange_n(word, 0, __ATOMIC_RELAXED);
+}
+
+#endif

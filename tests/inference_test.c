@@ -1,0 +1,106 @@
+/* Types that the user did not write lose nothing, and written ones keep C's rules. */
+#include "support/process.h"
+#include "support/results.h"
+
+#define NPY(descr, type, ...)                                                                      \
+    npy_file(descr, format_text("%zu,", COUNT_OF(((type[]){__VA_ARGS__}))), (type[]){__VA_ARGS__}, \
+             sizeof((type[]){__VA_ARGS__}))
+#define BOOLS(...) NPY("|b1", uint8_t, __VA_ARGS__)
+#define U8S(...) NPY("|u1", uint8_t, __VA_ARGS__)
+#define I32S(...) NPY("<i4", int32_t, __VA_ARGS__)
+#define U32S(...) NPY("<u4", uint32_t, __VA_ARGS__)
+#define I64S(...) NPY("<i8", int64_t, __VA_ARGS__)
+#define F32S(...) NPY("<f4", float, __VA_ARGS__)
+#define F64S(...) NPY("<f8", double, __VA_ARGS__)
+#define assert_reduces(wanted, ...) assert_prints(JITFOLD("reduce", __VA_ARGS__), wanted "\n")
+
+TEST(division_keeps_the_fraction) {
+    const char *games = TEXT_FILE(".csv", "won,played\n1,2\n3,4\n");
+    assert_reduces("0.625", "mean", games, "--map", "won / played");
+    assert_reduces("1", "count", games, "--where", "won / played > 0.6");
+    assert_reduces("0.6000000000000001", "mean", U8S(204, 102), "--map", "x / 255");
+    assert_reduces("12.5", "sum", I64S(10, 20, 45), "--finish", "a / n / 2", "--out", "f64");
+    assert_reduces("12.5", "sum", I64S(10, 20, 45), "--finish", "a / n / 2");
+    assert_reduces("37.5", "sum", I64S(10, 20, 45), "--map", "x * 0.5");
+    assert_reduces("inf", "max", I32S(1, 0), "--map", "1 / x");
+}
+
+TEST(written_types_and_indices_keep_the_rules_of_c) {
+    assert_reduces("0", "mean", U8S(204, 102), "--map", "x / 255", "--inputs", "u8 x");
+    assert_reduces("44", U8S(200, 100), "--combine", "a + b", "--inputs", "u8 x");
+    assert_reduces("44", U8S(200, 100), "--combine", "a + b", "--acc", "u8");
+    assert_reduces("-2489934592", "sum", I32S(50000, 60000), "--map", "x * x", "--inputs", "i32 x");
+    assert_reduces("3", "sum", I32S(3, 5), "--map", "(i64)x / 2");
+    assert_reduces("4", "sum", I32S(3, 5, 7, 9), "--map", "i / 2 + x % 2 * (i < 2)");
+}
+
+TEST(integers_widen_before_they_can_wrap) {
+    assert_reduces("300", U8S(200, 100), "--combine", "a + b");
+    assert_reduces("50000", U8S(200, 100), "--combine", "a + b", "--map", "x * x");
+    assert_reduces("6100000000", "sum", I32S(50000, 60000), "--map", "x * x");
+    assert_reduces("-3", "sum", U32S(1, 2), U32S(2, 4), "--map", "x - y");
+    assert_reduces("3", "count", U32S(1, 2, 3), "--where", "x > -1");
+    assert_reduces("2147483648", "max", I32S(INT32_MIN, 5), "--map", "abs(x)");
+    assert_reduces("2147483648", "max", I32S(INT32_MIN, 5), "--map", "-x");
+    assert_reduces("1099511627776", "max", U8S(1, 40), "--map", "1 << x");
+}
+
+TEST(the_accumulator_holds_what_map_gives) {
+    assert_reduces("60000", U8S(200, 100), I32S(50000, 60000), "--map", "y", "--combine",
+                   "max(a, b)");
+    assert_reduces("12", BOOLS(1, 0, 1), I64S(7, 9, 5), "--map", "x * y", "--combine", "a + b");
+    assert_reduces("1e+300", F32S(1), F64S(1e300), "--map", "x * y", "--combine", "a + b");
+    assert_reduces("16777217", F32S(1), I32S(16777217), "--map", "x * y", "--combine", "a + b");
+    assert_reduces("16777216", F32S(1), I32S(16777217), "--map", "x * (f32)y", "--combine",
+                   "a + b");
+    assert_reduces("16777217", "sum", F32S(1), I32S(16777217), "--map", "x * y");
+}
+
+/* C leaves these undefined, and a GPU and a CPU would each go their own way. */
+TEST(what_c_leaves_open_has_one_answer) {
+    const int32_t values[] = {INT32_MIN};
+    assert_folds(SPEC(.inputs = "i32 x", .acc = "i32 v[7]", .combine = "a",
+                      .map = "const i32 minus_one = x / INT32_MAX, far = 40 + x % 2;\n"
+                             "i32 unset;\n"
+                             "r.v[0] = x / minus_one;\n"
+                             "r.v[1] = x % minus_one;\n"
+                             "r.v[2] = x >> far;\n"
+                             "r.v[3] = 1 << far;\n"
+                             "r.v[4] = (i32)(x * -4.0f);\n"
+                             "r.v[5] = (u8)(x * 1.0);\n"
+                             "r.v[6] = unset;"),
+                 values, "-2147483648 0 -1 0 2147483647 0 0");
+}
+
+TEST(complex_files_are_refused_where_their_parts_interact) {
+    const char *file = npy_file("<c16", "2,", (double[]){1, 2, 3, -4}, 32);
+    assert_reduces("4 -2", "sum", file);
+    assert_fails(JITFOLD("reduce", "prod", file), 1, "complex");
+    assert_fails(JITFOLD("reduce", "norm2", file), 1, "complex");
+    assert_fails(JITFOLD("reduce", "var", file), 1, "complex");
+}
+
+TEST(a_key_past_the_groups_is_refused_unless_skipped) {
+    const char *values = F64S(1, 2, 3);
+    const char *keys = I64S(1, 2, 3);
+    assert_fails(JITFOLD("reduce", "sum", values, "--keys", keys, "--groups", "3"), 1,
+                 "--skip-keys");
+    assert_reduces("0\n1\n2", "sum", values, "--keys", keys, "--groups", "3", "--skip-keys");
+
+    const int32_t numbers[] = {0, -1, 2, 3, 1};
+    jf_groups *groups = NULL;
+    jf_keys given = *KEYS(.data = on_device(numbers, sizeof numbers), .type = JF_TYPE_I32,
+                          .count = COUNT_OF(numbers), .group_count = 3);
+    assert_refused(jf_groups_create(context, &given, &groups), JF_ERROR_ARGUMENT,
+                   "keys[3] is past the last group");
+    given.group_count = 4;
+    assert_ok(jf_groups_create(context, &given, &groups));
+    hold_groups(groups);
+}
+
+SUITE(inference, CASE(division_keeps_the_fraction),
+      CASE(written_types_and_indices_keep_the_rules_of_c),
+      CASE(integers_widen_before_they_can_wrap), CASE(the_accumulator_holds_what_map_gives),
+      CASE(what_c_leaves_open_has_one_answer),
+      CASE(complex_files_are_refused_where_their_parts_interact),
+      CASE(a_key_past_the_groups_is_refused_unless_skipped))
