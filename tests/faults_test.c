@@ -86,13 +86,15 @@ TEST(every_snippet_is_checked) {
     const struct {
         const jf_spec *spec;
         const char *place;
-    } cases[] = {{SPEC(.inputs = "i32 x", .op = "sum", .where = "7 % x"), "where:1:3"},
-                 {SPEC(.inputs = "i32 x", .combine = "r = a; r /= b;"), "combine:1:10"},
-                 {SPEC(.inputs = "i32 x", .op = "min", .finish = "n % a"), "finish:1:3"},
-                 {SPEC(.inputs = "i32 x", .op = "sum", .map = "look_up(x)",
-                       .preamble = "const i32 table[4] = {1, 2, 3, 4};\n"
-                                   "i32 look_up(i32 k) { return table[k - 1]; }"),
-                  "preamble:2:34"}};
+    } cases[] = {
+        {SPEC(.inputs = "i32 x", .op = "sum", .where = "7 % x"), "where:1:3"},
+        {SPEC(.inputs = "i32 x", .combine = "r = a; r /= b;"), "combine:1:10"},
+        {SPEC(.inputs = "i32 x", .op = "sum", .map = "i32 h[4]; r = *&h[x - 1];"), "map:1:18"},
+        {SPEC(.inputs = "i32 x", .op = "min", .finish = "n % a"), "finish:1:3"},
+        {SPEC(.inputs = "i32 x", .op = "sum", .map = "look_up(x)",
+              .preamble = "const i32 table[4] = {1, 2, 3, 4};\n"
+                          "i32 look_up(i32 k) { return table[k - 1]; }"),
+         "preamble:2:34"}};
     int64_t got[2];
     for (size_t k = 0; k < COUNT_OF(cases); k++)
         assert_refused(fold(reducer_for(cases[k].spec), JOB(), values_with(77, 0), COUNT, got),

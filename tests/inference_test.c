@@ -10,6 +10,7 @@
 #define I32S(...) NPY("<i4", int32_t, __VA_ARGS__)
 #define U32S(...) NPY("<u4", uint32_t, __VA_ARGS__)
 #define I64S(...) NPY("<i8", int64_t, __VA_ARGS__)
+#define U64S(...) NPY("<u8", uint64_t, __VA_ARGS__)
 #define F32S(...) NPY("<f4", float, __VA_ARGS__)
 #define F64S(...) NPY("<f8", double, __VA_ARGS__)
 #define assert_reduces(wanted, ...) assert_prints(JITFOLD("reduce", __VA_ARGS__), wanted "\n")
@@ -43,6 +44,46 @@ TEST(integers_widen_before_they_can_wrap) {
     assert_reduces("2147483648", "max", I32S(INT32_MIN, 5), "--map", "abs(x)");
     assert_reduces("2147483648", "max", I32S(INT32_MIN, 5), "--map", "-x");
     assert_reduces("1099511627776", "max", U8S(1, 40), "--map", "1 << x");
+}
+
+TEST(a_value_that_may_need_either_sign_is_true_or_an_error) {
+    assert_reduces("0.5", "mean", U64S(1, 5), U64S(3, 2), "--map", "x - y");
+    assert_reduces("-2 3", "min,max", U64S(1, 5), U64S(3, 2), "--map", "x - y");
+    assert_reduces("-6", "sum", U64S(1, 5), "--map", "-x");
+    assert_reduces("1", "count", U64S(1, 5), "--where", "x - 2 < 0");
+    assert_reduces("1", "count", U32S(4000000000), "--where", "x * x > -1");
+    assert_reduces("16000000008000000001", "max", U32S(4000000000), "--map", "(x + 1) * (x + 1)");
+    assert_fails(JITFOLD("reduce", "max", U32S(4000000000), "--map", "x * (x - 1) / 2"), 1,
+                 "map:1:3: a value that may be negative was too large for an i64");
+}
+
+TEST(r_and_written_numbers_lose_nothing_either) {
+    assert_reduces("2500000009", "sum", I32S(50000, 3), "--map", "r = x; r *= r;");
+    assert_reduces("2500000000", "max", I32S(50000, 3), "--finish", "r = a; r *= r;");
+    assert_reduces("4.5", "sum", I32S(1, 3, 5), "--map", "r = x; r /= 2;");
+    assert_reduces("1.5", "sum", F64S(1, 4), "--map", "pow(x, -1 / 2)");
+    assert_reduces("2e+300", "sum", F32S(2), "--map", "x * 1e300");
+    assert_reduces("16777217", "max", F32S(9), "--map", "x > 5 ? 16777217 : x");
+    assert_reduces("9007199254740993", "max", F64S(1), "--map", "(u64)x * 9007199254740993");
+}
+
+TEST(less_usual_c_keeps_its_meaning) {
+    const int32_t values[] = {1, 3, 5};
+    assert_folds(SPEC(.inputs = "i32 x", .op = "sum",
+                      .map = "struct { u32 f : 3; } s; s.f = x; r = (s.f - 8) / x;"),
+                 values, "-8");
+    assert_folds(SPEC(.inputs = "i32 x", .op = "min",
+                      .preamble = "typedef struct { f32 w; i32 v; } S;",
+                      .map = "S s = {1, x * 1e10}; r = s.v;"),
+                 values, "2147483647");
+    assert_folds(SPEC(.inputs = "i32 x", .op = "sum",
+                      .preamble = "i32 bin(i32 v) { return v / 4; }",
+                      .map = "i32 h[2] = {64, 64}; h[bin(x)] >>= x; r = h[0] + h[1];"),
+                 values, "234");
+    assert_folds(SPEC(.inputs = "i32 x", .op = "sum",
+                      .map = "switch (x) { case 1:; i32 h[64]; h[i] += 2; for (int k = 0; k < 64; "
+                             "k++) r += h[k]; break; default: r = 1; }"),
+                 values, "4");
 }
 
 TEST(the_accumulator_holds_what_map_gives) {
@@ -100,7 +141,9 @@ TEST(a_key_past_the_groups_is_refused_unless_skipped) {
 
 SUITE(inference, CASE(division_keeps_the_fraction),
       CASE(written_types_and_indices_keep_the_rules_of_c),
-      CASE(integers_widen_before_they_can_wrap), CASE(the_accumulator_holds_what_map_gives),
-      CASE(what_c_leaves_open_has_one_answer),
+      CASE(integers_widen_before_they_can_wrap),
+      CASE(a_value_that_may_need_either_sign_is_true_or_an_error),
+      CASE(r_and_written_numbers_lose_nothing_either), CASE(less_usual_c_keeps_its_meaning),
+      CASE(the_accumulator_holds_what_map_gives), CASE(what_c_leaves_open_has_one_answer),
       CASE(complex_files_are_refused_where_their_parts_interact),
       CASE(a_key_past_the_groups_is_refused_unless_skipped))

@@ -79,6 +79,8 @@ TEST(a_combine_that_loses_a_field_or_an_operand) {
 TEST(values_that_no_type_holds) {
     const slip cases[] = {
         {SPEC(.types = "u64", .op = "count", .where = "x > -1"), "no type holds both"},
+        {SPEC(.types = "u8", .op = "max", .empty = "-1"), "u8, the type that the data gives"},
+        {F64(.op = "sum", .map = "4 / 3 * x"), "would drop the fraction"},
         {SPEC(.types = "u8", .op = "sum", .map = "x *= 300; r = x;"), "may not hold the new value"},
         {F64(.op = "sum", .acc = "i64", .map = "x / 2"), "cut to fit i64"},
     };
@@ -91,6 +93,8 @@ TEST(near_neighbours_are_taken) {
         F64(.op = "sum", .params = "f64 a", .map = "a * x * x"),
         F64(.op = "sum", .where = "1 < x && x < 3 && (x < 2) == (i < 2)"),
         I32(.op = "sum", .map = "(x ^ 0x2) + (x ^ x >> 1)", .where = "(x & 1) == 0"),
+        I32(.acc = "i32 ok, T at", .map = "{1, x}",
+            .combine = "{a.ok & b.ok & a.at <= b.at, b.at}"),
         SUMS(.combine = "r = a; r.s += b.s; r.t += b.t;"),
         SPEC(.inputs = "f64 v[3]", .op = "sum", .map = "v[2]")};
     for (size_t k = 0; k < COUNT_OF(specs); k++)

@@ -12,8 +12,8 @@
 #include "compile/nvrtc_library.h"
 
 /* Contraction is off so that bits match the CPU's. Diagnostic 940 is a missing `return`. */
-const char *const jf_nvrtc_flags[] = {"-std=c++17", "--fmad=false", "-default-device",
-                                      "--diag-error=940", NULL};
+const char *const jf_nvrtc_flags[] = {"-std=c++17",      "--fmad=false",     "--device-int128",
+                                      "-default-device", "--diag-error=940", NULL};
 
 /* These change no code, so they stay out of the cache key. Older versions refuse them. */
 static const struct {

@@ -36,6 +36,10 @@ static void describe_check(jf_fault fault, char *text, size_t size) {
     const long index = (long)bits_of(fault, 0, OFFSET_SHIFT) - LARGEST_INDEX;
     if (fault >> KIND_SHIFT == JF_FAULT_DIVISION)
         snprintf(text, size, "an integer was divided by zero");
+    else if (fault >> KIND_SHIFT == JF_FAULT_RANGE)
+        snprintf(text, size, "%s",
+                 "a value that may be negative was too large for an i64: cast an operand to (u64) "
+                 "or (f64)");
     else if (index == LARGEST_INDEX || index == -LARGEST_INDEX)
         snprintf(text, size, "an index was far outside its array");
     else
@@ -51,7 +55,7 @@ jf_status jf_report_fault(const jf_program *program, jf_fault fault) {
             "a job's offsets[%zu] and offsets[%zu], in device memory, are out of order or "
             "outside its input, so its outputs mean nothing",
             position, position + 1);
-    char text[64];
+    char text[128];
     describe_check(fault, text, sizeof text);
     if (program == NULL)
         return jf_refuse_argument("in a job's snippet %s, so its outputs mean nothing", text);

@@ -9,7 +9,8 @@
 typedef enum jf_fault_kind {
     JF_FAULT_OFFSETS,
     JF_FAULT_INDEX,
-    JF_FAULT_DIVISION
+    JF_FAULT_DIVISION,
+    JF_FAULT_RANGE
 } jf_fault_kind;
 
 typedef unsigned long long jf_fault;

@@ -69,6 +69,8 @@ static jf_type integer_holding(jf_type narrowest, jf_bounds bounds) {
 
 /* An f32 would round a count such as that of `x > 0`, and an f64 an input of 64 bits. */
 static jf_type type_holding(jf_type named, const jf_yield *yield, bool is_untyped) {
+    if (is_untyped && yield->needs_f64)
+        return JF_TYPE_F64;
     if (yield->has_floats || !yield->has_integers)
         return jf_type_is_float(named) || !yield->has_floats ? named : JF_TYPE_F64;
     if (!is_untyped)
@@ -76,10 +78,13 @@ static jf_type type_holding(jf_type named, const jf_yield *yield, bool is_untype
                        yield->long_type == JF_TYPE_NONE
                    ? named
                    : yield->long_type;
+    if (yield->long_type == JF_TYPE_I64 && yield->bounds.low < 0 && !jf_type_is_float(named))
+        return JF_TYPE_I64;
     if (!jf_type_is_float(named))
         return integer_holding(named, yield->bounds);
-    return yield->is_untyped && !jf_bounds_fit(yield->bounds, JF_TYPE_F64) ? yield->long_type
-                                                                           : JF_TYPE_F64;
+    const bool is_more_than_an_index = yield->is_untyped || yield->bounds.high >= INT64_MAX;
+    return is_more_than_an_index && !jf_bounds_fit(yield->bounds, JF_TYPE_F64) ? yield->long_type
+                                                                               : JF_TYPE_F64;
 }
 
 static jf_status type_for_yield(const jf_snippet *map, const jf_yield *yield, jf_type *type) {

@@ -242,7 +242,7 @@ static jf_status check_no_floor_division(const jf_snippet *snippet) {
         if (ends_value && strncmp(next, "//", 2) == 0 && reads_as_code(&snippet->scope, next + 2))
             return jf_refuse(&tokens->passage, (size_t)(next - tokens->passage.text),
                              "'//' starts a comment in C: for a whole quotient write "
-                             "'floor(x / y)', or write this comment as /* ... */");
+                             "'(i64)x / y' or 'floor(x / y)', or write this comment as /* ... */");
     }
     return JF_OK;
 }

@@ -5,6 +5,12 @@
  * the compiler can see more than the translator did, as in a loop over an array, nothing is left of
  * the check. */
 
+typedef __int128 jf_i128;
+
+#define JF_MAKE_ZERO(variable)                                                                     \
+    for (u64 jf_k = 0; jf_k < sizeof variable; jf_k++)                                             \
+    ((char *)&variable)[jf_k] = 0
+
 #if JF_MAY_FAULT
 
 /* Any thread may write the word, and one report is as good as another. */
@@ -24,6 +30,12 @@ JF_INLINE i64 jf_index(const jf_params *params, u64 check, i64 index, i64 length
                                     : index < -largest ? 0
                                                        : index + largest));
     return 0;
+}
+
+JF_INLINE i64 jf_fit_i64(const jf_params *params, u64 check, jf_i128 value) {
+    if (value != (i64)value)
+        jf_report(params, check);
+    return (i64)value;
 }
 
 /* The least integer over -1 wraps, as its negation does. */

@@ -22,10 +22,13 @@ static jf_type common_type(jf_type a, jf_type b) {
 
 /* The result of an operation on these, as yet of no type. */
 static jf_operand result_of(const jf_operand *operands, size_t count) {
-    jf_operand result = {.first = operands[0].first, .last = operands[count - 1].last};
+    jf_operand result = {
+        .first = operands[0].first, .last = operands[count - 1].last, .is_literal = true};
     for (const jf_operand *operand = operands; operand < operands + count; operand++) {
         result.typing = JF_MAX(result.typing, operand->typing);
         result.is_fraction |= operand->is_fraction;
+        result.is_literal &= operand->is_literal;
+        result.needs_f64 |= operand->needs_f64;
         result.has_effect |= operand->has_effect;
     }
     jf_set_type(&result, &jf_unknown_type);
@@ -40,7 +43,7 @@ static jf_operand as_truth(jf_operand result, jf_bounds bounds) {
     jf_set_type(&result, jf_number_type(JF_TYPE_I32));
     result.bounds = bounds;
     result.is_truth = true;
-    result.is_fraction = result.is_widened = false;
+    result.is_fraction = result.is_widened = result.needs_f64 = false;
     return result;
 }
 
@@ -62,13 +65,22 @@ static void widen(jf_parser *parser, jf_operand *operand, jf_type type) {
     operand->type = jf_number_type(type);
 }
 
+static bool is_rounded_by_f32(const jf_operand *integer, jf_typing typing) {
+    const jf_bound value = integer->bounds.low;
+    return integer->is_literal && typing == JF_UNTYPED
+               ? (jf_bound)(float)value != value
+               : integer->typing == JF_UNTYPED && !jf_bounds_fit(integer->bounds, JF_TYPE_F32);
+}
+
 /* C would round an integer of more than 24 bits to the f32 beside it. */
-static jf_type unify_floats(jf_parser *parser, jf_operand *operands, size_t count, jf_type common) {
+static jf_type unify_floats(jf_parser *parser, jf_operand *operands, size_t count, jf_type common,
+                            jf_operand *result) {
     for (jf_operand *operand = operands; operand < operands + count; operand++) {
-        if (common == JF_TYPE_F32 && is_in_map(parser) && operand->typing == JF_UNTYPED &&
-            jf_is_integer(operand) && !jf_bounds_fit(operand->bounds, JF_TYPE_F32)) {
+        if (common == JF_TYPE_F32 && is_in_map(parser) && jf_is_integer(operand) &&
+            is_rounded_by_f32(operand, result->typing)) {
             widen(parser, operand, JF_TYPE_F64);
             common = JF_TYPE_F64;
+            result->needs_f64 |= operand->is_literal;
         }
     }
     return common;
@@ -78,8 +90,40 @@ static jf_type unify_floats(jf_parser *parser, jf_operand *operands, size_t coun
 static jf_type type_holding(jf_type own, jf_bounds all) {
     if (own == JF_TYPE_U64 || jf_bounds_fit(all, own))
         return own;
-    return !jf_bounds_fit(all, JF_TYPE_I64) && jf_bounds_fit(all, JF_TYPE_U64) ? JF_TYPE_U64
-                                                                               : JF_TYPE_I64;
+    const jf_bounds nearly_u64 = {0, (jf_bound)1 << 64};
+    return !jf_bounds_fit(all, JF_TYPE_I64) && jf_bounds_include(nearly_u64, all) ? JF_TYPE_U64
+                                                                                  : JF_TYPE_I64;
+}
+
+/* Whether a value may be negative, and may as well need a u64: the difference of two u64 is so. */
+static bool may_need_either_sign(const jf_parser *parser, const jf_operand *operands, size_t count,
+                                 jf_bounds exact) {
+    bool has_u64 = false;
+    bool is_untyped = false;
+    for (const jf_operand *operand = operands; operand < operands + count; operand++) {
+        if (!jf_is_integer(operand))
+            return false;
+        has_u64 |= operand->typing == JF_UNTYPED && operand->bounds.high > INT64_MAX;
+        is_untyped |= operand->typing == JF_UNTYPED;
+    }
+    const bool is_mostly_high = exact.low >= INT64_MIN && exact.high > (jf_bound)3 << 62;
+    return is_in_map(parser) && is_untyped && exact.low < 0 && !jf_bounds_fit(exact, JF_TYPE_I64) &&
+           (has_u64 || is_mostly_high);
+}
+
+static void widen_to_128_bits(jf_parser *parser, const jf_operand *operands, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        parser->departs_from_c |= jf_wrap(parser, &operands[k], ")", "%s", "(jf_i128)(");
+}
+
+/* Such a value becomes an i64, and it is an error of the job if that can't hold it. */
+static jf_operand check_fits_i64(jf_parser *parser, const jf_word *operation,
+                                 const jf_operand *operands, size_t count, jf_operand result) {
+    widen_to_128_bits(parser, operands, count);
+    jf_wrap(parser, &result, ")", "jf_fit_i64(jf_p, %#llxULL, ",
+            jf_check_at(parser, JF_FAULT_RANGE, operation));
+    jf_set_type(&result, jf_number_type(JF_TYPE_I64));
+    return result;
 }
 
 /* Brings numbers to the one type that the operation works in, which `result` gets. `exact` bounds
@@ -95,7 +139,7 @@ static void unify(jf_parser *parser, jf_operand *operands, size_t count, jf_boun
         all = jf_bounds_of_either(all, operand->bounds);
     }
     if (jf_type_is_float(common)) {
-        jf_set_type(result, jf_number_type(unify_floats(parser, operands, count, common)));
+        jf_set_type(result, jf_number_type(unify_floats(parser, operands, count, common, result)));
         return;
     }
     const jf_type type = result->typing == JF_UNTYPED ? type_holding(own, all) : common;
@@ -133,18 +177,27 @@ static void call_instead(jf_parser *parser, jf_word *operation, const jf_operand
         operation->replacement = ",";
 }
 
-static bool is_written_number(const jf_operand *operand) {
-    return operand->first == operand->last && operand->first->token.kind == JF_TOKEN_NUMBER &&
-           !operand->first->is_expanded;
+/* In a spec with no types of its own, `1 / 3` can't have been meant as 0, and `3 / 2` may have been
+ * meant either way. A macro such as `N / 2` is surely C's. */
+static bool literals_divide_truly(jf_parser *parser, const jf_word *operation,
+                                  const jf_operand pair[2]) {
+    const jf_bound dividend = pair[0].bounds.low;
+    const jf_bound divisor = pair[1].bounds.low;
+    if (divisor == 0 || dividend % divisor == 0)
+        return false;
+    if (dividend / divisor != 0 && !pair[0].first->is_expanded && !pair[1].first->is_expanded)
+        jf_parser_refuse(parser, operation,
+                         "C would drop the fraction of these whole numbers: write one as a float, "
+                         "as in '3.0 / 2', or for C's division cast one, as in '(i64)3 / 2'");
+    return dividend / divisor == 0;
 }
 
-/* So does `1 / 3` in a spec that has no types of its own, where it can't have been meant as 0. */
-static bool divides_truly(const jf_parser *parser, const jf_operand pair[2]) {
+static bool divides_truly(jf_parser *parser, const jf_word *operation, const jf_operand pair[2]) {
     if (pair[0].is_cast || pair[1].is_cast || parser->constant_depth > 0 ||
         parser->snippet == NULL || !parser->snippet->scope.divides_truly)
         return false;
-    if (is_written_number(&pair[0]) && is_written_number(&pair[1]))
-        return pair[1].bounds.low != 0 && pair[0].bounds.low % pair[1].bounds.low != 0;
+    if (pair[0].is_literal && pair[1].is_literal)
+        return literals_divide_truly(parser, operation, pair);
     return pair[0].typing != JF_WRITTEN || pair[1].typing != JF_WRITTEN;
 }
 
@@ -180,6 +233,11 @@ static jf_operand compare(jf_parser *parser, const jf_word *operation, jf_operan
     if (!are_numbers(pair, 2))
         return as_truth(result, TRUTH);
     check_signs_agree(parser, pair, true);
+    if (may_need_either_sign(parser, pair, 2,
+                             jf_bounds_of_either(pair[0].bounds, pair[1].bounds))) {
+        widen_to_128_bits(parser, pair, 2);
+        return as_truth(result, TRUTH);
+    }
     unify(parser, pair, 2, pair[0].bounds, &result);
     if (!jf_is_integer(&result) || !jf_bounds_are_one_value(result.bounds) ||
         !jf_bounds_are_one_value(pair[1].bounds))
@@ -218,13 +276,16 @@ static jf_operand calculate(jf_parser *parser, jf_word *operation, jf_operand pa
         parser->yields->has_arithmetic = true;
     if (symbol == '<' || symbol == '>')
         return are_integers ? apply_shift(parser, operation, pair) : result;
-    if (symbol == '/' && are_integers && divides_truly(parser, pair)) {
+    if (symbol == '/' && are_integers && divides_truly(parser, operation, pair)) {
         widen(parser, &pair[0], JF_TYPE_F64);
         result.is_fraction = true;
     }
     if (strchr("&|^", symbol) == NULL)
         check_signs_agree(parser, pair, symbol == '%');
-    unify(parser, pair, 2, jf_bounds_apply(symbol, pair[0].bounds, pair[1].bounds), &result);
+    const jf_bounds exact = jf_bounds_apply(symbol, pair[0].bounds, pair[1].bounds);
+    if (strchr("+-*", symbol) != NULL && may_need_either_sign(parser, pair, 2, exact))
+        return check_fits_i64(parser, operation, pair, 2, result);
+    unify(parser, pair, 2, exact, &result);
     if ((symbol == '/' || symbol == '%') && jf_is_integer(&result))
         check_division(parser, operation, pair, &result);
     result.is_truth = pair[0].is_truth && pair[1].is_truth && strchr("&|^", symbol) != NULL;
@@ -262,6 +323,9 @@ jf_operand jf_apply_unary(jf_parser *parser, jf_word *operation, jf_operand oper
     if (!jf_is_number(&operand))
         return result;
     const jf_bounds negative = negated(operand.bounds);
+    result.first = operation;
+    if (jf_word_is(operation, "-") && may_need_either_sign(parser, &operand, 1, negative))
+        return check_fits_i64(parser, operation, &operand, 1, result);
     unify(parser, &operand, 1,
           jf_word_is(operation, "+")   ? operand.bounds
           : jf_word_is(operation, "-") ? negative
@@ -314,17 +378,17 @@ jf_operand jf_apply_function(jf_parser *parser, const jf_function *function,
     for (size_t k = 0; k < count; k++)
         common = common_type(common, arguments[k].type->number);
     const bool is_f32 =
-        function->is_f32 || unify_floats(parser, arguments, count, common) == JF_TYPE_F32;
+        function->is_f32 || unify_floats(parser, arguments, count, common, &result) == JF_TYPE_F32;
     jf_set_type(&result, jf_number_type(is_f32 ? JF_TYPE_F32 : JF_TYPE_F64));
     return result;
 }
 
 void jf_apply_index(jf_parser *parser, const jf_operand *array, const jf_word *bracket,
-                    const jf_operand *index) {
+                    const jf_operand *index, bool is_address) {
     if (array->type->form != JF_FORM_ARRAY || !jf_is_integer(index))
         return;
     const int64_t length = array->type->length;
-    if (jf_bounds_include((jf_bounds){0, length - 1}, index->bounds))
+    if (jf_bounds_include((jf_bounds){0, length - 1 + is_address}, index->bounds))
         return;
     if (length > 0 && jf_bounds_are_one_value(index->bounds) && parser->dead_depth == 0)
         jf_parser_refuse(parser, index->first,
@@ -332,9 +396,9 @@ void jf_apply_index(jf_parser *parser, const jf_operand *array, const jf_word *b
                          length - 1);
     const char *whole = length > 0 ? "" : jf_copy_operand(parser, array);
     const char *closing =
-        length > 0
-            ? jf_arena_printf(&parser->arena, "), %" PRId64 ")", length)
-            : jf_arena_printf(&parser->arena, "), sizeof(%s) / sizeof(%s)[0])", whole, whole);
+        length > 0 ? jf_arena_printf(&parser->arena, "), %" PRId64 ")", length + is_address)
+                   : jf_arena_printf(&parser->arena, "), sizeof(%s) / sizeof(%s)[0] + %d)", whole,
+                                     whole, is_address);
     if (closing == NULL)
         jf_parser_fail(parser, jf_out_of_memory());
     else

@@ -12,6 +12,7 @@ static void add_to_yield(jf_yield *yield, const jf_operand *value) {
     if (jf_is_float(value)) {
         yield->has_floats = true;
         yield->has_f64 |= value->type->number == JF_TYPE_F64;
+        yield->needs_f64 |= value->needs_f64;
         return;
     }
     const jf_type type = value->type->number;
@@ -23,10 +24,24 @@ static void add_to_yield(jf_yield *yield, const jf_operand *value) {
         yield->long_type = yield->long_type == JF_TYPE_I64 ? JF_TYPE_I64 : type;
 }
 
+/* Nobody chose that type, so nobody can have meant -1 as all ones. */
+static void check_empty_fits(jf_parser *parser, const jf_member *member, const jf_operand *value) {
+    const jf_program *program = parser->program;
+    if (parser->snippet == &program->empty && jf_record_has_untyped(&program->inputs) &&
+        program->draft.fields[JF_KEY_ACC].text == NULL && jf_is_integer(value) &&
+        !jf_type_is_float(member->type) && jf_bounds_are_one_value(value->bounds) &&
+        !jf_bounds_fit(value->bounds, member->type))
+        jf_parser_refuse(parser, value->first,
+                         "%s, the type that the data gives, can't hold this: set 'acc' to one "
+                         "that does",
+                         jf_type_name(member->type));
+}
+
 void jf_give(jf_parser *parser, const jf_member *member, const jf_operand *value) {
     const jf_scope *scope = &parser->snippet->scope;
     if (!jf_is_number(value))
         return;
+    check_empty_fits(parser, member, value);
     if (parser->yields != NULL)
         add_to_yield(&parser->yields[member - scope->target->members], value);
     else if (jf_is_float(value) && !jf_type_is_float(member->type) && !scope->cuts_floats)
@@ -133,10 +148,20 @@ static jf_operand apply_compound(jf_parser *parser, jf_word *binary, jf_word *le
     return jf_apply_binary(parser, binary, target, value);
 }
 
+/* A helper can change only what it is given the address of. */
+static bool changes_something(const jf_operand *operand) {
+    for (const jf_word *word = operand->first; operand->has_effect && word <= operand->last; word++)
+        if (jf_word_is_one_of(word, " ++ -- = += -= *= /= %= &= |= ^= <<= >>= ") ||
+            (jf_word_is(word, "&") && word > operand->first &&
+             jf_word_is_one_of(word - 1, " ( , ")))
+            return true;
+    return false;
+}
+
 /* Writes `target = (target) op (value)`, with whatever that operation and its conversion need. */
 static void spell_out(jf_parser *parser, jf_word *operation, jf_word *binary,
                       const jf_operand *target, const jf_operand *value) {
-    if (target->has_effect)
+    if (changes_something(target))
         jf_parser_refuse(parser, operation,
                          "this must read its target again, which has a side effect: make that a "
                          "statement of its own");

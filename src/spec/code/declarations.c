@@ -14,6 +14,7 @@ static const char NUMBER_KEYWORDS[] = " void char short int long float double si
 typedef struct specifiers {
     const jf_c_type *type;
     bool is_typedef, is_static, is_const;
+    bool starts_loop;
 } specifiers;
 
 typedef struct declarator {
@@ -52,9 +53,11 @@ static void read_members(jf_parser *parser, jf_c_type *owner) {
          inner = inner->older)
         jf_add_symbol(parser, &owner->members, *inner);
     do {
-        const declarator member = read_declarator(parser, base);
-        if (jf_accept(parser, ":"))
-            jf_read_constant(parser);
+        declarator member = read_declarator(parser, base);
+        /* C promotes a narrow bit-field to int, whatever its type. */
+        if (jf_accept(parser, ":") && jf_read_constant(parser).bounds.high < 32 &&
+            member.type->number != JF_TYPE_BOOL)
+            member.type = jf_number_type(JF_TYPE_I32);
         if (member.name != NULL)
             jf_add_symbol(parser, &owner->members,
                           (jf_symbol){.name = member.name->token, .type = member.type});
@@ -244,7 +247,14 @@ static int64_t rough_size(const jf_c_type *type, int *budget) {
     return JF_MIN(size, LARGEST_VARIABLE + 1);
 }
 
-/* The items of a list for a struct are not matched with its fields, and so convert as in C. */
+/* Of item `number` in a list for `type`. Past a field whose braces may be left out, it is unknown.
+ */
+static const jf_c_type *item_type(const jf_c_type *type, size_t number, bool are_braced) {
+    if (type->form != JF_FORM_STRUCT)
+        return type->form == JF_FORM_ARRAY ? type->inner : type;
+    return are_braced ? jf_member_type(type, number) : &jf_unknown_type;
+}
+
 static void read_initialiser(jf_parser *parser, const jf_c_type *type, jf_symbol *constant) {
     if (!jf_word_is(parser->at, "{")) {
         const jf_operand value = jf_read_assignment(parser);
@@ -259,20 +269,41 @@ static void read_initialiser(jf_parser *parser, const jf_c_type *type, jf_symbol
     }
     if (!jf_enter_nesting(parser))
         return;
-    do
-        jf_next_word(parser);
-    while (!jf_word_is(parser->at, "}") &&
-           (read_initialiser(parser, type, NULL), jf_word_is(parser->at, ",")));
+    jf_next_word(parser);
+    bool are_braced = true;
+    for (size_t number = 0; !jf_word_is(parser->at, "}"); number++) {
+        const jf_c_type *item = item_type(type, number, are_braced);
+        are_braced &= item->form == JF_FORM_NUMBER || jf_word_is(parser->at, "{");
+        read_initialiser(parser, item, NULL);
+        if (!jf_accept(parser, ","))
+            break;
+    }
     jf_expect(parser, "}");
     parser->depth--;
 }
 
-/* A variable with no initialiser starts as zero, but where C++ would refuse a jump past that. */
+/* C++ refuses a jump past an initialiser, so where there are jumps a statement does it. */
+static void start_as_zero(jf_parser *parser, const specifiers *base, const jf_symbol *variable) {
+    if (!parser->has_jumps || base->starts_loop) {
+        jf_insert_after(parser, parser->at - 1, " = JF_ZERO");
+        return;
+    }
+    jf_word *last = parser->at;
+    while (last + 1 < parser->end && !jf_word_is(last, ";"))
+        last++;
+    const char *clearing =
+        jf_arena_printf(&parser->arena, "; JF_MAKE_ZERO(%.*s);", JF_TOKEN_TEXT(&variable->name));
+    if (clearing == NULL)
+        jf_parser_fail(parser, jf_out_of_memory());
+    else
+        jf_insert_after(parser, last, clearing);
+}
+
 static void read_value(jf_parser *parser, const specifiers *base, jf_symbol *variable) {
     const bool is_static = variable->kind == JF_SYMBOL_STATIC;
     if (!jf_accept(parser, "=")) {
-        if (!is_static && !parser->has_jumps && !jf_has_ended(parser))
-            jf_insert_after(parser, parser->at - 1, " = JF_ZERO");
+        if (!is_static && !jf_has_ended(parser))
+            start_as_zero(parser, base, variable);
         return;
     }
     variable->is_being_initialised = variable->type->form == JF_FORM_NUMBER;
@@ -322,10 +353,12 @@ static void mark_constant(const jf_parser *parser, jf_word *word) {
         word->replacement = "JF_CONSTANT";
 }
 
-void jf_read_declaration(jf_parser *parser, bool is_at_file_scope) {
+void jf_read_declaration(jf_parser *parser, jf_declaration_place place) {
+    const bool is_at_file_scope = place == JF_AT_FILE_SCOPE;
     if (is_at_file_scope)
         mark_constant(parser, parser->at);
-    const specifiers base = read_specifiers(parser);
+    specifiers base = read_specifiers(parser);
+    base.starts_loop = place == JF_AT_START_OF_LOOP;
     while (!jf_has_ended(parser) && !jf_word_is(parser->at, ";")) {
         const declarator declared = read_declarator(parser, base.type);
         jf_symbol *symbol =

@@ -71,16 +71,6 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
     call->last = jf_expect(parser, ")");
 }
 
-static const jf_c_type *parameter_type(const jf_c_type *function, size_t number) {
-    size_t count = 0;
-    for (const jf_symbol *parameter = function->members; parameter; parameter = parameter->older)
-        count++;
-    const jf_symbol *parameter = function->members;
-    for (; count > number + 1; count--)
-        parameter = parameter->older;
-    return number < count ? parameter->type : &jf_unknown_type;
-}
-
 /* The user's functions take the params first, since a check in one reports through them. */
 static void read_call(jf_parser *parser, jf_word *bracket, jf_operand *callee) {
     const jf_c_type *type =
@@ -94,7 +84,7 @@ static void read_call(jf_parser *parser, jf_word *bracket, jf_operand *callee) {
         if (k > 0)
             jf_expect(parser, ",");
         const jf_operand argument = jf_read_assignment(parser);
-        jf_convert(parser, &argument, is_known ? parameter_type(type, k) : &jf_unknown_type);
+        jf_convert(parser, &argument, is_known ? jf_member_type(type, k) : &jf_unknown_type);
     }
     derive(callee, is_known ? type->inner : &jf_unknown_type);
     callee->has_effect = true;
@@ -133,14 +123,13 @@ static void enter_element(jf_operand *operand) {
         derive(operand, type->form == JF_FORM_POINTER ? type->inner : &jf_unknown_type);
 }
 
-/* `&v[n]` may point just past an array, so it is not checked. */
 static void read_index(jf_parser *parser, const jf_word *bracket, bool wants_address,
                        jf_operand *array) {
     const jf_operand index = jf_read_expression(parser);
     jf_word *closing = jf_expect(parser, "]");
     jf_check_whole_number(parser, &index);
-    if (!wants_address || jf_word_is_one_of(parser->at, " [ . -> "))
-        jf_apply_index(parser, array, bracket, &index);
+    jf_apply_index(parser, array, bracket, &index,
+                   wants_address && !jf_word_is_one_of(parser->at, " [ . -> "));
     enter_element(array);
     array->last = closing;
     array->has_effect |= index.has_effect;
@@ -301,6 +290,7 @@ static void read_branches(jf_parser *parser, jf_operand *condition) {
     if (jf_is_integer(&chosen) && (is_first_dead || is_second_dead))
         chosen.bounds = jf_bounds_as((is_first_dead ? second : first).bounds, chosen.type->number);
     chosen.first = condition->first;
+    chosen.is_literal = false;
     chosen.has_effect |= condition->has_effect;
     *condition = chosen;
 }

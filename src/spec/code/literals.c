@@ -1,4 +1,5 @@
 /* The types and values of numbers, characters and strings. */
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,11 +23,19 @@ static jf_type type_of_integer(const jf_token *number, jf_bounds value, bool is_
     return !is_unsigned && jf_bounds_fit(value, JF_TYPE_I64) ? JF_TYPE_I64 : JF_TYPE_U64;
 }
 
+/* Going by the exponent alone, since strtod would heed the locale. */
+static bool is_past_f32(const jf_token *number, bool is_hex) {
+    const size_t digits = strcspn(number->start, is_hex ? "pP" : "eE");
+    return digits < number->length && labs(strtol(number->start + digits + 1, NULL, 10) % 100000) >
+                                          (is_hex ? FLT_MAX_EXP - 1 : FLT_MAX_10_EXP);
+}
+
 static void read_number(const jf_parser *parser, const jf_token *number, jf_operand *literal) {
     const int prefix = number->length > 2 && number->start[0] == '0' ? number->start[1] | ' ' : 0;
     if (has_any_of(number, prefix == 'x' ? ".pP" : ".eE")) {
         const bool is_f32 = (number->start[number->length - 1] | ' ') == 'f';
         jf_set_type(literal, jf_number_type(is_f32 ? JF_TYPE_F32 : JF_TYPE_F64));
+        literal->needs_f64 = !is_f32 && is_past_f32(number, prefix == 'x');
         return;
     }
     const jf_bounds value = jf_bounds_at(prefix == 'b' ? strtoull(number->start + 2, NULL, 2)
@@ -34,6 +43,7 @@ static void read_number(const jf_parser *parser, const jf_token *number, jf_oper
     const bool is_wide = parser->is_in_condition || has_any_of(number, "lL");
     jf_set_type(literal, jf_number_type(type_of_integer(number, value, is_wide)));
     literal->bounds = value;
+    literal->is_literal = true;
 }
 
 void jf_read_literal(jf_parser *parser, const jf_word *word, jf_operand *literal) {

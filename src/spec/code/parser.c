@@ -119,6 +119,16 @@ jf_symbol *jf_find_symbol(jf_symbol *list, const jf_token *name, bool is_tag) {
     return list;
 }
 
+const jf_c_type *jf_member_type(const jf_c_type *owner, size_t number) {
+    size_t count = 0;
+    for (const jf_symbol *member = owner->members; member; member = member->older)
+        count++;
+    const jf_symbol *member = owner->members;
+    for (; count > number + 1; count--)
+        member = member->older;
+    return number < count ? member->type : &jf_unknown_type;
+}
+
 /* ---- Edits ---- */
 
 static jf_insertion *make_insertion(jf_parser *parser, const char *text, jf_insertion *next) {

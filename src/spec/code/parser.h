@@ -80,6 +80,8 @@ typedef struct jf_operand {
     bool is_widened;  /* if it is a u64, no input is one, so it may turn signed */
     bool is_fraction; /* a float only because `/` kept the fraction */
     bool is_truth;    /* a bool, or what a comparison gives */
+    bool is_literal;  /* made of written numbers alone */
+    bool needs_f64;   /* it comes of a number that an f32 can't hold */
     bool has_effect;
 } jf_operand;
 
@@ -126,6 +128,9 @@ typedef struct jf_parser {
 extern const jf_c_type jf_unknown_type;
 const jf_c_type *jf_number_type(jf_type type);
 const jf_c_type *jf_make_type(jf_parser *parser, jf_c_type type);
+
+/* Of a struct's member or a function's parameter, counted from the first; unknown past the last. */
+const jf_c_type *jf_member_type(const jf_c_type *owner, size_t number);
 
 static inline bool jf_is_number(const jf_operand *operand) {
     return operand->type->form == JF_FORM_NUMBER;
@@ -205,8 +210,9 @@ jf_operand jf_apply_binary(jf_parser *parser, jf_word *operation, jf_operand lef
 jf_operand jf_apply_unary(jf_parser *parser, jf_word *operation, jf_operand operand);
 jf_operand jf_apply_choice(jf_parser *parser, jf_operand one, jf_operand other);
 jf_operand jf_apply_function(jf_parser *parser, const jf_function *function, jf_operand *arguments);
+/* An address may be taken just past the end. */
 void jf_apply_index(jf_parser *parser, const jf_operand *array, const jf_word *bracket,
-                    const jf_operand *index);
+                    const jf_operand *index, bool is_address);
 
 /* Where C converts a value by itself, or by a cast. */
 void jf_convert(jf_parser *parser, const jf_operand *value, const jf_c_type *type);
@@ -236,7 +242,12 @@ void jf_check_has_effect(jf_parser *parser, const jf_operand *unused);
 
 bool jf_starts_type(const jf_parser *parser, const jf_word *word);
 const jf_c_type *jf_read_type_name(jf_parser *parser);
-void jf_read_declaration(jf_parser *parser, bool is_at_file_scope);
+typedef enum jf_declaration_place {
+    JF_AT_FILE_SCOPE,
+    JF_IN_BLOCK,
+    JF_AT_START_OF_LOOP
+} jf_declaration_place;
+void jf_read_declaration(jf_parser *parser, jf_declaration_place place);
 void jf_read_statement(jf_parser *parser);
 
 /* Refuses code that has grown past the limit. */

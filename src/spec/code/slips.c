@@ -41,7 +41,10 @@ void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_opera
         jf_parser_refuse(parser, operation,
                          "'^' is xor in C: for a power write 'x * x' or 'pow(x, 2)', and for xor "
                          "write the number in hex, as in '0x2'");
-    if (jf_word_is_one_of(operation, " & | ^ ") &&
+    /* A `combine` often joins flags so, as in `a.is_sorted & a.last <= b.first`. */
+    const bool is_in_combine =
+        parser->snippet != NULL && parser->snippet->scope.stage == JF_STAGE_COMBINE;
+    if (jf_word_is_one_of(operation, " & | ^ ") && !is_in_combine &&
         (compares_before_masking(left, right) || compares_before_masking(right, left)))
         jf_parser_refuse(parser, operation,
                          "C compares before it takes '%c': say which comes first with brackets, "

@@ -31,9 +31,9 @@ static void read_if(jf_parser *parser) {
     parser->dead_depth = dead_depth;
 }
 
-static void read_simple_statement(jf_parser *parser) {
+static void read_simple_statement(jf_parser *parser, jf_declaration_place place) {
     if (jf_starts_type(parser, parser->at)) {
-        jf_read_declaration(parser, false);
+        jf_read_declaration(parser, place);
     } else if (!jf_has_ended(parser) && !jf_accept(parser, ";")) {
         const jf_operand unused = jf_read_expression(parser);
         end_statement(parser);
@@ -44,7 +44,7 @@ static void read_simple_statement(jf_parser *parser) {
 static void read_for(jf_parser *parser) {
     jf_symbol *outside = parser->symbols;
     jf_expect(parser, "(");
-    read_simple_statement(parser);
+    read_simple_statement(parser, JF_AT_START_OF_LOOP);
     if (!jf_word_is(parser->at, ";"))
         jf_read_expression(parser);
     jf_expect(parser, ";");
@@ -109,7 +109,7 @@ void jf_read_statement(jf_parser *parser) {
             jf_next_word(parser);
         end_statement(parser);
     } else {
-        read_simple_statement(parser);
+        read_simple_statement(parser, JF_IN_BLOCK);
     }
     parser->depth--;
 }

@@ -113,6 +113,15 @@ static void check_macros_hide_nothing(jf_parser *parser, const jf_record *record
     }
 }
 
+/* `r` is untyped too, where its type is inferred from untyped data. */
+static jf_typing typing_of_result(const jf_program *program, const jf_scope *scope) {
+    if (scope->stage == JF_STAGE_FINISH && scope->divides_truly && !scope->cuts_floats)
+        return scope->is_operand_untyped ? JF_UNTYPED : JF_DIVIDES_TRULY;
+    const bool is_inferred = scope->stage == JF_STAGE_MAP && scope->target != &program->truth &&
+                             program->draft.fields[JF_KEY_ACC].text == NULL;
+    return is_inferred && jf_record_has_untyped(scope->inputs) ? JF_UNTYPED : JF_WRITTEN;
+}
+
 static void declare_names(jf_parser *parser) {
     const jf_scope *scope = &parser->snippet->scope;
     if (parser->macros != NULL) {
@@ -138,9 +147,7 @@ static void declare_names(jf_parser *parser) {
         return;
     jf_symbol result = symbol_of_record(parser, scope->target, scope->target->is_scalar);
     result.kind = JF_SYMBOL_RESULT;
-    result.typing = scope->stage == JF_STAGE_FINISH && scope->divides_truly && !scope->cuts_floats
-                        ? JF_DIVIDES_TRULY
-                        : JF_WRITTEN;
+    result.typing = typing_of_result(parser->program, scope);
     predefine(parser, "r", "the result", result);
 }
 
@@ -199,7 +206,7 @@ static void read_snippet(jf_parser *parser) {
 static void read_preamble(jf_parser *parser) {
     while (!jf_has_ended(parser))
         if (!jf_accept(parser, ";"))
-            jf_read_declaration(parser, true);
+            jf_read_declaration(parser, JF_AT_FILE_SCOPE);
 }
 
 /* Reads a preamble, or the snippet if there is one. With an arena, it keeps the translation. */

@@ -22,6 +22,7 @@ typedef struct jf_yield {
     jf_bounds bounds; /* of the integers */
     bool has_floats, has_integers;
     bool has_f64;        /* among the floats */
+    bool needs_f64;      /* and one comes of a written number that an f32 can't hold */
     bool is_untyped;     /* an integer comes from an input with no declared type */
     jf_type long_type;   /* i64 or u64, if an integer has that type */
     bool has_arithmetic; /* in the first yield: it adds, subtracts, multiplies or shifts such
