@@ -1,18 +1,22 @@
-"""Just enough of jitfold.h, through ctypes, to run jobs on PyTorch's tensors."""
+"""Just enough of jitfold.h, through ctypes, to run jobs on the arrays of NumPy and PyTorch."""
 
 import ctypes
 import sys
+from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 
-import torch
-
-AXES, GROUPS = 1, 4
+AXES, OFFSETS, GROUPS = 1, 3, 4
 I64 = 5
 
 
 # A struct may stop short of the header's: `struct_size` tells the library how much there is.
 class Options(ctypes.Structure):
-    _fields_ = (("struct_size", c_size_t), ("device", c_char_p))
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("device", c_char_p),
+        ("cache_dir", c_char_p),
+        ("threads", c_size_t),
+    )
 
 
 class Spec(ctypes.Structure):
@@ -23,7 +27,7 @@ class Spec(ctypes.Structure):
 
 
 class Input(ctypes.Structure):
-    _fields_ = (("data", c_void_p), ("strides", c_void_p), ("type", c_int))
+    _fields_ = (("data", c_void_p), ("strides", POINTER(c_int64)), ("type", c_int))
 
 
 class Keys(ctypes.Structure):
@@ -59,54 +63,76 @@ class Job(ctypes.Structure):
         ("axes", c_uint64),
         ("every", c_int64),
         ("groups", c_void_p),
+        ("offsets", c_void_p),
+        ("segment_count", c_int64),
+        ("offset_type", c_int),
     )
 
 
-class Fold:
-    """Operators over a contiguous f32 tensor, on the device where it lies. A call only enqueues."""
+class Plan(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("kernel", c_char_p),
+        *(
+            (name, c_size_t)
+            for name in ("block_size", "grid_size", "piece_length", "launches", "registers")
+        ),
+        ("occupancy", ctypes.c_double),
+        ("workspace_size", c_size_t),
+    )
 
-    def __init__(self, library: ctypes.CDLL, op: str, values: torch.Tensor, outputs: int) -> None:
+
+class Reducer:
+    """A spec on a context of its own. `threads` of 0 means every core."""
+
+    def __init__(self, library: ctypes.CDLL, device: str, threads: int = 0, **fields: str) -> None:
         self.library = library
-        self.values = values
-        self.context, self.reducer = c_void_p(), c_void_p()
-        options = Options(ctypes.sizeof(Options), values.device.type.encode())
-        spec = Spec(ctypes.sizeof(Spec), inputs=b"f32 x", op=op.encode())
+        self.context, self.handle = c_void_p(), c_void_p()
+        options = Options(ctypes.sizeof(Options), device.encode(), threads=threads)
+        spec = Spec(ctypes.sizeof(Spec), **{key: text.encode() for key, text in fields.items()})
         self.require(library.jf_context_create(byref(options), byref(self.context)))
-        self.require(library.jf_reducer_create(self.context, byref(spec), byref(self.reducer)))
-        size = outputs * library.jf_reducer_size(self.reducer, 0)
-        self.result = torch.zeros(size, dtype=torch.uint8, device=values.device)
-        self.job = Job(
-            ctypes.sizeof(Job),
-            ndim=values.ndim,
-            shape=(c_int64 * values.ndim)(*values.shape),
-            inputs=ctypes.pointer(Input(values.data_ptr())),
-            input_count=1,
-            output=self.result.data_ptr(),
-            output_size=size,
-        )
+        self.require(library.jf_reducer_create(self.context, byref(spec), byref(self.handle)))
+        self.result_size: int = library.jf_reducer_size(self.handle, 0)
 
     def require(self, status: int) -> None:
         if status != 0:
             sys.exit(self.library.jf_last_error().decode())
 
-    def along(self, axes: tuple[int, ...]) -> "Fold":
-        self.job.grouping = AXES
-        self.job.axes = sum(1 << axis for axis in axes)
-        return self
+    def prepare(self, job: Job) -> Plan:
+        plan = Plan(ctypes.sizeof(Plan))
+        self.require(self.library.jf_prepare(self.handle, byref(job), byref(plan)))
+        return plan
 
-    def by_keys(self, keys: torch.Tensor, group_count: int) -> "Fold":
-        """Sorts i64 keys, and destroys the groups that it had before."""
-        self.library.jf_groups_destroy(c_void_p(self.job.groups))
+    def run(self, job: Job) -> None:
+        self.require(self.library.jf_run(self.handle, byref(job)))
+
+    def sort_keys(self, job: Job, address: int, count: int, group_count: int) -> None:
+        """Groups the job by i64 keys, and destroys the groups that it had before."""
+        self.library.jf_groups_destroy(c_void_p(job.groups))
         groups = c_void_p()
-        given = Keys(ctypes.sizeof(Keys), keys.data_ptr(), keys.numel(), group_count, type=I64)
+        given = Keys(ctypes.sizeof(Keys), address, count, group_count, type=I64)
         self.require(self.library.jf_groups_create(self.context, byref(given), byref(groups)))
-        self.job.grouping = GROUPS
-        self.job.groups = groups
-        return self
+        job.grouping = GROUPS
+        job.groups = groups
 
-    def __call__(self) -> "Fold":
-        self.require(self.library.jf_run(self.reducer, byref(self.job)))
-        return self
+
+def make_job(
+    shape: Sequence[int], inputs: Sequence[tuple[int, Sequence[int]]], axes: Sequence[int] = ()
+) -> Job:
+    """Each input is an address and its strides in bytes. With no `axes`, all are folded."""
+    views = (Input * len(inputs))()
+    for view, (address, strides) in zip(views, inputs, strict=True):
+        view.data = address
+        view.strides = (c_int64 * len(shape))(*strides)
+    return Job(
+        ctypes.sizeof(Job),
+        ndim=len(shape),
+        shape=(c_int64 * len(shape))(*shape),
+        inputs=views,
+        input_count=len(inputs),
+        grouping=AXES if axes else 0,
+        axes=sum(1 << axis for axis in axes),
+    )
 
 
 def load(path: str) -> ctypes.CDLL:

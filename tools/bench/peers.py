@@ -7,54 +7,39 @@ against the CPU back end's, which the tests hold to the recursive definition.
 """
 
 import ctypes
-import math
-import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
 
 import torch
-from binding import Fold, load
+from binding import Reducer, load
+from tensors import Call, Fold, Times, race, require_same_bits
 
-Times = tuple[float, float]
-Call = Callable[[], object]
 Case = Callable[[ctypes.CDLL, torch.Tensor], Times]
 
 
-def time_batch(call: Call, calls: int) -> float:
-    """Microseconds a call, on the GPU's clock, over calls back to back."""
-    start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    start.record()
-    for _ in range(calls):
-        call()
-    stop.record()
-    stop.synchronize()
-    return float(start.elapsed_time(stop)) * 1e3 / calls
-
-
-def race(ours: Call, rival: Call, rounds: int = 21, calls: int = 5) -> Times:
-    ours()
-    rival()
-    times = [(time_batch(ours, calls), time_batch(rival, calls)) for _ in range(rounds)]
-    return statistics.median(t[0] for t in times), statistics.median(t[1] for t in times)
-
-
-def require_same_bits(on_gpu: Fold, on_cpu: Fold) -> None:
-    if not torch.equal(on_gpu.result.cpu(), on_cpu().result):
-        sys.exit("the GPU's bits are not the CPU's")
+def fold_of(
+    library: ctypes.CDLL,
+    op: str,
+    x: torch.Tensor,
+    axes: tuple[int, ...] = (),
+    outputs: int | None = None,
+) -> Fold:
+    """On the device where the f32 tensor lies."""
+    return Fold(Reducer(library, x.device.type, inputs="f32 x", op=op), [x], axes, outputs)
 
 
 def fused(library: ctypes.CDLL, x: torch.Tensor) -> Times:
     op = "min, max, argmax, mean, var"
-    ours = Fold(library, op, x, 1)
+    ours = fold_of(library, op, x)
     times = race(ours, lambda: (x.aminmax(), x.argmax(), torch.var_mean(x, correction=0)))
-    require_same_bits(ours, Fold(library, op, x.cpu(), 1))
+    require_same_bits(ours, fold_of(library, op, x.cpu()))
     return times
 
 
 def logsumexp(library: ctypes.CDLL, x: torch.Tensor) -> Times:
     """`exp` is outside the promise of equal bits, so this is checked against an f64 result."""
-    ours = Fold(library, "logsumexp", x, 1)
+    ours = fold_of(library, "logsumexp", x)
     times = race(ours, lambda: x.logsumexp(0))
     exact = float(x.double().logsumexp(0))
     if not abs(float(ours.result.view(torch.float32)[0]) - exact) <= 3e-7 * abs(exact):
@@ -66,21 +51,21 @@ def along(
     op: str, shape: tuple[int, ...], axes: tuple[int, ...], library: ctypes.CDLL, flat: torch.Tensor
 ) -> Times:
     x = flat.view(shape)
-    outputs = x.numel() // math.prod(shape[axis] for axis in axes)
-    ours = Fold(library, op, x, outputs).along(axes)
+    ours = fold_of(library, op, x, axes)
     rival = partial(torch.sum if op == "sum" else partial(torch.var_mean, correction=0), x, axes)
     times = race(ours, rival)
-    require_same_bits(ours, Fold(library, op, x.cpu(), outputs).along(axes))
+    require_same_bits(ours, fold_of(library, op, x.cpu(), axes))
     return times
 
 
 def race_keys(library: ctypes.CDLL, x: torch.Tensor, groups: int, sorts: bool) -> Times:
     keys = torch.randint(groups, x.shape, device="cuda")
     sums = torch.zeros(groups, device="cuda")
-    ours = Fold(library, "sum", x, groups).by_keys(keys, groups)
+    ours = fold_of(library, "sum", x, outputs=groups).by_keys(keys, groups)
     call: Call = (lambda: ours.by_keys(keys, groups)()) if sorts else ours
     times = race(call, lambda: sums.index_add_(0, keys, x), rounds=7, calls=1)
-    require_same_bits(ours, Fold(library, "sum", x.cpu(), groups).by_keys(keys.cpu(), groups))
+    on_cpu = fold_of(library, "sum", x.cpu(), outputs=groups)
+    require_same_bits(ours, on_cpu.by_keys(keys.cpu(), groups))
     print(f"below, {groups} groups: {times[0]:.2f} us against {times[1]:.2f}", file=sys.stderr)
     return times
 
