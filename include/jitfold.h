@@ -404,8 +404,13 @@ typedef struct jf_plan {
 
 /* Compiles and loads every kernel that jobs of this grouping and block size can need, so that no
  * later jf_run waits for a compiler. Reads no data: the job's inputs, offsets, params and output
- * may be left out. `plan` may be NULL. */
+ * may be left out. The kernels compile side by side. The log hears each step of the plan, and
+ * `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
+
+/* The same for this job alone, with its data on the device: for its shape, its strides and the
+ * alignment of its inputs. That is one to three kernels, and `workspace_size` is for those. */
+JF_API jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* ---- Partials -------------------------------------------------------------------------------- */
 

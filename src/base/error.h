@@ -26,6 +26,13 @@ void jf_set_error(const char *format, ...) JF_PRINTF(1);
             return tried;                                                                          \
     } while (0)
 
+/* For the first line of a public call. */
+#define JF_REQUIRE(pointer)                                                                        \
+    do {                                                                                           \
+        if ((pointer) == NULL)                                                                     \
+            return jf_refuse_argument("%s: '%s' is NULL", __func__, #pointer);                     \
+    } while (0)
+
 /* The status for an errno value: `usual`, unless memory has run out. */
 jf_status jf_errno_status(int number, jf_status usual);
 

@@ -69,7 +69,7 @@ void jf_run_on_threads(size_t count, jf_thread_function function, void *argument
         pthread_join(threads[--started], NULL);
 }
 
-struct jf_crew {
+struct jf_pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work, is_idle;
     call serving, work; /* with no function, there is no round to join */
@@ -80,71 +80,71 @@ struct jf_crew {
 };
 
 static void serve(void *opaque) {
-    jf_crew *crew = opaque;
-    pthread_mutex_lock(&crew->lock);
-    for (size_t served = 0; !crew->is_dismissed;) {
-        const call work = crew->work;
-        if (work.function == NULL || served == crew->round) {
-            pthread_cond_wait(&crew->has_work, &crew->lock);
+    jf_pool *pool = opaque;
+    pthread_mutex_lock(&pool->lock);
+    for (size_t served = 0; !pool->is_dismissed;) {
+        const call work = pool->work;
+        if (work.function == NULL || served == pool->round) {
+            pthread_cond_wait(&pool->has_work, &pool->lock);
             continue;
         }
-        served = crew->round;
-        crew->busy++;
-        pthread_mutex_unlock(&crew->lock);
+        served = pool->round;
+        pool->busy++;
+        pthread_mutex_unlock(&pool->lock);
         work.function(work.argument);
-        pthread_mutex_lock(&crew->lock);
-        if (--crew->busy == 0)
-            pthread_cond_signal(&crew->is_idle);
+        pthread_mutex_lock(&pool->lock);
+        if (--pool->busy == 0)
+            pthread_cond_signal(&pool->is_idle);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-jf_crew *jf_crew_start(size_t count) {
-    jf_crew *crew = calloc(1, sizeof *crew + count * sizeof(pthread_t));
-    if (crew == NULL)
+jf_pool *jf_pool_start(size_t count) {
+    jf_pool *pool = calloc(1, sizeof *pool + count * sizeof(pthread_t));
+    if (pool == NULL)
         return NULL;
-    pthread_mutex_init(&crew->lock, NULL);
-    pthread_cond_init(&crew->has_work, NULL);
-    pthread_cond_init(&crew->is_idle, NULL);
-    crew->serving = (call){serve, crew};
-    while (crew->started + 1 < count &&
-           start_thread(&crew->threads[crew->started], WORKER_STACK_SIZE, &crew->serving))
-        crew->started++;
-    return crew;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->is_idle, NULL);
+    pool->serving = (call){serve, pool};
+    while (pool->started + 1 < count &&
+           start_thread(&pool->threads[pool->started], WORKER_STACK_SIZE, &pool->serving))
+        pool->started++;
+    return pool;
 }
 
 /* Once this thread finds no work left, it waits only for those that have taken some. */
-void jf_crew_run(jf_crew *crew, jf_thread_function function, void *argument) {
-    if (crew == NULL) {
+void jf_pool_run(jf_pool *pool, jf_thread_function function, void *argument) {
+    if (pool == NULL) {
         function(argument);
         return;
     }
-    pthread_mutex_lock(&crew->lock);
-    crew->work = (call){function, argument};
-    crew->round++;
-    pthread_mutex_unlock(&crew->lock);
-    pthread_cond_broadcast(&crew->has_work);
+    pthread_mutex_lock(&pool->lock);
+    pool->work = (call){function, argument};
+    pool->round++;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->has_work);
     function(argument);
-    pthread_mutex_lock(&crew->lock);
-    crew->work.function = NULL;
-    while (crew->busy > 0)
-        pthread_cond_wait(&crew->is_idle, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    pool->work.function = NULL;
+    while (pool->busy > 0)
+        pthread_cond_wait(&pool->is_idle, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-void jf_crew_stop(jf_crew *crew) {
-    if (crew == NULL)
+void jf_pool_stop(jf_pool *pool) {
+    if (pool == NULL)
         return;
-    pthread_mutex_lock(&crew->lock);
-    crew->is_dismissed = true;
-    pthread_mutex_unlock(&crew->lock);
-    pthread_cond_broadcast(&crew->has_work);
-    while (crew->started > 0)
-        pthread_join(crew->threads[--crew->started], NULL);
-    pthread_cond_destroy(&crew->is_idle);
-    pthread_cond_destroy(&crew->has_work);
-    pthread_mutex_destroy(&crew->lock);
-    free(crew);
+    pthread_mutex_lock(&pool->lock);
+    pool->is_dismissed = true;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->has_work);
+    while (pool->started > 0)
+        pthread_join(pool->threads[--pool->started], NULL);
+    pthread_cond_destroy(&pool->is_idle);
+    pthread_cond_destroy(&pool->has_work);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
 }
 
 void jf_run_on_deep_stack(jf_thread_function function, void *argument) {

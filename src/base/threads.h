@@ -18,12 +18,12 @@ size_t jf_core_count(void);
 void jf_run_on_threads(size_t count, jf_thread_function function, void *argument);
 
 /* The same for many short rounds, each of which would be over before new threads had started. */
-typedef struct jf_crew jf_crew;
+typedef struct jf_pool jf_pool;
 
-/* NULL, which is a crew of this thread alone, if there is no memory. */
-jf_crew *jf_crew_start(size_t count);
-void jf_crew_run(jf_crew *crew, jf_thread_function function, void *argument);
-void jf_crew_stop(jf_crew *crew);
+/* NULL, which is a pool of this thread alone, if there is no memory. */
+jf_pool *jf_pool_start(size_t count);
+void jf_pool_run(jf_pool *pool, jf_thread_function function, void *argument);
+void jf_pool_stop(jf_pool *pool);
 
 /* Calls `function` on a thread with a stack deep enough for a compiler, else on this one. */
 void jf_run_on_deep_stack(jf_thread_function function, void *argument);

@@ -12,8 +12,8 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "codegen/marks.h"
 #include "compile/guard.h"
+#include "compile/marks.h"
 
 /* Contraction is off so that bits match a GPU's. Dropping errno and traps changes no value, and
  * lets sqrt and comparisons vectorise. What CUDA C++ refuses is made an error here too. */
@@ -58,16 +58,16 @@ typedef enum extensions {
 } extensions;
 
 /* A private folder, and the two files of one compile. */
-typedef struct workshop {
+typedef struct build_folder {
     const char *parent;
     char folder[PATH_MAX - FILE_NAME_ROOM];
     char source[PATH_MAX], output[PATH_MAX];
     jf_limits limits;
-} workshop;
+} build_folder;
 
-static jf_status refuse_folder(const workshop *shop, int error) {
+static jf_status refuse_folder(const build_folder *files, int error) {
     return jf_fail(JF_ERROR_FILE, "can't write a compile's files in %s: %s; set TMPDIR",
-                   shop->parent, jf_describe_errno(error));
+                   files->parent, jf_describe_errno(error));
 }
 
 /* A preloaded sanitizer maps terabytes in every process, which a limit on memory would refuse. */
@@ -79,26 +79,26 @@ static jf_limits choose_limits(void) {
         (jf_limits){MOST_CPU_SECONDS, has_sanitizer ? UINT64_MAX : (uint64_t)MOST_GIBIBYTES << 30});
 }
 
-static jf_status open_workshop(workshop *shop) {
-    shop->limits = choose_limits();
-    shop->parent = jf_environment("TMPDIR");
-    if (shop->parent == NULL || shop->parent[0] != '/')
-        shop->parent = "/tmp";
-    if (snprintf(shop->folder, sizeof shop->folder, "%s/jitfold-XXXXXX", shop->parent) >=
-        (int)sizeof shop->folder)
-        return refuse_folder(shop, ENAMETOOLONG);
-    if (mkdtemp(shop->folder) == NULL)
-        return refuse_folder(shop, errno);
-    snprintf(shop->source, sizeof shop->source, "%s/kernel.c", shop->folder);
-    snprintf(shop->output, sizeof shop->output, "%s/kernel.so", shop->folder);
+static jf_status open_build_folder(build_folder *files) {
+    files->limits = choose_limits();
+    files->parent = jf_environment("TMPDIR");
+    if (files->parent == NULL || files->parent[0] != '/')
+        files->parent = "/tmp";
+    if (snprintf(files->folder, sizeof files->folder, "%s/jitfold-XXXXXX", files->parent) >=
+        (int)sizeof files->folder)
+        return refuse_folder(files, ENAMETOOLONG);
+    if (mkdtemp(files->folder) == NULL)
+        return refuse_folder(files, errno);
+    snprintf(files->source, sizeof files->source, "%s/kernel.c", files->folder);
+    snprintf(files->output, sizeof files->output, "%s/kernel.so", files->folder);
     return JF_OK;
 }
 
 /* The guard has done this already, unless it could not start or was killed. */
-static void close_workshop(const workshop *shop) {
-    unlink(shop->source);
-    unlink(shop->output);
-    rmdir(shop->folder);
+static void close_build_folder(const build_folder *files) {
+    unlink(files->source);
+    unlink(files->output);
+    rmdir(files->folder);
 }
 
 /* ---- Failures that no line of the source is to blame for ---- */
@@ -148,14 +148,14 @@ static bool ran_out_of_memory(const jf_text *log) {
 }
 
 /* Puts our words in place of the log, where it is empty or would blame the compiler. */
-static void reword_log(const workshop *shop, int ending, jf_text *log) {
+static void reword_log(const build_folder *files, int ending, jf_text *log) {
     jf_text ours = {0};
     if (ran_out_of_time(ending, log))
         jf_text_printf(&ours, "it ran past its limit of %" PRIu64 " s of CPU time",
-                       shop->limits.cpu_seconds);
-    else if (ran_out_of_memory(log) && shop->limits.memory_bytes != UINT64_MAX)
+                       files->limits.cpu_seconds);
+    else if (ran_out_of_memory(log) && files->limits.memory_bytes != UINT64_MAX)
         jf_text_printf(&ours, "it ran out of memory, of which it may take %.3g GiB",
-                       (double)shop->limits.memory_bytes / (1 << 30));
+                       (double)files->limits.memory_bytes / (1 << 30));
     else if (ending == SIGNALLED + SIGKILL || log_says(log, "Killed signal"))
         jf_text_put(&ours, "it was killed, perhaps for the memory or the time that it took");
     else if (log->length == 0 && !log->failed)
@@ -166,7 +166,7 @@ static void reword_log(const workshop *shop, int ending, jf_text *log) {
     *log = ours;
 }
 
-static jf_status explain_failure(const char *compiler, const workshop *shop, int ending,
+static jf_status explain_failure(const char *compiler, const build_folder *files, int ending,
                                  jf_text *log) {
     const char *said = jf_text_string(log);
     if (ending == NOT_RUNNABLE || ending == NOT_FOUND)
@@ -176,31 +176,31 @@ static jf_status explain_failure(const char *compiler, const workshop *shop, int
                        compiler, (int)strcspn(said, "\n"), said);
     const int error = failed_write(ending, log);
     if (error != 0)
-        return refuse_folder(shop, error);
-    reword_log(shop, ending, log);
+        return refuse_folder(files, error);
+    reword_log(files, ending, log);
     return log->failed ? jf_out_of_memory() : JF_ERROR_COMPILE;
 }
 
 /* ---- One compile ---- */
 
-static jf_status build(const char *compiler, const char *source, const workshop *shop,
+static jf_status build(const char *compiler, const char *source, const build_folder *files,
                        jf_guard *guard, jf_image *image, jf_text *log) {
-    int error = jf_replace_file(shop->source, source, strlen(source));
+    int error = jf_replace_file(files->source, source, strlen(source));
     if (error != 0)
-        return refuse_folder(shop, error);
+        return refuse_folder(files, error);
     const int ending = jf_guard_run(guard, log);
-    error = ending == 0 ? jf_read_file(shop->output, LARGEST_OUTPUT, &image->code) : ENOENT;
+    error = ending == 0 ? jf_read_file(files->output, LARGEST_OUTPUT, &image->code) : ENOENT;
     if (error == ENOENT)
-        return explain_failure(compiler, shop, ending, log);
+        return explain_failure(compiler, files, ending, log);
     return error == 0 ? JF_OK
                       : jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read %s: %s",
-                                shop->output, jf_describe_errno(error));
+                                files->output, jf_describe_errno(error));
 }
 
 static jf_status run_compiler(const char *compiler, const char *source, extensions used,
-                              const workshop *shop, jf_image *image, jf_text *log) {
-    const char *arguments[JF_COUNT_OF(jf_cc_flags) + 8] = {compiler, shop->source, "-o",
-                                                           shop->output, "-lm"};
+                              const build_folder *files, jf_image *image, jf_text *log) {
+    const char *arguments[JF_COUNT_OF(jf_cc_flags) + 8] = {compiler, files->source, "-o",
+                                                           files->output, "-lm"};
     size_t count = 5;
     for (const char *const *flag = jf_cc_flags; *flag != NULL; flag++)
         arguments[count++] = *flag;
@@ -210,23 +210,23 @@ static jf_status run_compiler(const char *compiler, const char *source, extensio
         arguments[count++] = "-mfma";
 
     jf_guard guard;
-    const int error = jf_guard_open(shop->folder, shop->limits, arguments, &guard);
+    const int error = jf_guard_open(files->folder, files->limits, arguments, &guard);
     if (error == ENOMEM)
         return jf_out_of_memory();
     if (error != 0)
         return jf_fail(JF_ERROR_NO_COMPILER, "can't start /bin/sh to run the C compiler: %s",
                        jf_describe_errno(error));
-    const jf_status status = build(compiler, source, shop, &guard, image, log);
+    const jf_status status = build(compiler, source, files, &guard, image, log);
     jf_guard_close(&guard);
     return status;
 }
 
 static jf_status compile_once(const char *compiler, const char *source, extensions used,
                               jf_image *image, jf_text *log) {
-    workshop shop;
-    JF_TRY(open_workshop(&shop));
-    const jf_status status = run_compiler(compiler, source, used, &shop, image, log);
-    close_workshop(&shop);
+    build_folder files;
+    JF_TRY(open_build_folder(&files));
+    const jf_status status = run_compiler(compiler, source, used, &files, image, log);
+    close_build_folder(&files);
     return status;
 }
 

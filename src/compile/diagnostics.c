@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "codegen/marks.h"
+#include "compile/marks.h"
 #include "spec/code/library.h"
 #include "spec/dialect.h"
 
@@ -97,7 +97,8 @@ static bool quoted_name(const char *message, const char *const *forms, jf_token 
 /* Compilers point at different parts of an expression, so find the name itself. */
 static const jf_token *find_name(const finding *found, const jf_token *name, bool is_field) {
     const jf_tokens *code = found->code;
-    const size_t line_start = jf_passage_offset(&code->passage, (jf_place){found->place.line, 0});
+    const size_t line_start =
+        jf_source_text_offset(&code->source_text, (jf_place){found->place.line, 0});
     for (const jf_token *token = code->first; token < code->end; token++)
         if (jf_token_offset(code, token) >= line_start && jf_tokens_are_alike(token, name) &&
             jf_token_is(token - 1, ".") == is_field)
@@ -137,7 +138,7 @@ static void explain_unknown_name(const finding *found, const jf_token *name) {
         jf_suggestion_offer(&nearest, function.name);
 
     const bool lists = nearest.hint[0] == '\0' && seen.length > 0 && !jf_token_is(name + 1, "(");
-    jf_set_error_at(&found->code->passage, jf_token_offset(found->code, name),
+    jf_set_error_at(&found->code->source_text, jf_token_offset(found->code, name),
                     "'%.*s' is not declared%s%s", JF_TOKEN_TEXT(name),
                     lists ? "; this snippet sees " : nearest.hint, lists ? seen.data : "");
     jf_text_free(&seen);
@@ -153,7 +154,7 @@ static bool explain_unknown_field(const finding *found, const jf_token *name) {
     jf_text fields = {0};
     list_members(jf_token_is(owner, "r") ? scope->target : scope->operand, &fields, &nearest);
     const bool lists = nearest.hint[0] == '\0' && fields.length > 0;
-    jf_set_error_at(&found->code->passage, jf_token_offset(found->code, name),
+    jf_set_error_at(&found->code->source_text, jf_token_offset(found->code, name),
                     "'%.*s' has no field '%.*s'%s%s", JF_TOKEN_TEXT(owner), JF_TOKEN_TEXT(name),
                     lists ? "; it has " : nearest.hint, lists ? fields.data : "");
     jf_text_free(&fields);
@@ -184,18 +185,19 @@ static bool explain_name(const finding *found) {
 }
 
 static void explain_assignment(const finding *found, const jf_assignment *assignment) {
-    const jf_passage *passage = &found->code->passage;
+    const jf_source_text *source_text = &found->code->source_text;
     const size_t begin = jf_token_offset(found->code, assignment->begin);
     const jf_token *last = assignment->end - 1;
     if (found->mark.kind == JF_MARK_CLOSE)
-        jf_set_error_at(passage, jf_token_offset(found->code, last) + last->length,
+        jf_set_error_at(source_text, jf_token_offset(found->code, last) + last->length,
                         "the expression ends too soon");
     else if (assignment->member == NULL)
-        jf_set_error_at(passage, begin, "this is one value, where several fields are needed: %s",
+        jf_set_error_at(source_text, begin,
+                        "this is one value, where several fields are needed: %s",
                         found->snippet->scope.stage == JF_STAGE_FINISH ? "declare its type in 'out'"
                                                                        : "write a brace list");
     else
-        jf_set_error_at(passage, begin, "this is not a number, so it can't become %s",
+        jf_set_error_at(source_text, begin, "this is not a number, so it can't become %s",
                         jf_type_name(assignment->member->type));
 }
 
@@ -205,24 +207,24 @@ static bool calls_at_file_scope(const char *message) {
 }
 
 static void explain(const finding *found) {
-    const jf_passage *passage = &found->code->passage;
+    const jf_source_text *source_text = &found->code->source_text;
     if (found->mark.kind == JF_MARK_TEXT) {
         if (found->snippet == NULL && calls_at_file_scope(found->message))
-            jf_set_error_at(passage, jf_offset_of_marked(found->code, found->place),
+            jf_set_error_at(source_text, jf_offset_of_marked(found->code, found->place),
                             "a constant can't call a function: make it a macro, with '#define'");
         else if (!explain_name(found))
-            jf_set_error_at(passage, jf_offset_of_marked(found->code, found->place), "%s",
+            jf_set_error_at(source_text, jf_offset_of_marked(found->code, found->place), "%s",
                             found->message);
     } else if (found->mark.kind == JF_MARK_UNREAD) {
         jf_set_error_at(
-            passage, jf_token_offset(found->code, found->code->unread),
+            source_text, jf_token_offset(found->code, found->code->unread),
             "this is not among the forms of C that jitfold reads: write it more plainly");
     } else if (found->snippet != NULL &&
                found->mark.assignment < found->snippet->assignment_count) {
         explain_assignment(found, &found->snippet->assignments[found->mark.assignment]);
     } else {
         const jf_token *last = found->code->end - 1;
-        jf_set_error_at(passage, jf_token_offset(found->code, last) + last->length,
+        jf_set_error_at(source_text, jf_token_offset(found->code, last) + last->length,
                         "the text ends too soon");
     }
 }

@@ -7,52 +7,52 @@
 
 #include "base/embedded.h"
 
-typedef struct read_book {
+typedef struct read_spec_file {
     jf_arena arena;
-    jf_book book;
-} read_book;
+    jf_spec_file spec_file;
+} read_spec_file;
 
 /* Threads that race each read it, and one copy is kept. With no lock, a fork can't leave one held.
  */
-jf_status jf_builtin_book(const jf_book **book) {
-    static _Atomic(read_book *) kept;
+jf_status jf_builtin_spec_file(const jf_spec_file **spec_file) {
+    static _Atomic(read_spec_file *) kept;
     if (kept == NULL) {
         const char *text = jf_embedded_file("ops/builtins.jf");
-        read_book *own = calloc(1, sizeof *own);
-        read_book *none = NULL;
+        read_spec_file *own = calloc(1, sizeof *own);
+        read_spec_file *none = NULL;
         if (own == NULL)
             return jf_out_of_memory();
         const jf_status status =
-            jf_book_parse(&own->arena, "builtins.jf", text, strlen(text), &own->book);
+            jf_spec_file_parse(&own->arena, "builtins.jf", text, strlen(text), &own->spec_file);
         if (status != JF_OK || !atomic_compare_exchange_strong(&kept, &none, own)) {
             jf_arena_free(&own->arena);
             free(own);
             JF_TRY(status);
         }
     }
-    *book = &kept->book;
+    *spec_file = &kept->spec_file;
     return JF_OK;
 }
 
-static void take_missing_fields(const jf_draft *from, jf_draft *whole) {
+static void take_missing_fields(const jf_spec_text *from, jf_spec_text *whole) {
     for (size_t key = 0; from != NULL && key < JF_KEY_COUNT; key++)
         if (key != JF_KEY_OP && whole->fields[key].text == NULL)
             whole->fields[key] = from->fields[key];
 }
 
-jf_status jf_complete_builtin(const jf_draft *named, jf_type t, jf_draft *whole) {
-    const jf_book *book = NULL;
-    JF_TRY(jf_builtin_book(&book));
-    *whole = (jf_draft){.name = named->name, .file = named->file, .line = named->line};
+jf_status jf_complete_builtin(const jf_spec_text *named, jf_type t, jf_spec_text *whole) {
+    const jf_spec_file *spec_file = NULL;
+    JF_TRY(jf_builtin_spec_file(&spec_file));
+    *whole = (jf_spec_text){.name = named->name, .file = named->file, .line = named->line};
     while (named != NULL) {
         char of_floats[64];
         snprintf(of_floats, sizeof of_floats, "_%s_of_floats",
                  named->name + !jf_is_public_builtin(named));
         if (jf_type_is_float(t))
-            take_missing_fields(jf_book_find(book, of_floats, strlen(of_floats)), whole);
+            take_missing_fields(jf_spec_file_find(spec_file, of_floats, strlen(of_floats)), whole);
         take_missing_fields(named, whole);
         const char *base = named->fields[JF_KEY_OP].text;
-        named = base != NULL ? jf_book_find(book, base, strlen(base)) : NULL;
+        named = base != NULL ? jf_spec_file_find(spec_file, base, strlen(base)) : NULL;
     }
     return JF_OK;
 }

@@ -60,7 +60,7 @@ jf_status jf_report_fault(const jf_program *program, jf_fault fault) {
     if (program == NULL)
         return jf_refuse_argument("in a job's snippet %s, so its outputs mean nothing", text);
     jf_set_error_at(
-        &jf_program_code(program, bits_of(fault, CODE_SHIFT, KIND_SHIFT), NULL)->passage,
+        &jf_program_code(program, bits_of(fault, CODE_SHIFT, KIND_SHIFT), NULL)->source_text,
         bits_of(fault, OFFSET_SHIFT, CODE_SHIFT), "%s", text);
     return JF_ERROR_ARGUMENT;
 }

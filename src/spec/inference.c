@@ -91,7 +91,7 @@ static jf_status type_for_yield(const jf_snippet *map, const jf_yield *yield, jf
     const jf_scope *scope = &map->scope;
     const jf_type named = holder_of_names(&map->tokens, scope->inputs, scope->params);
     if (named == JF_TYPE_NONE && !yield->has_floats)
-        return jf_refuse(&map->tokens.passage, 0,
+        return jf_refuse(&map->tokens.source_text, 0,
                          "no type holds both the u64 and the signed integers that this names: "
                          "choose one with 'acc'");
     *type = type_holding(named != JF_TYPE_NONE ? named : JF_TYPE_F64, yield,
@@ -164,7 +164,7 @@ jf_status jf_infer_out(jf_program *program, const jf_snippet *finish, jf_record 
         JF_TRY(jf_record_add(&program->arena, &grown, field));
     }
     if (grown.size > JF_MAX_RECORD_SIZE)
-        return jf_refuse(&finish->tokens.passage, 0,
+        return jf_refuse(&finish->tokens.source_text, 0,
                          "this is past the limit of 1 KiB for a result");
     if (differs)
         *out = grown;

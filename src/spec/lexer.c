@@ -13,7 +13,7 @@ static const char OPENING[] = "([{";
 static const char CLOSING[] = ")]}";
 
 typedef struct lexer {
-    const jf_passage *passage;
+    const jf_source_text *source_text;
     const char *at;
     bool at_line_start;
     bool in_directive;
@@ -29,7 +29,7 @@ static bool is_letter(char character) {
 }
 
 static size_t offset_of(const lexer *state) {
-    return (size_t)(state->at - state->passage->text);
+    return (size_t)(state->at - state->source_text->text);
 }
 
 /* The length of a backslash and the line break that it hides, or 0. */
@@ -60,7 +60,8 @@ static jf_status skip_blanks(lexer *state) {
         } else if (at[0] == '/' && at[1] == '*') {
             const char *close = strstr(at + 2, "*/");
             if (close == NULL)
-                return jf_refuse(state->passage, offset_of(state), "this comment is never closed");
+                return jf_refuse(state->source_text, offset_of(state),
+                                 "this comment is never closed");
             state->at = close + 2;
         } else {
             return JF_OK;
@@ -114,9 +115,9 @@ static jf_status read_token(lexer *state, jf_token *token) {
         token->kind = JF_TOKEN_QUOTED;
         token->length = quoted_length(at);
         if (token->length == 0)
-            return jf_refuse(state->passage, offset_of(state), "this quote is never closed");
+            return jf_refuse(state->source_text, offset_of(state), "this quote is never closed");
     } else if (*at < ' ' || *at > '~' || strchr("@`$\\", *at) != NULL) {
-        return jf_refuse(state->passage, offset_of(state),
+        return jf_refuse(state->source_text, offset_of(state),
                          "this character (byte 0x%02x) has no meaning in C", (unsigned char)*at);
     }
     state->at += token->length;
@@ -124,8 +125,8 @@ static jf_status read_token(lexer *state, jf_token *token) {
 }
 
 /* Reads up to and including the END token, into `tokens` unless that is NULL. */
-static jf_status read_tokens(const jf_passage *passage, jf_token *tokens, size_t *count) {
-    lexer state = {passage, passage->text, true, false};
+static jf_status read_tokens(const jf_source_text *source_text, jf_token *tokens, size_t *count) {
+    lexer state = {source_text, source_text->text, true, false};
     for (*count = 0;; ++*count) {
         jf_token token;
         JF_TRY(read_token(&state, &token));
@@ -165,19 +166,19 @@ static jf_status pair_brackets(const jf_tokens *tokens, jf_token *first) {
     return JF_OK;
 }
 
-jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens) {
+jf_status jf_lex(jf_arena *arena, const jf_source_text *source_text, jf_tokens *tokens) {
     static const jf_token none[2] = {{.start = ""}, {.start = ""}};
-    *tokens = (jf_tokens){.passage = *passage, .first = &none[1], .end = &none[1]};
-    if (passage->text == NULL)
+    *tokens = (jf_tokens){.source_text = *source_text, .first = &none[1], .end = &none[1]};
+    if (source_text->text == NULL)
         return JF_OK;
 
     size_t count = 0;
-    JF_TRY(read_tokens(passage, NULL, &count));
+    JF_TRY(read_tokens(source_text, NULL, &count));
     jf_token *all = jf_arena_array(arena, count + 2, sizeof *all);
     if (all == NULL)
         return jf_out_of_memory();
-    all[0].start = passage->text;
-    JF_TRY(read_tokens(passage, all + 1, &count));
+    all[0].start = source_text->text;
+    JF_TRY(read_tokens(source_text, all + 1, &count));
     tokens->first = all + 1;
     tokens->end = all + 1 + count;
     return pair_brackets(tokens, all + 1);
@@ -221,5 +222,5 @@ const jf_token *jf_token_find(const jf_token *from, const jf_token *end, const c
 }
 
 size_t jf_token_offset(const jf_tokens *tokens, const jf_token *token) {
-    return (size_t)(token->start - tokens->passage.text);
+    return (size_t)(token->start - tokens->source_text.text);
 }

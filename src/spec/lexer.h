@@ -1,11 +1,11 @@
-/* Just enough of C's lexical rules to find a passage's shape. The compilers do the rest. */
+/* Just enough of C's lexical rules to find a source text's shape. The compilers do the rest. */
 #ifndef JF_SPEC_LEXER_H
 #define JF_SPEC_LEXER_H
 
 #include <stdbool.h>
 
 #include "base/arena.h"
-#include "spec/passage.h"
+#include "spec/source_text.h"
 
 typedef enum jf_token_kind {
     JF_TOKEN_END,
@@ -23,10 +23,10 @@ typedef struct jf_token {
     const struct jf_token *partner; /* of a bracket */
 } jf_token;
 
-/* A passage's tokens. One END token lies before `first` and another at `end`, so that looking at
- * any token's neighbour is safe. Brackets are known to balance. */
+/* A source text's tokens. One END token lies before `first` and another at `end`, so that looking
+ * at any token's neighbour is safe. Brackets are known to balance. */
 typedef struct jf_tokens {
-    jf_passage passage;
+    jf_source_text source_text;
     const jf_token *first, *end;
 
     /* Of code: the C that the compilers get, and where in it each token and the END start. See
@@ -36,8 +36,8 @@ typedef struct jf_tokens {
     const jf_token *unread;
 } jf_tokens;
 
-/* An absent passage has no tokens. */
-jf_status jf_lex(jf_arena *arena, const jf_passage *passage, jf_tokens *tokens);
+/* An absent source text has no tokens. */
+jf_status jf_lex(jf_arena *arena, const jf_source_text *source_text, jf_tokens *tokens);
 
 /* How many letters, digits and underscores a text starts with. */
 size_t jf_word_length(const char *start);
@@ -64,6 +64,6 @@ const jf_token *jf_token_find(const jf_token *from, const jf_token *end, const c
 size_t jf_token_offset(const jf_tokens *tokens, const jf_token *token);
 
 #define jf_refuse_token(tokens, token, ...)                                                        \
-    jf_refuse(&(tokens)->passage, jf_token_offset(tokens, token), __VA_ARGS__)
+    jf_refuse(&(tokens)->source_text, jf_token_offset(tokens, token), __VA_ARGS__)
 
 #endif

@@ -8,35 +8,37 @@
 #include "spec/inference.h"
 
 /* `map` as given; else the first input or, with no inputs, the index. */
-static jf_passage map_or_default(const jf_draft *draft, const jf_record *inputs) {
-    if (draft->fields[JF_KEY_MAP].text != NULL)
-        return draft->fields[JF_KEY_MAP];
-    return (jf_passage){.text = inputs->count > 0 ? inputs->members[0].name : "i", .field = "map"};
+static jf_source_text map_or_default(const jf_spec_text *spec_text, const jf_record *inputs) {
+    if (spec_text->fields[JF_KEY_MAP].text != NULL)
+        return spec_text->fields[JF_KEY_MAP];
+    return (jf_source_text){.text = inputs->count > 0 ? inputs->members[0].name : "i",
+                            .field = "map"};
 }
 
-static jf_status parse_map(jf_program *program, const jf_draft *draft, jf_scope scope,
+static jf_status parse_map(jf_program *program, const jf_spec_text *spec_text, jf_scope scope,
                            jf_snippet *map) {
-    const jf_passage text = map_or_default(draft, scope.inputs);
+    const jf_source_text text = map_or_default(spec_text, scope.inputs);
     scope.divides_truly = scope.inputs->count == 0 || jf_record_has_untyped(scope.inputs);
     JF_TRY(jf_snippet_parse(&program->arena, &text, scope, map));
-    map->is_default = draft->fields[JF_KEY_MAP].text == NULL;
+    map->is_default = spec_text->fields[JF_KEY_MAP].text == NULL;
     return JF_OK;
 }
 
 /* The three snippets that give an accumulator. */
-static jf_status parse_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
+static jf_status parse_fold(jf_program *program, const jf_spec_text *spec_text, jf_operator *op) {
     const jf_scope mapping = {JF_STAGE_MAP, &op->params, &op->inputs, .target = &op->acc};
     const jf_scope combining = {JF_STAGE_COMBINE, &op->params, .operand = &op->acc,
                                 .target = &op->acc};
     const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, .target = &op->acc};
-    JF_TRY(parse_map(program, draft, mapping, &op->map));
-    JF_TRY(
-        jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_COMBINE], combining, &op->combine));
-    return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], emptying, &op->empty);
+    JF_TRY(parse_map(program, spec_text, mapping, &op->map));
+    JF_TRY(jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_COMBINE], combining,
+                            &op->combine));
+    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_EMPTY], emptying,
+                            &op->empty);
 }
 
 /* With no `acc`, it is like the first input: a scalar, or an array of that name. */
-static jf_status parse_fold_in(jf_program *program, const jf_draft *draft, jf_type type,
+static jf_status parse_fold_in(jf_program *program, const jf_spec_text *spec_text, jf_type type,
                                jf_operator *op) {
     const jf_member *first = op->inputs.members;
     op->acc = (jf_record){0};
@@ -44,21 +46,21 @@ static jf_status parse_fold_in(jf_program *program, const jf_draft *draft, jf_ty
                ? jf_record_add(&program->arena, &op->acc,
                                (jf_member){first->name, type, .length = first->length})
                : jf_record_scalar(&program->arena, type, &op->acc));
-    return parse_fold(program, draft, op);
+    return parse_fold(program, spec_text, op);
 }
 
-static jf_status infer_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
+static jf_status infer_fold(jf_program *program, const jf_spec_text *spec_text, jf_operator *op) {
     jf_type type = op->inputs.count > 0 ? jf_type_seen(op->inputs.members[0].type) : JF_TYPE_I64;
-    JF_TRY(parse_fold_in(program, draft, type, op));
+    JF_TRY(parse_fold_in(program, spec_text, type, op));
     if (op->is_builtin)
         return JF_OK;
     JF_TRY(jf_infer_for_map(program, &op->map, &type));
-    JF_TRY(parse_fold_in(program, draft, type, op));
+    JF_TRY(parse_fold_in(program, spec_text, type, op));
     op->combine.scope.is_operand_untyped = jf_record_has_untyped(&op->inputs);
     JF_TRY(jf_infer_for_combine(program, &op->combine, &type));
-    JF_TRY(parse_fold_in(program, draft, type, op));
+    JF_TRY(parse_fold_in(program, spec_text, type, op));
     if (op->acc.size > JF_MAX_RECORD_SIZE)
-        return jf_refuse(&op->combine.tokens.passage, 0,
+        return jf_refuse(&op->combine.tokens.source_text, 0,
                          "in %s this is past the limit of 1 KiB for an accumulator: declare a "
                          "narrower one in 'acc'",
                          jf_type_name(type));
@@ -66,13 +68,13 @@ static jf_status infer_fold(jf_program *program, const jf_draft *draft, jf_opera
 }
 
 /* What every operator has: an accumulator, and the snippets that give one. */
-static jf_status resolve_fold(jf_program *program, const jf_draft *draft, jf_operator *op) {
-    const jf_passage *acc = &draft->fields[JF_KEY_ACC];
+static jf_status resolve_fold(jf_program *program, const jf_spec_text *spec_text, jf_operator *op) {
+    const jf_source_text *acc = &spec_text->fields[JF_KEY_ACC];
     op->out = &op->acc;
     if (acc->text == NULL)
-        return infer_fold(program, draft, op);
+        return infer_fold(program, spec_text, op);
     JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &op->acc));
-    return parse_fold(program, draft, op);
+    return parse_fold(program, spec_text, op);
 }
 
 static jf_status make_operators(jf_program *program, size_t count) {
@@ -80,7 +82,7 @@ static jf_status make_operators(jf_program *program, size_t count) {
     return program->operators != NULL ? JF_OK : jf_out_of_memory();
 }
 
-jf_status jf_resolve_own_operator(jf_program *program, const jf_draft *draft) {
+jf_status jf_resolve_own_operator(jf_program *program, const jf_spec_text *spec_text) {
     JF_TRY(make_operators(program, 1));
     jf_operator *op = &program->operators[program->operator_count++];
     *op = (jf_operator){.name = "combine",
@@ -90,26 +92,26 @@ jf_status jf_resolve_own_operator(jf_program *program, const jf_draft *draft) {
                         .params = program->params};
     JF_TRY(jf_record_scalar(&program->arena, program->variables.type[JF_VARIABLE_T],
                             &program->values));
-    JF_TRY(resolve_fold(program, draft, op));
+    JF_TRY(resolve_fold(program, spec_text, op));
     program->folded = op->acc;
     return JF_OK;
 }
 
 /* ---- The type that named operators fold in ---- */
 
-static jf_status parse_values_as(jf_program *program, const jf_draft *draft, const jf_tokens *map,
-                                 jf_type t) {
+static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_text,
+                                 const jf_tokens *map, jf_type t) {
     const jf_member values = {
         .name = "value", .type = t, .length = jf_count_components(map, &program->inputs)};
-    program->variables = jf_variables_for(t, draft->fields[JF_KEY_ACC].text == NULL);
+    program->variables = jf_variables_for(t, spec_text->fields[JF_KEY_ACC].text == NULL);
     program->values = (jf_record){.is_scalar = values.length == 0};
     JF_TRY(jf_record_add(&program->arena, &program->values, values));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
                             .target = &program->values};
-    return parse_map(program, draft, scope, &program->map);
+    return parse_map(program, spec_text, scope, &program->map);
 }
 
-static jf_status read_chosen_type(jf_program *program, const jf_passage *acc, jf_type *t) {
+static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc, jf_type *t) {
     jf_record chosen;
     JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &chosen));
     if (!chosen.is_scalar)
@@ -121,20 +123,20 @@ static jf_status read_chosen_type(jf_program *program, const jf_passage *acc, jf
 }
 
 /* `map` and its helpers may name T, so it is first tried with the type of what it names. */
-static jf_status resolve_values(jf_program *program, const jf_draft *draft) {
-    const jf_passage text = map_or_default(draft, &program->inputs);
+static jf_status resolve_values(jf_program *program, const jf_spec_text *spec_text) {
+    const jf_source_text text = map_or_default(spec_text, &program->inputs);
     const jf_record *inputs = &program->inputs;
     jf_type t = inputs->count > 0 ? jf_type_seen(inputs->members[0].type) : JF_TYPE_I64;
     jf_tokens map;
     JF_TRY(jf_lex(&program->arena, &text, &map));
-    if (draft->fields[JF_KEY_ACC].text != NULL) {
-        JF_TRY(read_chosen_type(program, &draft->fields[JF_KEY_ACC], &t));
-    } else if (draft->fields[JF_KEY_MAP].text != NULL) {
-        JF_TRY(parse_values_as(program, draft, &map,
+    if (spec_text->fields[JF_KEY_ACC].text != NULL) {
+        JF_TRY(read_chosen_type(program, &spec_text->fields[JF_KEY_ACC], &t));
+    } else if (spec_text->fields[JF_KEY_MAP].text != NULL) {
+        JF_TRY(parse_values_as(program, spec_text, &map,
                                jf_type_named_by(&map, inputs, &program->params)));
         JF_TRY(jf_infer_values(program, &program->map, &t));
     }
-    return parse_values_as(program, draft, &map, t);
+    return parse_values_as(program, spec_text, &map, t);
 }
 
 /* ---- Named operators ---- */
@@ -143,38 +145,39 @@ static jf_status resolve_values(jf_program *program, const jf_draft *draft) {
 typedef struct mention {
     const jf_tokens *list;
     const jf_token *name;
-    const jf_draft *draft;
+    const jf_spec_text *spec_text;
 } mention;
 
 #define refuse_mention(named, ...) jf_refuse_token((named)->list, (named)->name, __VA_ARGS__)
 
-static jf_status look_up(const jf_book *book, mention *named, bool *is_builtin) {
-    const jf_book *builtins = NULL;
-    JF_TRY(jf_builtin_book(&builtins));
+static jf_status look_up(const jf_spec_file *spec_file, mention *named, bool *is_builtin) {
+    const jf_spec_file *builtins = NULL;
+    JF_TRY(jf_builtin_spec_file(&builtins));
     const jf_token *name = named->name;
-    const jf_draft *builtin = jf_book_find(builtins, name->start, name->length);
+    const jf_spec_text *builtin = jf_spec_file_find(builtins, name->start, name->length);
     builtin = builtin != NULL && jf_is_public_builtin(builtin) ? builtin : NULL;
-    const jf_draft *own = jf_book_find(book, name->start, name->length);
+    const jf_spec_text *own = jf_spec_file_find(spec_file, name->start, name->length);
     /* A spec called `sum` may itself say `op = sum`. */
     *is_builtin = own == NULL || (builtin != NULL && own->fields[JF_KEY_OP].text != NULL);
-    named->draft = *is_builtin ? builtin : own;
-    if (named->draft != NULL)
+    named->spec_text = *is_builtin ? builtin : own;
+    if (named->spec_text != NULL)
         return JF_OK;
 
     jf_suggestion nearest = jf_suggestion_for(name->start, name->length);
-    for (size_t k = 0; k < book->count; k++)
-        jf_suggestion_offer(&nearest, book->drafts[k].name);
+    for (size_t k = 0; k < spec_file->count; k++)
+        jf_suggestion_offer(&nearest, spec_file->spec_texts[k].name);
     for (size_t k = 0; k < builtins->count; k++)
-        if (jf_is_public_builtin(&builtins->drafts[k]))
-            jf_suggestion_offer(&nearest, builtins->drafts[k].name);
+        if (jf_is_public_builtin(&builtins->spec_texts[k]))
+            jf_suggestion_offer(&nearest, builtins->spec_texts[k].name);
     return refuse_mention(named, "unknown operator '%.*s'%s", JF_TOKEN_TEXT(name),
                           nearest.hint[0] != '\0' ? nearest.hint : "; 'jitfold ops' lists them");
 }
 
 static jf_status check_conversion(const mention *named, jf_type given, const jf_member *input) {
     if (!jf_type_holds(input->type, given))
-        return refuse_mention(named, "'%s' takes %s %s, but would be given %s", named->draft->name,
-                              jf_type_name(input->type), input->name, jf_type_name(given));
+        return refuse_mention(named, "'%s' takes %s %s, but would be given %s",
+                              named->spec_text->name, jf_type_name(input->type), input->name,
+                              jf_type_name(given));
     return JF_OK;
 }
 
@@ -197,15 +200,15 @@ static jf_status match_inputs(const jf_program *program, const mention *named, b
 /* A type that the user wrote for the whole spec holds for the operators that it names. */
 static bool is_t_untyped(const jf_program *program) {
     return jf_record_has_untyped(&program->inputs) &&
-           program->draft.fields[JF_KEY_ACC].text == NULL;
+           program->spec_text.fields[JF_KEY_ACC].text == NULL;
 }
 
 static jf_status resolve_inputs(jf_program *program, const mention *named, bool has_map,
                                 jf_operator *op) {
     const jf_type t = program->variables.type[JF_VARIABLE_T];
-    jf_passage inputs = named->draft->fields[JF_KEY_INPUTS];
+    jf_source_text inputs = named->spec_text->fields[JF_KEY_INPUTS];
     if (inputs.text == NULL)
-        inputs = (jf_passage){.text = "x", .field = "inputs"};
+        inputs = (jf_source_text){.text = "x", .field = "inputs"};
     const jf_status status = jf_record_parse(&program->arena, &inputs, JF_DECLARES_INPUTS,
                                              &program->variables, &op->inputs);
     if (status == JF_ERROR_SPEC && op->is_builtin)
@@ -225,7 +228,7 @@ static jf_status resolve_inputs(jf_program *program, const mention *named, bool 
 
 /* An operator's params join the program's, and those of one name are one param. */
 static jf_status resolve_params(jf_program *program, const mention *named, jf_operator *op) {
-    JF_TRY(jf_record_parse(&program->arena, &named->draft->fields[JF_KEY_PARAMS],
+    JF_TRY(jf_record_parse(&program->arena, &named->spec_text->fields[JF_KEY_PARAMS],
                            JF_DECLARES_PARAMS, &program->variables, &op->params));
     for (size_t k = 0; k < op->params.count; k++) {
         const jf_member *param = &op->params.members[k];
@@ -245,40 +248,41 @@ static jf_status resolve_params(jf_program *program, const mention *named, jf_op
     return JF_OK;
 }
 
-static jf_status read_preamble(jf_program *program, const jf_draft *draft, jf_operator *op) {
-    JF_TRY(jf_lex(&program->arena, &draft->fields[JF_KEY_PREAMBLE], &op->preamble));
+static jf_status read_preamble(jf_program *program, const jf_spec_text *spec_text,
+                               jf_operator *op) {
+    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_KEY_PREAMBLE], &op->preamble));
     return jf_check_preamble_dialect(&op->preamble);
 }
 
 static jf_status resolve_named(jf_program *program, const mention *named, bool has_map,
                                jf_operator *op) {
-    const jf_passage *fields = named->draft->fields;
+    const jf_source_text *fields = named->spec_text->fields;
     if (fields[JF_KEY_COMBINE].text == NULL || fields[JF_KEY_WHERE].text != NULL)
         return refuse_mention(
             named, "'%s' can't be an operator: one has a 'combine' and no 'where'", op->name);
     JF_TRY(resolve_inputs(program, named, has_map, op));
     JF_TRY(resolve_params(program, named, op));
-    JF_TRY(resolve_fold(program, named->draft, op));
+    JF_TRY(resolve_fold(program, named->spec_text, op));
     const bool is_untyped = jf_record_has_untyped(&op->inputs);
     const jf_scope scope = {JF_STAGE_FINISH, &op->params, .operand = &op->acc,
                             .divides_truly = is_untyped,
                             .is_operand_untyped = is_untyped && fields[JF_KEY_ACC].text == NULL};
-    return jf_resolve_finish(program, named->draft, scope, &op->declared_out, &op->out,
+    return jf_resolve_finish(program, named->spec_text, scope, &op->declared_out, &op->out,
                              &op->finish);
 }
 
 /* Built-ins that are made from one spec share its accumulator. */
 static jf_status resolve_builtin(jf_program *program, mention named, bool has_map,
                                  jf_operator *op) {
-    const bool is_own_result = named.draft->fields[JF_KEY_FINISH].text == NULL;
-    jf_draft whole;
-    JF_TRY(jf_complete_builtin(named.draft, program->variables.type[JF_VARIABLE_T], &whole));
-    named.draft = &whole;
+    const bool is_own_result = named.spec_text->fields[JF_KEY_FINISH].text == NULL;
+    jf_spec_text whole;
+    JF_TRY(jf_complete_builtin(named.spec_text, program->variables.type[JF_VARIABLE_T], &whole));
+    named.spec_text = &whole;
     JF_TRY(read_preamble(program, &whole, op));
     JF_TRY(resolve_named(program, &named, has_map, op));
     op->maps_init = is_own_result && jf_snippet_is_given(&op->finish);
     for (const jf_operator *earlier = op; earlier-- > program->operators;)
-        if (earlier->combine.tokens.passage.text == op->combine.tokens.passage.text)
+        if (earlier->combine.tokens.source_text.text == op->combine.tokens.source_text.text)
             op->owner = earlier->owner;
     return JF_OK;
 }
@@ -326,11 +330,11 @@ static jf_status count_names(const jf_tokens *list, size_t *count) {
     }
 }
 
-jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
-                                     const jf_book *book) {
+jf_status jf_resolve_named_operators(jf_program *program, const jf_spec_text *spec_text,
+                                     const jf_spec_file *spec_file) {
     jf_tokens list;
     size_t count = 0;
-    JF_TRY(jf_lex(&program->arena, &draft->fields[JF_KEY_OP], &list));
+    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_KEY_OP], &list));
     JF_TRY(count_names(&list, &count));
     JF_TRY(make_operators(program, count));
 
@@ -339,14 +343,14 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
     for (size_t k = 0; k < count; k++) {
         jf_operator *op = &program->operators[program->operator_count++];
         named[k] = (mention){&list, list.first + 2 * k, NULL};
-        JF_TRY(look_up(book, &named[k], &op->is_builtin));
-        JF_TRY(op->is_builtin ? JF_OK : read_preamble(program, named[k].draft, op));
-        op->name = named[k].draft->name;
+        JF_TRY(look_up(spec_file, &named[k], &op->is_builtin));
+        JF_TRY(op->is_builtin ? JF_OK : read_preamble(program, named[k].spec_text, op));
+        op->name = named[k].spec_text->name;
         op->owner = k;
     }
-    JF_TRY(resolve_values(program, draft));
+    JF_TRY(resolve_values(program, spec_text));
 
-    const bool has_map = draft->fields[JF_KEY_MAP].text != NULL;
+    const bool has_map = spec_text->fields[JF_KEY_MAP].text != NULL;
     for (size_t k = 0; k < count; k++) {
         jf_operator *op = &program->operators[k];
         JF_TRY(op->is_builtin ? resolve_builtin(program, named[k], has_map, op)
@@ -354,13 +358,14 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_draft *draft,
         JF_TRY(add_results(program, &named[k], op, count == 1));
     }
     const jf_scope scope = {JF_STAGE_EMPTY, &program->params, .target = &program->folded};
-    return jf_snippet_parse(&program->arena, &draft->fields[JF_KEY_EMPTY], scope, &program->empty);
+    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_EMPTY], scope,
+                            &program->empty);
 }
 
-jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope scope,
+jf_status jf_resolve_finish(jf_program *program, const jf_spec_text *spec_text, jf_scope scope,
                             jf_record *declared_out, const jf_record **out, jf_snippet *finish) {
-    const jf_passage *declaration = &draft->fields[JF_KEY_OUT];
-    jf_passage text = draft->fields[JF_KEY_FINISH];
+    const jf_source_text *declaration = &spec_text->fields[JF_KEY_OUT];
+    jf_source_text text = spec_text->fields[JF_KEY_FINISH];
     *out = scope.target = scope.operand;
     if (declaration->text != NULL) {
         JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE, &program->variables,
@@ -373,7 +378,7 @@ jf_status jf_resolve_finish(jf_program *program, const jf_draft *draft, jf_scope
     if (declaration->text != NULL && text.text == NULL) {
         if (!declared_out->is_scalar || !scope.operand->is_scalar)
             return jf_refuse(declaration, 0, "this needs a 'finish' that fills it");
-        text = (jf_passage){.text = "a", .field = "finish"};
+        text = (jf_source_text){.text = "a", .field = "finish"};
     }
     if (declared_out->count > 0)
         *out = scope.target = declared_out;

@@ -23,14 +23,14 @@ static jf_status check_length(size_t length) {
     return JF_OK;
 }
 
-static jf_status check_fields(const jf_draft *draft) {
+static jf_status check_fields(const jf_spec_text *spec_text) {
     size_t length = 0;
     for (size_t key = 0; key < JF_KEY_COUNT; key++)
-        length += draft->fields[key].text != NULL ? strlen(draft->fields[key].text) : 0;
+        length += spec_text->fields[key].text != NULL ? strlen(spec_text->fields[key].text) : 0;
     JF_TRY(check_length(length));
 
-    const jf_passage *combine = &draft->fields[JF_KEY_COMBINE];
-    const bool has_op = draft->fields[JF_KEY_OP].text != NULL;
+    const jf_source_text *combine = &spec_text->fields[JF_KEY_COMBINE];
+    const bool has_op = spec_text->fields[JF_KEY_OP].text != NULL;
     if (has_op && combine->text != NULL)
         return jf_refuse(combine, 0, "a spec has either 'op' or 'combine', not both");
     if (!has_op && combine->text == NULL)
@@ -39,10 +39,11 @@ static jf_status check_fields(const jf_draft *draft) {
     return JF_OK;
 }
 
-static jf_status name_inputs_after_types(jf_program *program, const jf_passage *passage,
+static jf_status name_inputs_after_types(jf_program *program, const jf_source_text *source_text,
                                          const jf_record *types) {
     if (types->count > JF_COUNT_OF(UNNAMED_INPUTS))
-        return jf_refuse(passage, 0, "only x, y and z come unnamed: name these %zu with 'inputs'",
+        return jf_refuse(source_text, 0,
+                         "only x, y and z come unnamed: name these %zu with 'inputs'",
                          types->count);
     for (size_t k = 0; k < types->count; k++)
         JF_TRY(jf_record_add(&program->arena, &program->inputs,
@@ -53,27 +54,27 @@ static jf_status name_inputs_after_types(jf_program *program, const jf_passage *
 }
 
 /* Gives each input the type of its data. T is the type of the first that has none of its own. */
-static jf_status bind_inputs(jf_program *program, const jf_passage *passage, const jf_record *types,
-                             jf_type *t) {
+static jf_status bind_inputs(jf_program *program, const jf_source_text *source_text,
+                             const jf_record *types, jf_type *t) {
     const jf_record declared = program->inputs;
     if (types->count > 0 && types->count != declared.count)
-        return jf_refuse(passage, 0, "the spec has %zu input%s, but the data has %zu",
+        return jf_refuse(source_text, 0, "the spec has %zu input%s, but the data has %zu",
                          declared.count, declared.count == 1 ? "" : "s", types->count);
     program->inputs = (jf_record){0};
     for (size_t k = 0; k < declared.count; k++) {
         jf_member input = declared.members[k];
         const jf_type data = types->count > 0 ? types->members[k].type : input.type;
         if (data == JF_TYPE_NONE)
-            return jf_refuse(passage, 0, "'%s' has no type yet: give one here, or in 'types'",
+            return jf_refuse(source_text, 0, "'%s' has no type yet: give one here, or in 'types'",
                              input.name);
         if (input.type != JF_TYPE_NONE && input.type != data)
-            return jf_refuse(passage, 0, "'%s' is declared %s, but its data is %s", input.name,
+            return jf_refuse(source_text, 0, "'%s' is declared %s, but its data is %s", input.name,
                              jf_type_name(input.type), jf_type_name(data));
         if (input.type == JF_TYPE_NONE && *t == JF_TYPE_NONE)
             *t = data;
         input.type = data;
         if (jf_member_size(&input) > JF_MAX_RECORD_SIZE)
-            return jf_refuse(passage, 0, "'%s' is past the limit of 1 KiB for an element",
+            return jf_refuse(source_text, 0, "'%s' is past the limit of 1 KiB for an element",
                              input.name);
         JF_TRY(jf_record_add(&program->arena, &program->inputs, input));
     }
@@ -81,11 +82,12 @@ static jf_status bind_inputs(jf_program *program, const jf_passage *passage, con
 }
 
 /* How many of x, y and z a spec with no `inputs` uses. With no `map` it folds x. */
-static jf_status count_unnamed_inputs(jf_program *program, const jf_draft *draft, size_t *count) {
-    *count = draft->fields[JF_KEY_MAP].text == NULL;
+static jf_status count_unnamed_inputs(jf_program *program, const jf_spec_text *spec_text,
+                                      size_t *count) {
+    *count = spec_text->fields[JF_KEY_MAP].text == NULL;
     for (size_t key = JF_KEY_WHERE; key <= JF_KEY_MAP; key++) {
         jf_tokens tokens;
-        JF_TRY(jf_lex(&program->arena, &draft->fields[key], &tokens));
+        JF_TRY(jf_lex(&program->arena, &spec_text->fields[key], &tokens));
         for (size_t k = 0; k < JF_COUNT_OF(UNNAMED_INPUTS); k++)
             if (jf_tokens_name(&tokens, UNNAMED_INPUTS[k]))
                 *count = JF_MAX(*count, k + 1);
@@ -94,16 +96,17 @@ static jf_status count_unnamed_inputs(jf_program *program, const jf_draft *draft
 }
 
 /* Stands in for `types`, once `inputs` has been read. */
-static jf_status spread_default_type(jf_program *program, const jf_draft *draft, jf_record *types) {
-    const jf_passage *passage = &draft->fields[JF_KEY_DEFAULT_TYPE];
+static jf_status spread_default_type(jf_program *program, const jf_spec_text *spec_text,
+                                     jf_record *types) {
+    const jf_source_text *source_text = &spec_text->fields[JF_KEY_DEFAULT_TYPE];
     const jf_record *inputs = &program->inputs;
     jf_record given;
     size_t count = inputs->count;
-    JF_TRY(jf_record_parse(&program->arena, passage, JF_DECLARES_TYPES, NULL, &given));
+    JF_TRY(jf_record_parse(&program->arena, source_text, JF_DECLARES_TYPES, NULL, &given));
     if (given.count > 1)
-        return jf_refuse(passage, 0, "this is one type, not a list");
+        return jf_refuse(source_text, 0, "this is one type, not a list");
     if (count == 0)
-        JF_TRY(count_unnamed_inputs(program, draft, &count));
+        JF_TRY(count_unnamed_inputs(program, spec_text, &count));
     for (size_t k = 0; k < count; k++) {
         const bool has_own = k < inputs->count && inputs->members[k].type != JF_TYPE_NONE;
         JF_TRY(
@@ -112,15 +115,15 @@ static jf_status spread_default_type(jf_program *program, const jf_draft *draft,
     return JF_OK;
 }
 
-static jf_status resolve_inputs(jf_program *program, const jf_draft *draft) {
-    const jf_passage *inputs = &draft->fields[JF_KEY_INPUTS];
-    const jf_passage *types_given = &draft->fields[JF_KEY_TYPES];
+static jf_status resolve_inputs(jf_program *program, const jf_spec_text *spec_text) {
+    const jf_source_text *inputs = &spec_text->fields[JF_KEY_INPUTS];
+    const jf_source_text *types_given = &spec_text->fields[JF_KEY_TYPES];
     jf_record types;
     jf_type t = JF_TYPE_NONE;
     JF_TRY(jf_record_parse(&program->arena, types_given, JF_DECLARES_TYPES, NULL, &types));
     JF_TRY(jf_record_parse(&program->arena, inputs, JF_DECLARES_INPUTS, NULL, &program->inputs));
-    if (types.count == 0 && draft->fields[JF_KEY_DEFAULT_TYPE].text != NULL)
-        JF_TRY(spread_default_type(program, draft, &types));
+    if (types.count == 0 && spec_text->fields[JF_KEY_DEFAULT_TYPE].text != NULL)
+        JF_TRY(spread_default_type(program, spec_text, &types));
     JF_TRY(inputs->text != NULL ? bind_inputs(program, inputs, &types, &t)
                                 : name_inputs_after_types(program, types_given, &types));
     if (t == JF_TYPE_NONE)
@@ -129,7 +132,7 @@ static jf_status resolve_inputs(jf_program *program, const jf_draft *draft) {
     return JF_OK;
 }
 
-static jf_status resolve_params(jf_program *program, const jf_passage *params) {
+static jf_status resolve_params(jf_program *program, const jf_source_text *params) {
     JF_TRY(jf_record_parse(&program->arena, params, JF_DECLARES_PARAMS, &program->variables,
                            &program->params));
     for (size_t k = 0; k < program->params.count; k++)
@@ -146,7 +149,7 @@ static bool has_identity(const jf_program *program) {
     return true;
 }
 
-static jf_status resolve_order(jf_program *program, const jf_passage *order) {
+static jf_status resolve_order(jf_program *program, const jf_source_text *order) {
     jf_tokens tokens;
     JF_TRY(jf_lex(&program->arena, order, &tokens));
     if (order->text == NULL)
@@ -161,7 +164,7 @@ static jf_status resolve_order(jf_program *program, const jf_passage *order) {
     return JF_OK;
 }
 
-static jf_status resolve_where(jf_program *program, const jf_passage *where) {
+static jf_status resolve_where(jf_program *program, const jf_source_text *where) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_BOOL, &program->truth));
     const jf_scope scope = {
         JF_STAGE_MAP,        &program->params,
@@ -208,10 +211,10 @@ static jf_status lay_out_accumulator(jf_program *program) {
     return JF_OK;
 }
 
-static jf_status summarise(jf_program *program, const jf_draft *draft) {
+static jf_status summarise(jf_program *program, const jf_spec_text *spec_text) {
     jf_text line = {0};
-    if (draft->name != NULL)
-        jf_text_printf(&line, "[%s] ", draft->name);
+    if (spec_text->name != NULL)
+        jf_text_printf(&line, "[%s] ", spec_text->name);
     jf_text_put(&line, "(");
     for (size_t k = 0; k < program->inputs.count; k++)
         jf_text_printf(&line, "%s%s %s", k > 0 ? ", " : "",
@@ -219,8 +222,8 @@ static jf_status summarise(jf_program *program, const jf_draft *draft) {
                        program->inputs.members[k].name);
     jf_text_put(&line, ")");
     for (size_t key = JF_KEY_WHERE; key <= JF_KEY_COMBINE; key++)
-        if (draft->fields[key].text != NULL)
-            jf_text_printf(&line, " %s = %s;", jf_key_names[key], draft->fields[key].text);
+        if (spec_text->fields[key].text != NULL)
+            jf_text_printf(&line, " %s = %s;", jf_key_names[key], spec_text->fields[key].text);
 
     char *summary = jf_arena_array(&program->arena, LONGEST_SUMMARY + 1, 1);
     const bool failed = summary == NULL || line.failed;
@@ -248,8 +251,9 @@ static bool is_read(const jf_program *program, size_t input) {
 }
 
 /* Whoever gives `sum` a second array expects it to count. */
-static jf_status check_unnamed_are_read(const jf_program *program, const jf_draft *draft) {
-    if (draft->fields[JF_KEY_INPUTS].text != NULL || draft->fields[JF_KEY_TYPES].text == NULL)
+static jf_status check_unnamed_are_read(const jf_program *program, const jf_spec_text *spec_text) {
+    if (spec_text->fields[JF_KEY_INPUTS].text != NULL ||
+        spec_text->fields[JF_KEY_TYPES].text == NULL)
         return JF_OK;
     for (size_t input = 1; input < program->inputs.count; input++)
         if (!is_read(program, input))
@@ -265,33 +269,35 @@ static jf_status check_all_code(const jf_program *program) {
     size_t length = 0;
     const jf_tokens *code = NULL;
     for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++)
-        length += code->passage.text != NULL ? strlen(code->passage.text) : 0;
+        length += code->source_text.text != NULL ? strlen(code->source_text.text) : 0;
     return check_length(length);
 }
 
-jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book) {
-    const jf_passage *fields = draft->fields;
-    program->draft = *draft;
-    JF_TRY(check_fields(draft));
-    JF_TRY(resolve_inputs(program, draft));
+jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
+                             const jf_spec_file *spec_file) {
+    const jf_source_text *fields = spec_text->fields;
+    program->spec_text = *spec_text;
+    JF_TRY(check_fields(spec_text));
+    JF_TRY(resolve_inputs(program, spec_text));
     JF_TRY(resolve_params(program, &fields[JF_KEY_PARAMS]));
     JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &program->preamble));
     JF_TRY(jf_check_preamble_dialect(&program->preamble));
-    JF_TRY(fields[JF_KEY_OP].text != NULL ? jf_resolve_named_operators(program, draft, book)
-                                          : jf_resolve_own_operator(program, draft));
+    JF_TRY(fields[JF_KEY_OP].text != NULL
+               ? jf_resolve_named_operators(program, spec_text, spec_file)
+               : jf_resolve_own_operator(program, spec_text));
     JF_TRY(resolve_where(program, &fields[JF_KEY_WHERE]));
     const jf_scope scope = {JF_STAGE_FINISH, &program->params, .operand = &program->folded,
                             .divides_truly = jf_program_divides_truly(program),
                             .is_operand_untyped = jf_record_has_untyped(&program->inputs) &&
                                                   fields[JF_KEY_ACC].text == NULL};
-    JF_TRY(jf_resolve_finish(program, draft, scope, &program->declared_out, &program->result,
+    JF_TRY(jf_resolve_finish(program, spec_text, scope, &program->declared_out, &program->result,
                              &program->finish));
     JF_TRY(resolve_order(program, &fields[JF_KEY_ORDER]));
-    JF_TRY(check_unnamed_are_read(program, draft));
+    JF_TRY(check_unnamed_are_read(program, spec_text));
     JF_TRY(check_all_code(program));
     JF_TRY(jf_translate_program(program));
     JF_TRY(lay_out_accumulator(program));
-    return summarise(program, draft);
+    return summarise(program, spec_text);
 }
 
 bool jf_program_divides_truly(const jf_program *program) {
@@ -338,7 +344,7 @@ static const char *text_of_users_preamble(const jf_program *program, size_t numb
     const bool is_builtin =
         number >= CODES_EACH && program->operators[number / CODES_EACH - 1].is_builtin;
     return number % CODES_EACH == 0 && !is_builtin
-               ? jf_program_code(program, number, NULL)->passage.text
+               ? jf_program_code(program, number, NULL)->source_text.text
                : NULL;
 }
 

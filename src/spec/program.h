@@ -5,8 +5,8 @@
 #ifndef JF_SPEC_PROGRAM_H
 #define JF_SPEC_PROGRAM_H
 
-#include "spec/book.h"
 #include "spec/snippet.h"
+#include "spec/spec_file.h"
 
 enum {
     JF_MAX_OPERATORS = 64,
@@ -35,8 +35,8 @@ typedef struct jf_operator {
 /* It points into itself, so it must not be moved. */
 typedef struct jf_program {
     jf_arena arena;
-    jf_draft draft;      /* as the user wrote it */
-    const char *summary; /* one line, for logs and cache entries */
+    jf_spec_text spec_text; /* as the user wrote it */
+    const char *summary;    /* one line, for logs and cache entries */
     jf_variables variables;
     jf_record inputs, params;
     jf_tokens preamble;
@@ -63,9 +63,10 @@ typedef struct jf_program {
     const jf_record *result; /* `declared_out`, or `folded` if that is empty */
 } jf_program;
 
-/* `program` starts zeroed but for its arena, in which `draft` and `book` live. `book` holds the
- * operators that `op` may name besides the built-ins, and may be empty. */
-jf_status jf_program_resolve(jf_program *program, const jf_draft *draft, const jf_book *book);
+/* `program` starts zeroed but for its arena, in which `spec text` and `spec file` live. `spec file`
+ * holds the operators that `op` may name besides the built-ins, and may be empty. */
+jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
+                             const jf_spec_file *spec_file);
 
 /* Sets the offsets of the operators, and the size of the accumulator. */
 void jf_program_lay_out(jf_program *program);
@@ -79,7 +80,7 @@ bool jf_program_takes_init(const jf_program *program);
 /* Whether there is a result for no elements. */
 bool jf_program_has_empty(const jf_program *program);
 
-/* Every passage of code, by number; NULL past the last. Preambles have no snippet, and so give
+/* Every source text of code, by number; NULL past the last. Preambles have no snippet, and so give
  * NULL in `*snippet`, which may itself be NULL. */
 const jf_tokens *jf_program_code(const jf_program *program, size_t number,
                                  const jf_snippet **snippet);

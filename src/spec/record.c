@@ -258,12 +258,12 @@ static jf_status parse_declaration(const parser *state, const jf_token *at, cons
     return check_limits(state, at);
 }
 
-jf_status jf_record_parse(jf_arena *arena, const jf_passage *passage, jf_record_use use,
+jf_status jf_record_parse(jf_arena *arena, const jf_source_text *source_text, jf_record_use use,
                           const jf_variables *variables, jf_record *record) {
     *record = (jf_record){0};
     parser state = {.arena = arena, .use = use, .variables = variables, .record = record};
-    JF_TRY(jf_lex(arena, passage, &state.tokens));
-    if (passage->text == NULL)
+    JF_TRY(jf_lex(arena, source_text, &state.tokens));
+    if (source_text->text == NULL)
         return JF_OK;
     for (const jf_token *at = state.tokens.first;;) {
         const jf_token *end = jf_token_find(at, state.tokens.end, ",");

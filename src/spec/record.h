@@ -43,7 +43,7 @@ typedef enum jf_record_use {
 } jf_record_use;
 
 /* With JF_DECLARES_INPUTS and no `variables`, T too reads as JF_TYPE_NONE. */
-jf_status jf_record_parse(jf_arena *arena, const jf_passage *passage, jf_record_use use,
+jf_status jf_record_parse(jf_arena *arena, const jf_source_text *source_text, jf_record_use use,
                           const jf_variables *variables, jf_record *record);
 
 #endif

@@ -166,7 +166,7 @@ static jf_status assign_expression(jf_snippet *snippet) {
         return jf_refuse_token(&snippet->tokens, begin,
                                "'%s' must give %zu values: write a brace list, or statements that "
                                "set the fields of 'r'",
-                               snippet->tokens.passage.field, components);
+                               snippet->tokens.source_text.field, components);
     return JF_OK;
 }
 
@@ -240,22 +240,22 @@ static jf_status check_no_floor_division(const jf_snippet *snippet) {
         const bool ends_value =
             token->kind != JF_TOKEN_SYMBOL || jf_token_is_one_of(token, " ) ] ");
         if (ends_value && strncmp(next, "//", 2) == 0 && reads_as_code(&snippet->scope, next + 2))
-            return jf_refuse(&tokens->passage, (size_t)(next - tokens->passage.text),
+            return jf_refuse(&tokens->source_text, (size_t)(next - tokens->source_text.text),
                              "'//' starts a comment in C: for a whole quotient write "
                              "'(i64)x / y' or 'floor(x / y)', or write this comment as /* ... */");
     }
     return JF_OK;
 }
 
-jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope scope,
+jf_status jf_snippet_parse(jf_arena *arena, const jf_source_text *source_text, jf_scope scope,
                            jf_snippet *snippet) {
     *snippet = (jf_snippet){.scope = scope};
-    JF_TRY(jf_lex(arena, passage, &snippet->tokens));
-    if (passage->text == NULL)
+    JF_TRY(jf_lex(arena, source_text, &snippet->tokens));
+    if (source_text->text == NULL)
         return JF_OK;
     const size_t token_count = (size_t)(snippet->tokens.end - snippet->tokens.first);
     if (token_count == 0)
-        return jf_refuse(passage, 0, "there is nothing here but a comment");
+        return jf_refuse(source_text, 0, "there is nothing here but a comment");
     JF_TRY(jf_check_snippet_dialect(&snippet->tokens));
     JF_TRY(check_no_floor_division(snippet));
 

@@ -39,7 +39,7 @@ typedef struct jf_assignment {
 } jf_assignment;
 
 typedef struct jf_snippet {
-    jf_tokens tokens; /* its passage has no text if the snippet is absent */
+    jf_tokens tokens; /* its source text has no text if the snippet is absent */
     jf_scope scope;
     bool is_default;    /* it stands in for one that the user left out */
     bool is_statements; /* and so has no assignments */
@@ -48,10 +48,10 @@ typedef struct jf_snippet {
 } jf_snippet;
 
 static inline bool jf_snippet_is_given(const jf_snippet *snippet) {
-    return snippet->tokens.passage.text != NULL;
+    return snippet->tokens.source_text.text != NULL;
 }
 
-jf_status jf_snippet_parse(jf_arena *arena, const jf_passage *passage, jf_scope scope,
+jf_status jf_snippet_parse(jf_arena *arena, const jf_source_text *source_text, jf_scope scope,
                            jf_snippet *snippet);
 
 /* The one array that an operator folds by component may be read as `a[k]` in `finish`. */

@@ -33,7 +33,7 @@ typedef struct jf_kernel_layout {
     jf_kernel_axis axes[JF_KERNEL_MAX_DIMS];
 } jf_kernel_layout;
 
-/* What every launch of one pass shares. The sink holds a result for each group or, unless it
+/* What every step of one plan shares. The sink holds a result for each group or, unless it
  * `finishes`, an accumulator. */
 typedef struct jf_kernel_job {
     const char *inputs[JF_KERNEL_MAX_INPUTS];
@@ -52,30 +52,6 @@ typedef struct jf_runs {
     jf_divisor pieces;
     void *partials;
 } jf_runs;
-
-/* ---- rows ---- */
-
-/* What a block does with the fold of its piece. */
-typedef enum jf_handover {
-    JF_HANDOVER_NONE,  /* it is its run's only block, and writes the sink */
-    JF_HANDOVER_LEAVE, /* it stores a partial, for a later launch */
-    JF_HANDOVER_LAST,  /* it stores a partial, and the last block to do so folds them all */
-    JF_HANDOVER_ATOMIC /* it combines into partials[0], which the last block then passes on */
-} jf_handover;
-
-typedef struct jf_rows_arguments {
-    jf_kernel_job job;
-    jf_runs runs;
-    /* Those that can start while the launch ahead is ending, and how far apart the blocks are that
-     * they fetch for. All of those are in the grid. */
-    unsigned prefetching_blocks, prefetch_spacing;
-    /* Elements for each warp, and partials for each warp of the last block, as powers of two. */
-    int span_shift;
-    int last_span_shift;
-    jf_handover handover;
-    unsigned *ticket;  /* zero between launches */
-    unsigned *arrival; /* on the host, or null; set once the job's only result is there */
-} jf_rows_arguments;
 
 /* ---- Tiles of a cut by offsets: see tiles.cuh ---- */
 
@@ -99,11 +75,44 @@ typedef struct jf_tiling {
     unsigned long long *fault; /* on the host; gets 1 plus the number of a bad segment */
 } jf_tiling;
 
+/* How the arguments of every kernel start, so that the host can treat them alike. */
+#define JF_COMMON_ARGUMENTS                                                                        \
+    jf_kernel_job job;                                                                             \
+    jf_runs runs;    /* unless there are offsets */                                                \
+    jf_tiling tiling /* if there are */
+
+typedef struct jf_common_arguments {
+    JF_COMMON_ARGUMENTS;
+} jf_common_arguments;
+
+/* ---- rows ---- */
+
+/* What a block does with the fold of its piece. */
+typedef enum jf_handover {
+    JF_HANDOVER_NONE,  /* it is its run's only block, and writes the sink */
+    JF_HANDOVER_LEAVE, /* it stores a partial, for a later launch */
+    JF_HANDOVER_LAST,  /* it stores a partial, and the last block to do so folds them all */
+    JF_HANDOVER_ATOMIC /* it combines into partials[0], which the last block then passes on */
+} jf_handover;
+
+typedef struct jf_rows_arguments {
+    JF_COMMON_ARGUMENTS;
+    /* The first wave of blocks may start while the launch ahead is ending. Block b of it then
+     * fetches into the cache for block (b + 1) * prefetch_spacing - 1, which is always in the grid.
+     */
+    unsigned prefetching_blocks, prefetch_spacing;
+    /* Elements for each warp, and partials for each warp of the last block, as powers of two. */
+    int span_shift;
+    int last_span_shift;
+    jf_handover handover;
+    unsigned *ticket;  /* zero between launches */
+    unsigned *arrival; /* on the host, or null; set once the job's only result is there */
+} jf_rows_arguments;
+
 /* ---- ragged ---- */
 
 typedef struct jf_ragged_arguments {
-    jf_kernel_job job;
-    jf_tiling tiling;
+    JF_COMMON_ARGUMENTS;
     /* With no offsets, the tiles and the teams are all alike. */
     int segments_per_tile;
     int team_shift;
@@ -112,9 +121,7 @@ typedef struct jf_ragged_arguments {
 /* ---- columns ---- */
 
 typedef struct jf_columns_arguments {
-    jf_kernel_job job;
-    jf_runs runs;     /* unless there are offsets */
-    jf_tiling tiling; /* if there are */
+    JF_COMMON_ARGUMENTS;
     jf_divisor strips;
     /* As powers of two: a team's lanes across, its lanes down, its warps, and the rows for each. */
     int across_shift, down_shift, warps_shift, span_shift;
@@ -123,11 +130,10 @@ typedef struct jf_columns_arguments {
 /* ---- seams ---- */
 
 typedef struct jf_seams_arguments {
-    jf_kernel_job job;
-    jf_tiling tiling;
+    JF_COMMON_ARGUMENTS;
     jf_divisor columns, jobs_per_tile;
     /* Pieces for each partial that it reads, and partials for each that it leaves, as powers of
-     * two. If the second is zero, it surveys the tiles instead. */
+     * two. If the second is zero, it finds the tiles instead. */
     int stride_shift, fan_shift;
 } jf_seams_arguments;
 

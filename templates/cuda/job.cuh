@@ -33,10 +33,10 @@ JF_INLINE i64 run_length(i64 length, i64 every, i64 number) {
 
 /* Where in its column the element for a position lies. */
 JF_INLINE i64 index_at(const jf_cut &cut, i64 position) {
-    if (!JF_TAKES_ORDER || cut.order_size == 0)
+    if (!JF_TAKES_PERMUTATION || cut.permutation_size == 0)
         return position;
-    return cut.order_size == 4 ? ((const u32 *)cut.order)[position]
-                               : ((const u64 *)cut.order)[position];
+    return cut.permutation_size == 4 ? ((const u32 *)cut.permutation)[position]
+                                     : ((const u64 *)cut.permutation)[position];
 }
 
 JF_INLINE jf_element origin_of(const jf_kernel_job &job) {

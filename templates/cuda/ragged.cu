@@ -1,25 +1,26 @@
 /* The ragged kernel: folds many segments of one column, of any lengths, each in the fixed order.
  *
  * A block takes one tile (see tiles.cuh) and stages its elements in shared memory, so that memory
- * is read in order and in whole vectors wherever the segments start. An order makes that a gather.
+ * is read in order and in whole vectors wherever the segments start. A permutation makes that a
+ * gather.
  *
- *   chunk    JF_CHUNK neighbouring elements, which one lane folds alone
- *   team     1, 2, 4 ... 32 neighbouring lanes, with a chunk each
- *   piece    what a team folds: a segment, or 32 chunks of a longer one
+ *   share    JF_SHARE neighbouring elements, which one lane folds alone
+ *   team     1, 2, 4 ... 32 neighbouring lanes, with a share each
+ *   piece    what a team folds: a segment, or 32 shares of a longer one
  *
  * Each piece gets the smallest team that covers it, so at least half of the lanes have work,
  * whatever the lengths. While the loads are in flight, the pieces are sorted into a queue for each
  * size of team. A warp then takes 32 lanes' worth from one queue at a time. Teams of one need no
  * queue, and with no offsets all teams are alike, and no segment is longer than a piece.
  *
- * Take f32 segments of 5, 0, 40 and 600: a chunk is 16, a piece 512. The first two get a lane each.
+ * Take f32 segments of 5, 0, 40 and 600: a share is 16, a piece 512. The first two get a lane each.
  * The third gets four, which fold 16, 16, 8 and nothing. The last is long: its pieces of 512 and 88
  * get a warp each, and leave partials for the seams kernel.
  *
- * Wide operators and huge elements are not staged, and fold their chunks in a rolled loop. */
+ * Wide operators and huge elements are not staged, and fold their shares in a rolled loop. */
 namespace jf_kernel {
 
-constexpr int PIECE_LENGTH = JF_WARP_SIZE * JF_CHUNK;
+constexpr int PIECE_LENGTH = JF_WARP_SIZE * JF_SHARE;
 constexpr int LONGEST_TILE = (JF_MOST_PIECES_PER_TILE + 1) * PIECE_LENGTH;
 constexpr int WARP_SHIFT = 5;
 
@@ -33,7 +34,7 @@ constexpr int LEAST_BLOCKS = 0;
 
 /* Positions count from `origin`, the start of the vector that holds the tile's first element, and
  * segments from the tile's first. So all but a few numbers take 32 bits. */
-struct Pass {
+struct Work {
     const jf_ragged_arguments &arguments;
     const jf_params *params;
     const jf_init &init;
@@ -47,23 +48,23 @@ JF_INLINE bool has_offsets(const jf_ragged_arguments &arguments) {
     return arguments.job.cut.offset_size != 0;
 }
 
-JF_INLINE jf_element element_at(const Pass &pass, int at) {
-    const jf_kernel_job &job = pass.arguments.job;
-    return locate(origin_of(job), pass.layout, job.cut.first + index_at(job.cut, pass.origin + at));
+JF_INLINE jf_element element_at(const Work &work, int at) {
+    const jf_kernel_job &job = work.arguments.job;
+    return locate(origin_of(job), work.layout, job.cut.first + index_at(job.cut, work.origin + at));
 }
 
 /* ---- Staging ---- */
 
 #if JF_UNROLLED
 
-/* Lanes read a chunk apart. A word of padding after every two spreads them over the banks. */
-constexpr int PADDED_LENGTH = JF_CHUNK < 8 ? 16 : 2 * JF_CHUNK;
+/* Lanes read a share apart. A word of padding after every two spreads them over the banks. */
+constexpr int PADDED_LENGTH = JF_SHARE < 8 ? 16 : 2 * JF_SHARE;
 template <class Scalar, int Components>
 constexpr int PADDING = (3 + Components * sizeof(Scalar)) / (Components * sizeof(Scalar));
 
 struct Stage {
 #define JF_ROOM(index, type, components)                                                           \
-    alignas(8) type input##index[((LONGEST_TILE + JF_VECTOR + JF_CHUNK) / PADDED_LENGTH + 1) *     \
+    alignas(8) type input##index[((LONGEST_TILE + JF_VECTOR + JF_SHARE) / PADDED_LENGTH + 1) *     \
                                  (PADDED_LENGTH + PADDING<type, components>)*components];
     JF_EACH_INPUT(JF_ROOM)
 };
@@ -112,44 +113,46 @@ JF_INLINE void store_vector(jf_element to, int further, const Vector &vector) {
 
 /* Calls `meanwhile` once, with the first loads in flight. */
 template <class Meanwhile>
-JF_INLINE void stage_tile(const Pass &pass, Meanwhile meanwhile) {
-    constexpr int ROW_LENGTH = JF_BLOCK_SIZE * JF_VECTOR;
-    constexpr int BATCH_LENGTH = JF_ROWS * ROW_LENGTH;
+JF_INLINE void stage_tile(const Work &work, Meanwhile meanwhile) {
+    constexpr int STRIPE_LENGTH = JF_BLOCK_SIZE * JF_VECTOR;
+    constexpr int BATCH_LENGTH = JF_LOADS * STRIPE_LENGTH;
     /* A vector may reach past the tile, but not past the input. */
     const int end =
-        at_most((pass.arguments.job.cut.length & -(i64)JF_VECTOR) - pass.origin, pass.end);
+        at_most((work.arguments.job.cut.length & -(i64)JF_VECTOR) - work.origin, work.end);
     int done = 0;
     do {
         const int own = done + threadIdx.x * JF_VECTOR;
-        Vector vectors[JF_ROWS];
+        Vector vectors[JF_LOADS];
         JF_UNROLL
-        for (int row = 0; row < JF_ROWS; row++)
-            if (own < end - row * ROW_LENGTH)
-                load_vector(vectors[row],
-                            JF_STRIDED ? element_at(pass, own + row * ROW_LENGTH)
-                                       : locate(element_at(pass, own), Packed{}, row * ROW_LENGTH),
-                            pass.layout);
+        for (int stripe = 0; stripe < JF_LOADS; stripe++)
+            if (own < end - stripe * STRIPE_LENGTH)
+                load_vector(vectors[stripe],
+                            JF_STRIDED
+                                ? element_at(work, own + stripe * STRIPE_LENGTH)
+                                : locate(element_at(work, own), Packed{}, stripe * STRIPE_LENGTH),
+                            work.layout);
         if (done == 0)
             meanwhile();
         JF_UNROLL
-        for (int row = 0; row < JF_ROWS; row++) {
+        for (int stripe = 0; stripe < JF_LOADS; stripe++) {
             /* Whole rounds of padding are a constant, and cost nothing to skip. */
-            const int skipped = row * ROW_LENGTH / PADDED_LENGTH * PADDED_LENGTH;
-            if (own < end - row * ROW_LENGTH)
-                store_vector(staged(own + row * ROW_LENGTH - skipped, 0), skipped, vectors[row]);
+            const int skipped = stripe * STRIPE_LENGTH / PADDED_LENGTH * PADDED_LENGTH;
+            if (own < end - stripe * STRIPE_LENGTH)
+                store_vector(staged(own + stripe * STRIPE_LENGTH - skipped, 0), skipped,
+                             vectors[stripe]);
         }
         done += BATCH_LENGTH;
     } while (BATCH_LENGTH < LONGEST_TILE + JF_VECTOR && done < end);
 
     JF_ROLLED
-    for (int at = end + threadIdx.x; JF_VECTOR > 1 && at < pass.end; at += JF_BLOCK_SIZE)
-        copy_element(staged(at, 0), element_at(pass, at));
+    for (int at = end + threadIdx.x; JF_VECTOR > 1 && at < work.end; at += JF_BLOCK_SIZE)
+        copy_element(staged(at, 0), element_at(work, at));
 }
 
 #else
 
 template <class Meanwhile>
-JF_INLINE void stage_tile(const Pass &, Meanwhile meanwhile) {
+JF_INLINE void stage_tile(const Work &, Meanwhile meanwhile) {
     meanwhile();
 }
 
@@ -163,10 +166,10 @@ struct alignas(8) Piece {
     u16 is_part; /* of a long segment */
 };
 
-/* A tile holds this many pieces of more than a chunk, half as many of more than two, and so on. The
+/* A tile holds this many pieces of more than a share, half as many of more than two, and so on. The
  * queue for whole warps has twice its share, for the short ends of long segments. The length for
  * teams of one is that of the tile if any segment is for them. */
-constexpr int MOST_PAIRS = LONGEST_TILE / JF_CHUNK;
+constexpr int MOST_PAIRS = LONGEST_TILE / JF_SHARE;
 __shared__ Piece queues[2 * MOST_PAIRS];
 __shared__ int queue_lengths[WARP_SHIFT + 1];
 
@@ -186,36 +189,36 @@ JF_INLINE void enqueue(int team_shift, Piece piece) {
 }
 
 /* Offsets in disorder may give pieces that were not staged. */
-JF_INLINE void enqueue_parts(const Pass &pass, int own, Segment segment) {
+JF_INLINE void enqueue_parts(const Work &work, int own, Segment segment) {
     if (own >= 0)
-        note_long_segment(pass.arguments.tiling, blockIdx.x, pass.tile, own, segment.start);
-    const int end = at_most(larger(segment.end - pass.origin, 0), pass.end);
+        note_long_segment(work.arguments.tiling, blockIdx.x, work.tile, own, segment.start);
+    const int end = at_most(larger(segment.end - work.origin, 0), work.end);
     JF_ROLLED
-    for (int at = at_most(larger(segment.start - pass.origin, pass.start), end); at < end;
+    for (int at = at_most(larger(segment.start - work.origin, work.start), end); at < end;
          at += PIECE_LENGTH)
         enqueue(WARP_SHIFT, {(i16)own, (u16)at, (u16)at_most(end - at, PIECE_LENGTH), true});
 }
 
-JF_INLINE bool is_staged(const Pass &pass, unsigned start, unsigned length) {
-    return start <= (unsigned)pass.end && length <= pass.end - start;
+JF_INLINE bool is_staged(const Work &work, unsigned start, unsigned length) {
+    return start <= (unsigned)work.end && length <= work.end - start;
 }
 
-JF_INLINE void sort_into_queues(const Pass &pass) {
-    const i64 count = pass.tile.end_segment - pass.tile.first_segment;
+JF_INLINE void sort_into_queues(const Work &work) {
+    const i64 count = work.tile.end_segment - work.tile.first_segment;
     bool has_short = false;
     JF_ROLLED
-    for (i64 own = (int)threadIdx.x - (pass.tile.first_segment > 0); own < count;
+    for (i64 own = (int)threadIdx.x - (work.tile.first_segment > 0); own < count;
          own += JF_BLOCK_SIZE) {
-        const Segment segment = inspect_segment(pass.arguments.job.cut, pass.arguments.tiling,
-                                                pass.tile.first_segment + own);
+        const Segment segment = inspect_segment(work.arguments.job.cut, work.arguments.tiling,
+                                                work.tile.first_segment + own);
         const int length = at_most(segment.end - segment.start, PIECE_LENGTH + 1);
-        const unsigned start = (unsigned)(segment.start - pass.origin);
-        if (length <= JF_CHUNK)
+        const unsigned start = (unsigned)(segment.start - work.origin);
+        if (length <= JF_SHARE)
             has_short = true;
         else if (length > PIECE_LENGTH)
-            enqueue_parts(pass, (i16)own, segment);
-        else if (is_staged(pass, start, length) && (i16)own >= 0)
-            enqueue(32 - __clz((unsigned)(length - 1) / JF_CHUNK),
+            enqueue_parts(work, (i16)own, segment);
+        else if (is_staged(work, start, length) && (i16)own >= 0)
+            enqueue(32 - __clz((unsigned)(length - 1) / JF_SHARE),
                     {(i16)own, (u16)start, (u16)length});
     }
     if (has_short)
@@ -232,101 +235,101 @@ struct Task {
 
 /* The low halves of the offsets are enough. If they make a huge segment look short, the seams
  * kernel writes its output again. */
-JF_INLINE Task short_segment(const Pass &pass, int number) {
-    const jf_cut &cut = pass.arguments.job.cut;
-    const char *first = (const char *)cut.offsets + pass.tile.first_segment * cut.offset_size;
+JF_INLINE Task short_segment(const Work &work, int number) {
+    const jf_cut &cut = work.arguments.job.cut;
+    const char *first = (const char *)cut.offsets + work.tile.first_segment * cut.offset_size;
     const u32 start = *(const u32 *)(first + number * cut.offset_size);
     const u32 length = *(const u32 *)(first + (number + 1) * cut.offset_size) - start;
-    const u32 at = start - (u32)pass.origin;
-    return {number, (int)at, (int)length, false, length <= JF_CHUNK && is_staged(pass, at, length)};
+    const u32 at = start - (u32)work.origin;
+    return {number, (int)at, (int)length, false, length <= JF_SHARE && is_staged(work, at, length)};
 }
 
-JF_INLINE Task find_task(const Pass &pass, int team_shift, int number) {
-    if (!has_offsets(pass.arguments)) {
-        const int every = (int)pass.arguments.job.cut.every;
-        const int start = pass.start + number * every;
-        return {number, start, at_most(pass.end - start, every), false, true};
+JF_INLINE Task find_task(const Work &work, int team_shift, int number) {
+    if (!has_offsets(work.arguments)) {
+        const int every = (int)work.arguments.job.cut.every;
+        const int start = work.start + number * every;
+        return {number, start, at_most(work.end - start, every), false, true};
     }
     if (team_shift == 0)
-        return short_segment(pass, number);
+        return short_segment(work, number);
     const Piece piece = queues[queue_start(team_shift) + number];
     return {piece.segment, piece.start, piece.length, piece.is_part != 0, true};
 }
 
-/* Of 1 to JF_CHUNK elements, `done` after the task's start. */
-JF_INLINE void fold_chunk(const Pass &pass, const Task &task, int done, int length, jf_acc &acc) {
-    const jf_cut &cut = pass.arguments.job.cut;
+/* Of 1 to JF_SHARE elements, `done` after the task's start. */
+JF_INLINE void fold_share(const Work &work, const Task &task, int done, int length, jf_acc &acc) {
+    const jf_cut &cut = work.arguments.job.cut;
     const int at = task.start + done;
-    const i64 g = pass.tile.first_segment + task.segment;
-    const i64 i = cut.restarts_index ? done : pass.origin + at;
-    const i64 j = task.is_part ? pass.origin + at - offset_of(cut, g) : done;
+    const i64 g = work.tile.first_segment + task.segment;
+    const i64 i = cut.restarts_index ? done : work.origin + at;
+    const i64 j = task.is_part ? work.origin + at - offset_of(cut, g) : done;
     const jf_indices own = indices_in_job(cut, i, j, g);
-    /* A cut with an order is always a whole job. */
+    /* A cut with a permutation is always a whole job. */
     const auto indices_at = [&](int k) {
         return jf_indices{index_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
     };
 #if JF_UNROLLED
     /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */
-    constexpr int BATCH = JF_CHUNK < 4 ? JF_CHUNK : 4;
-    acc = fold_some<0, JF_CHUNK / BATCH>(pass.params, (length + BATCH - 1) / BATCH, [&](int batch) {
+    constexpr int BATCH = JF_SHARE < 4 ? JF_SHARE : 4;
+    acc = fold_some<0, JF_SHARE / BATCH>(work.params, (length + BATCH - 1) / BATCH, [&](int batch) {
         const int first = batch * BATCH;
         Elements<BATCH> elements;
         JF_UNROLL
         for (int k = 0; k < BATCH; k++)
             copy_element(element_of(elements, k), staged(at, first + k));
-        return fold_some<0, BATCH>(pass.params, length - first, [&](int k) {
-            return jf_map(pass.params, element_of(elements, k), indices_at(first + k));
+        return fold_some<0, BATCH>(work.params, length - first, [&](int k) {
+            return jf_map(work.params, element_of(elements, k), indices_at(first + k));
         });
     });
 #else
-    fold_rolled<JF_SPAN_DEPTH>(pass.params, length, acc, [&](int k) {
-        map_into(pass.params, element_at(pass, at + k), indices_at(k), acc);
+    fold_rolled<JF_SPAN_DEPTH>(work.params, length, acc, [&](int k) {
+        map_into(work.params, element_at(work, at + k), indices_at(k), acc);
     });
 #endif
 }
 
-JF_INLINE void write_output(const Pass &pass, const Task &task, jf_acc &acc) {
-    const jf_ragged_arguments &arguments = pass.arguments;
-    const i64 g = pass.tile.first_segment + task.segment;
+JF_INLINE void write_output(const Work &work, const Task &task, jf_acc &acc) {
+    const jf_ragged_arguments &arguments = work.arguments;
+    const i64 g = work.tile.first_segment + task.segment;
     if (task.is_part)
         ((jf_acc *)arguments.tiling.partials)[slot_of(
-            arguments.tiling, offset_of(arguments.job.cut, g), pass.origin + task.start)] = acc;
+            arguments.tiling, offset_of(arguments.job.cut, g), work.origin + task.start)] = acc;
     else
-        conclude(arguments.job, pass.params, pass.init, acc, (unsigned)task.length, g);
+        conclude(arguments.job, work.params, work.init, acc, (unsigned)task.length, g);
 }
 
 /* All 32 lanes must call. The block's `slot` says which of `count` tasks is this lane's team's. */
-JF_INLINE void fold_piece(const Pass &pass, int team_shift, int slot, int count) {
+JF_INLINE void fold_piece(const Work &work, int team_shift, int slot, int count) {
     const int number = slot >> team_shift;
     const int member = slot - (number << team_shift);
     Task task = {};
     if (number < count)
-        task = find_task(pass, team_shift, number);
-    const int left = task.is_real ? task.length - member * JF_CHUNK : 0;
+        task = find_task(work, team_shift, number);
+    const int left = task.is_real ? task.length - member * JF_SHARE : 0;
     jf_acc acc = {};
     if (left > 0)
-        fold_chunk(pass, task, member * JF_CHUNK, at_most(left, JF_CHUNK), acc);
+        fold_share(work, task, member * JF_SHARE, at_most(left, JF_SHARE), acc);
 
     /* A lane takes in those on its right, up to the end of its subtree or of the piece. */
-    const int reach = member > 0 ? at_most(left, (member & -member) * JF_CHUNK) : left;
+    const int reach = member > 0 ? at_most(left, (member & -member) * JF_SHARE) : left;
     JF_FOR(level, WARP_SHIFT) {
         if (level >= team_shift)
             break;
         const jf_acc right = exchange(acc, 1 << level);
-        if (reach > JF_CHUNK << level)
-            join(pass.params, acc, right, acc);
+        if (reach > JF_SHARE << level)
+            join(work.params, acc, right, acc);
     }
     if (task.is_real && member == 0)
-        write_output(pass, task, acc);
+        write_output(work, task, acc);
 }
 
 /* The warps take turns, and each size of team starts with the warp after the last one's last. Lane
  * s holds the count of tasks for teams of 2^s. */
-JF_INLINE void fold_tile(const Pass &pass) {
-    int counts = lane() == pass.arguments.team_shift
-                     ? (int)(pass.tile.end_segment - pass.tile.first_segment)
+JF_INLINE void fold_tile(const Work &work) {
+    int counts = lane() == work.arguments.team_shift
+                     ? (int)(work.tile.end_segment - work.tile.first_segment)
                      : 0;
-    if (has_offsets(pass.arguments))
+    if (has_offsets(work.arguments))
         counts = lane() <= WARP_SHIFT ? at_most(queue_lengths[lane()], queue_capacity(lane())) : 0;
     int warp_slot = warp() * JF_WARP_SIZE;
     JF_ROLLED
@@ -336,7 +339,7 @@ JF_INLINE void fold_tile(const Pass &pass) {
         const int slots = ((count << team_shift) + JF_WARP_SIZE - 1) & -JF_WARP_SIZE;
         JF_ROLLED
         for (; warp_slot < slots; warp_slot += JF_BLOCK_SIZE)
-            fold_piece(pass, team_shift, warp_slot + lane(), count);
+            fold_piece(work, team_shift, warp_slot + lane(), count);
         warp_slot -= slots;
     }
 }
@@ -363,14 +366,14 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     }
 
     const int start = (int)tile.start & (JF_VECTOR - 1);
-    const Pass pass = {arguments,          &params, init, layout, tile, tile.start - start, start,
+    const Work work = {arguments,          &params, init, layout, tile, tile.start - start, start,
                        start + tile.length};
-    stage_tile(pass, [&] {
+    stage_tile(work, [&] {
         if (has_offsets(arguments))
-            sort_into_queues(pass);
+            sort_into_queues(work);
     });
     __syncthreads();
-    fold_tile(pass);
+    fold_tile(work);
 }
 
 } // namespace jf_kernel

@@ -4,8 +4,8 @@
  * leaves of such a run. The work is therefore cut in powers of two, and every level may be short:
  *
  *   vector   JF_VECTOR neighbouring elements, which one lane loads at once and folds alone
- *   row      32 vectors, side by side, so that a warp's load is one contiguous stretch
- *   tile     JF_ROWS rows, all loaded before any is used, to keep the memory system full
+ *   stripe   32 vectors, side by side, so that a warp's load is one contiguous stretch
+ *   tile     JF_LOADS stripes, all loaded before any is used, to keep the memory system full
  *   span     the tiles of one warp
  *   piece    the spans of one block; its fold is a partial
  *
@@ -20,11 +20,11 @@
  * one folds 9, and 13 idle. The two partials make the root, which splits at 8192 as it must. */
 namespace jf_kernel {
 
-constexpr int LANE_LENGTH = JF_ROWS * JF_VECTOR;
+constexpr int LANE_LENGTH = JF_LOADS * JF_VECTOR;
 constexpr int TILE_LENGTH = JF_WARP_SIZE * LANE_LENGTH;
 
 /* One run. */
-struct Pass {
+struct Work {
     const jf_rows_arguments &arguments;
     const jf_params *params;
     const Layout &layout;
@@ -33,54 +33,54 @@ struct Pass {
     const jf_acc *accumulators; /* null while the source is the inputs */
 };
 
-JF_INLINE jf_element element_at(const Pass &pass, i64 k) {
-    return locate(origin_of(pass.arguments.job), pass.layout,
-                  pass.arguments.job.cut.first + pass.start + k);
+JF_INLINE jf_element element_at(const Work &work, i64 k) {
+    return locate(origin_of(work.arguments.job), work.layout,
+                  work.arguments.job.cut.first + work.start + k);
 }
 
-JF_INLINE jf_indices indices_at(const Pass &pass, i64 k) {
-    const jf_cut &cut = pass.arguments.job.cut;
-    return indices_in_job(cut, cut.restarts_index ? k : pass.start + k, k, pass.segment);
+JF_INLINE jf_indices indices_at(const Work &work, i64 k) {
+    const jf_cut &cut = work.arguments.job.cut;
+    return indices_in_job(cut, cut.restarts_index ? k : work.start + k, k, work.segment);
 }
 
 #if JF_UNROLLED
 
 #if JF_STRIDED
 /* Vectors can be loaded where one stride leads from each element of a tile to the next. */
-JF_INLINE bool has_vectors(const Pass &pass, i64 start) {
-    const jf_divisor &extent = pass.layout.axes[0].extent;
-    const i64 position = pass.arguments.job.cut.first + pass.start + start;
-    return pass.layout.ndim == 1 ||
+JF_INLINE bool has_vectors(const Work &work, i64 start) {
+    const jf_divisor &extent = work.layout.axes[0].extent;
+    const i64 position = work.arguments.job.cut.first + work.start + start;
+    return work.layout.ndim == 1 ||
            position - quotient(position, extent) * extent.value + TILE_LENGTH <= extent.value;
 }
 
-JF_INLINE jf_element advance(const Pass &pass, jf_element element, int count) {
-    return step_along(element, pass.layout.axes[0], count);
+JF_INLINE jf_element advance(const Work &work, jf_element element, int count) {
+    return step_along(element, work.layout.axes[0], count);
 }
 #else
-JF_INLINE bool has_vectors(const Pass &, i64) {
+JF_INLINE bool has_vectors(const Work &, i64) {
     return true;
 }
 
-JF_INLINE jf_element advance(const Pass &pass, jf_element element, int count) {
-    return locate(element, pass.layout, count);
+JF_INLINE jf_element advance(const Work &work, jf_element element, int count) {
+    return locate(element, work.layout, count);
 }
 #endif
 
-JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
-    constexpr int ROW_LENGTH = JF_WARP_SIZE * JF_VECTOR;
+JF_INLINE jf_acc fold_whole_tile(const Work &work, i64 start) {
+    constexpr int STRIPE_LENGTH = JF_WARP_SIZE * JF_VECTOR;
     const i64 own = start + lane() * JF_VECTOR;
-    const jf_element first = element_at(pass, own);
-    Vector vectors[JF_ROWS];
+    const jf_element first = element_at(work, own);
+    Vector vectors[JF_LOADS];
     JF_UNROLL
-    for (int row = 0; row < JF_ROWS; row++)
-        load_vector(vectors[row], advance(pass, first, row * ROW_LENGTH), pass.layout);
+    for (int stripe = 0; stripe < JF_LOADS; stripe++)
+        load_vector(vectors[stripe], advance(work, first, stripe * STRIPE_LENGTH), work.layout);
 
-    const jf_indices at = indices_at(pass, own);
-    return fold_rows<JF_ROWS>(pass.params, [&](int row) {
-        return fold_unrolled<0, JF_VECTOR>(pass.params, [&](int k) {
-            const int further = row * ROW_LENGTH + k;
-            return jf_map(pass.params, element_of(vectors[row], k),
+    const jf_indices at = indices_at(work, own);
+    return fold_stripes<JF_LOADS>(work.params, [&](int stripe) {
+        return fold_unrolled<0, JF_VECTOR>(work.params, [&](int k) {
+            const int further = stripe * STRIPE_LENGTH + k;
+            return jf_map(work.params, element_of(vectors[stripe], k),
                           jf_indices{at.jf_i + further, at.jf_j + further, at.jf_g});
         });
     });
@@ -91,125 +91,125 @@ JF_INLINE jf_acc fold_whole_tile(const Pass &pass, i64 start) {
 /* A step is four items, so that their loads are in flight together, unless the operator is wide. */
 constexpr int STEP_SHIFT = JF_UNROLLED ? 2 : 0;
 
-JF_INLINE void fold_step(const Pass &pass, i64 start, int count, jf_acc &acc) {
+JF_INLINE void fold_step(const Work &work, i64 start, int count, jf_acc &acc) {
 #if JF_UNROLLED
     /* Past the end, the last item is read again, so that no load waits for a branch. */
     jf_acc items[1 << STEP_SHIFT];
-    if (pass.accumulators) {
+    if (work.accumulators) {
         JF_UNROLL
         for (int k = 0; k < 1 << STEP_SHIFT; k++)
-            items[k] = pass.accumulators[pass.start + start + at_most(k, count - 1)];
+            items[k] = work.accumulators[work.start + start + at_most(k, count - 1)];
     } else {
         JF_UNROLL
         for (int k = 0; k < 1 << STEP_SHIFT; k++) {
             const i64 own = start + at_most(k, count - 1);
-            items[k] = jf_map(pass.params, element_at(pass, own), indices_at(pass, own));
+            items[k] = jf_map(work.params, element_at(work, own), indices_at(work, own));
         }
     }
-    acc = fold_some<0, 1 << STEP_SHIFT>(pass.params, count, [&](int k) { return items[k]; });
+    acc = fold_some<0, 1 << STEP_SHIFT>(work.params, count, [&](int k) { return items[k]; });
 #else
-    if (pass.accumulators)
-        acc = pass.accumulators[pass.start + start];
+    if (work.accumulators)
+        acc = work.accumulators[work.start + start];
     else
-        map_into(pass.params, element_at(pass, start), indices_at(pass, start), acc);
+        map_into(work.params, element_at(work, start), indices_at(work, start), acc);
 #endif
 }
 
 /* Each lane takes as few neighbouring elements as will cover the tile. */
-JF_INLINE void fold_any_tile(const Pass &pass, i64 start, int length, jf_acc &acc) {
+JF_INLINE void fold_any_tile(const Work &work, i64 start, int length, jf_acc &acc) {
     const int shift = 32 - __clz((length - 1) / JF_WARP_SIZE);
     const int live = (int)runs_in(length, shift);
     const int own = lane() << shift;
     const int count = at_most(length - own, 1 << shift);
     if (count > 0)
-        fold_rolled<JF_LANE_DEPTH>(pass.params, (int)runs_in(count, STEP_SHIFT), acc,
+        fold_rolled<JF_LANE_DEPTH>(work.params, (int)runs_in(count, STEP_SHIFT), acc,
                                    [&](int step) {
                                        const int done = step << STEP_SHIFT;
-                                       fold_step(pass, start + own + done, count - done, acc);
+                                       fold_step(work, start + own + done, count - done, acc);
                                    });
-    fold_lanes(pass.params, acc, live);
+    fold_lanes(work.params, acc, live);
 }
 
 #if JF_UNROLLED
-JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
+JF_INLINE void fold_span(const Work &work, i64 start, i64 length, jf_acc &acc) {
     const int tiles = (int)((u64)(length + TILE_LENGTH - 1) / TILE_LENGTH);
-    fold_rolled<JF_SPAN_DEPTH>(pass.params, tiles, acc, [&](int tile) {
+    fold_rolled<JF_SPAN_DEPTH>(work.params, tiles, acc, [&](int tile) {
         const i64 done = (i64)tile * TILE_LENGTH;
-        if (length - done >= TILE_LENGTH && !pass.accumulators && has_vectors(pass, start + done))
-            acc = fold_whole_tile(pass, start + done);
+        if (length - done >= TILE_LENGTH && !work.accumulators && has_vectors(work, start + done))
+            acc = fold_whole_tile(work, start + done);
         else
-            fold_any_tile(pass, start + done, at_most(length - done, TILE_LENGTH), acc);
+            fold_any_tile(work, start + done, at_most(length - done, TILE_LENGTH), acc);
     });
 }
 #else
 /* With no unrolled path to feed, a span is one tile, however long. */
-JF_INLINE void fold_span(const Pass &pass, i64 start, i64 length, jf_acc &acc) {
-    fold_any_tile(pass, start, (int)length, acc);
+JF_INLINE void fold_span(const Work &work, i64 start, i64 length, jf_acc &acc) {
+    fold_any_tile(work, start, (int)length, acc);
 }
 #endif
 
 /* Folds one piece of a run of `length` elements, in spans of 2^shift. */
-JF_INLINE void fold_piece(const Pass &pass, unsigned piece, i64 length, int shift, jf_acc &acc) {
+JF_INLINE void fold_piece(const Work &work, unsigned piece, i64 length, int shift, jf_acc &acc) {
     const i64 first_span = (i64)piece * warp_count();
     const int live = at_most(runs_in(length, shift) - first_span, warp_count());
     const int own_warp = warp();
     if (own_warp < live) {
         const i64 start = (first_span + own_warp) << shift;
         const i64 span = (i64)1 << shift;
-        fold_span(pass, start, length - start < span ? length - start : span, acc);
+        fold_span(work, start, length - start < span ? length - start : span, acc);
     }
-    fold_warps(pass.params, acc, own_warp, live);
+    fold_warps(work.params, acc, own_warp, live);
 }
 
-/* Moves `pass` to the run that a block works on, and says which piece of it that block has. */
-JF_INLINE unsigned enter_run(Pass &pass, unsigned block, i64 &length) {
-    const jf_runs &runs = pass.arguments.runs;
+/* Moves `work` to the run that a block works on, and says which piece of it that block has. */
+JF_INLINE unsigned enter_run(Work &work, unsigned block, i64 &length) {
+    const jf_runs &runs = work.arguments.runs;
     length = runs.length;
-    if (pass.arguments.job.cut.segment_count <= 1)
+    if (work.arguments.job.cut.segment_count <= 1)
         return block;
-    pass.segment = quotient(block, runs.pieces);
-    pass.start = pass.segment * runs.every;
-    length = run_length(runs.length, runs.every, pass.segment);
-    return block - (unsigned)(pass.segment * runs.pieces.value);
+    work.segment = quotient(block, runs.pieces);
+    work.start = work.segment * runs.every;
+    length = run_length(runs.length, runs.every, work.segment);
+    return block - (unsigned)(work.segment * runs.pieces.value);
 }
 
 /* Blocks that start while the launch ahead is ending fetch for one block in every few. Were they to
  * fetch for themselves, the whole first wave would then read the cache, and memory lie idle. */
-JF_INLINE void prefetch_for_a_later_block(Pass pass) {
+JF_INLINE void prefetch_for_a_later_block(Work work) {
 #if JF_UNROLLED && !JF_STRIDED
     i64 length;
-    const unsigned block = (blockIdx.x + 1) * pass.arguments.prefetch_spacing - 1;
-    const unsigned piece = enter_run(pass, block, length);
-    const i64 start = ((i64)piece * warp_count() + warp()) << pass.arguments.span_shift;
+    const unsigned block = (blockIdx.x + 1) * work.arguments.prefetch_spacing - 1;
+    const unsigned piece = enter_run(work, block, length);
+    const i64 start = ((i64)piece * warp_count() + warp()) << work.arguments.span_shift;
     if (lane() != 0 || start + TILE_LENGTH > length)
         return;
-    const jf_element first = element_at(pass, start);
+    const jf_element first = element_at(work, start);
 #define JF_PREFETCH(index, type, components)                                                       \
     prefetch_into_l2(first.jf_input[index], TILE_LENGTH *components * sizeof(type));
     JF_EACH_INPUT(JF_PREFETCH)
 #endif
 }
 
-JF_INLINE void hand_over(const Pass &pass, const jf_acc &acc) {
+JF_INLINE void hand_over(const Work &work, const jf_acc &acc) {
 #if JF_ALLOWS_ATOMIC
-    if (pass.arguments.handover == JF_HANDOVER_ATOMIC)
-        return combine_atomically(pass.params, pass.arguments.runs.partials, acc);
+    if (work.arguments.handover == JF_HANDOVER_ATOMIC)
+        return combine_atomically(work.params, work.arguments.runs.partials, acc);
 #endif
-    ((jf_acc *)pass.arguments.runs.partials)[blockIdx.x] = acc;
+    ((jf_acc *)work.arguments.runs.partials)[blockIdx.x] = acc;
 }
 
-JF_INLINE void write_sink(const Pass &pass, jf_acc &acc, const jf_init &init) {
-    const jf_kernel_job &job = pass.arguments.job;
+JF_INLINE void write_sink(const Work &work, jf_acc &acc, const jf_init &init) {
+    const jf_kernel_job &job = work.arguments.job;
     if (job.finishes)
-        conclude(job, pass.params, init, acc,
-                 run_length(job.cut.length, job.cut.every, pass.segment), pass.segment);
-    else if (JF_ALLOWS_ATOMIC && pass.arguments.runs.length == 0)
-        *(jf_acc *)job.sink = jf_identity(pass.params); /* the seed for the atomics */
+        conclude(job, work.params, init, acc,
+                 run_length(job.cut.length, job.cut.every, work.segment), work.segment);
+    else if (JF_ALLOWS_ATOMIC && work.arguments.runs.length == 0)
+        *(jf_acc *)job.sink = jf_identity(work.params); /* the seed for the atomics */
     else
         *(jf_acc *)job.sink = acc;
-    if (pass.arguments.arrival) {
+    if (work.arguments.arrival) {
         __threadfence_system();
-        *(volatile unsigned *)pass.arguments.arrival = 1;
+        *(volatile unsigned *)work.arguments.arrival = 1;
     }
 }
 
@@ -217,11 +217,11 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_rows_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;
-    Pass pass = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
+    Work work = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
     if (!runs.accumulators && blockIdx.x < arguments.prefetching_blocks)
-        prefetch_for_a_later_block(pass);
+        prefetch_for_a_later_block(work);
     i64 length;
-    unsigned piece = enter_run(pass, blockIdx.x, length);
+    unsigned piece = enter_run(work, blockIdx.x, length);
     await_previous_launch();
     if (runs.accumulators)
         admit_next_launch();
@@ -229,20 +229,20 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     int shift = arguments.span_shift;
     for (bool is_alone = arguments.handover == JF_HANDOVER_NONE;; is_alone = true) {
         jf_acc acc = {};
-        fold_piece(pass, piece, length, shift, acc);
+        fold_piece(work, piece, length, shift, acc);
         if (arguments.handover != JF_HANDOVER_LEAVE)
             admit_next_launch();
         if (is_alone) {
             if (threadIdx.x == 0)
-                write_sink(pass, acc, init);
+                write_sink(work, acc, init);
             return;
         }
         if (threadIdx.x == 0)
-            hand_over(pass, acc);
+            hand_over(work, acc);
         if (arguments.handover == JF_HANDOVER_LEAVE || !arrive_last(arguments.ticket))
             return;
 
-        pass.accumulators = (const jf_acc *)runs.partials;
+        work.accumulators = (const jf_acc *)runs.partials;
         piece = 0;
         length = arguments.handover == JF_HANDOVER_ATOMIC ? 1 : gridDim.x;
         shift = arguments.last_span_shift;

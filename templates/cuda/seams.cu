@@ -1,6 +1,6 @@
 /* The seams kernel: the steps before and after the fold of a cut by offsets. See tiles.cuh.
  *
- * A survey gives each tile a thread, which bisects the offsets.
+ * To divide the line, each tile gets a thread, which bisects the offsets.
  *
  * A round of joins folds each aligned run of 2^fan_shift partials into the first of them, or into
  * the output if that was all of a segment's. The next round then reads partials that far apart. A
@@ -37,7 +37,7 @@ JF_INLINE i64 first_segment_from(const jf_cut &cut, i64 boundary) {
     return low;
 }
 
-JF_INLINE void survey(const jf_cut &cut, const jf_tiling &tiling, i64 number) {
+JF_INLINE void find_tile(const jf_cut &cut, const jf_tiling &tiling, i64 number) {
     const i64 boundary = number << tiling.tile_shift;
     const i64 low = first_segment_from(cut, boundary);
     i64 position = offset_of(cut, low);
@@ -116,7 +116,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     const i64 own = (i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x;
     if (arguments.fan_shift == 0) {
         if (own <= arguments.tiling.count)
-            survey(arguments.job.cut, arguments.tiling, own);
+            find_tile(arguments.job.cut, arguments.tiling, own);
         return;
     }
     if (*arguments.tiling.has_fault)

@@ -7,7 +7,7 @@
  * A segment is cut into pieces of 2^piece_shift from its own start, each a subtree of its fold, and
  * a tile owns the pieces that start in it. Three steps follow one another:
  *
- *   survey   the seams kernel finds each tile's first segment and first piece, by bisection
+ *   divide   the seams kernel finds each tile's first segment and first piece, by bisection
  *   fold     the ragged or the columns kernel folds each piece. A segment of one piece is finished.
  *            A long one leaves partials, from slot 2 * (start / piece) on: it has more than a piece
  *            of elements for every two slots that it needs, so no two segments' slots meet

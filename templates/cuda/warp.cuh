@@ -54,18 +54,18 @@ JF_INLINE jf_acc choose(bool first, jf_acc a, const jf_acc &b) {
     return a;
 }
 
-/* Takes one step of the fold across lanes for Count rows at once, Count / 2 lanes apart, after
- * the steps before it. In each step two lanes split a pair of rows between them, so the work
- * halves where it would otherwise be done twice. In the end lane l holds row First + l % Count,
+/* Takes one step of the fold across lanes for Count stripes at once, Count / 2 lanes apart, after
+ * the steps before it. In each step two lanes split a pair of stripes between them, so the work
+ * halves where it would otherwise be done twice. In the end lane l holds stripe First + l % Count,
  * folded over the aligned Count lanes around l. */
 template <int First, int Count, class GetRow>
-JF_INLINE jf_acc share_rows(const jf_params *params, GetRow get_row) {
+JF_INLINE jf_acc share_stripes(const jf_params *params, GetRow get_stripe) {
     if constexpr (Count == 1) {
-        return get_row(First);
+        return get_stripe(First);
     } else {
         constexpr int HALF = Count / 2;
-        const jf_acc low = share_rows<First, HALF>(params, get_row);
-        const jf_acc high = share_rows<First + HALF, HALF>(params, get_row);
+        const jf_acc low = share_stripes<First, HALF>(params, get_stripe);
+        const jf_acc high = share_stripes<First + HALF, HALF>(params, get_stripe);
         const bool is_right = lane() & HALF;
         const jf_acc received = exchange(choose(is_right, low, high), HALF);
         return jf_combine(params, choose(is_right, received, low),
@@ -82,18 +82,18 @@ JF_INLINE void join_neighbour(const jf_params *params, jf_acc &acc, int distance
         acc = jf_combine(params, acc, right);
 }
 
-/* Folds Rows rows of 32 accumulators, one from each lane, in Rows + 4 shuffles rather than
- * 5 * Rows. */
-template <int Rows, class GetRow>
-JF_INLINE jf_acc fold_rows(const jf_params *params, GetRow get_row) {
-    jf_acc acc = share_rows<0, Rows>(params, get_row);
+/* Folds Stripes stripes of 32 accumulators, one from each lane, in Stripes + 4 shuffles rather than
+ * 5 * Stripes. */
+template <int Stripes, class GetRow>
+JF_INLINE jf_acc fold_stripes(const jf_params *params, GetRow get_stripe) {
+    jf_acc acc = share_stripes<0, Stripes>(params, get_stripe);
     JF_UNROLL
-    for (int distance = Rows; distance < JF_WARP_SIZE; distance *= 2)
-        join_neighbour(params, acc, distance, distance - Rows);
-    /* Lane r now holds all of row r. */
+    for (int distance = Stripes; distance < JF_WARP_SIZE; distance *= 2)
+        join_neighbour(params, acc, distance, distance - Stripes);
+    /* Lane r now holds all of stripe r. */
     JF_UNROLL
-    for (int distance = 1; distance < Rows; distance *= 2)
-        join_neighbour(params, acc, distance, JF_WARP_SIZE - Rows + distance - 1);
+    for (int distance = 1; distance < Stripes; distance *= 2)
+        join_neighbour(params, acc, distance, JF_WARP_SIZE - Stripes + distance - 1);
     return acc;
 }
 

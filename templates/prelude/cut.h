@@ -17,10 +17,11 @@ typedef struct jf_cut {
     const void *offsets;
     int offset_size;
 
-    /* If `order_size` is 4 or 8, position p stands for the element at order[p], which is unsigned.
+    /* If `permutation_size` is 4 or 8, position p stands for the element at permutation[p], which
+     * is unsigned.
      */
-    int order_size;
-    const void *order;
+    int permutation_size;
+    const void *permutation;
 
     /* Whether `i` counts from the start of each segment, rather than of the column. */
     int restarts_index;

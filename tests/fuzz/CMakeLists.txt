@@ -8,7 +8,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_custom_target(fuzzers)
-foreach(name spec book entry partial)
+foreach(name spec spec_file entry partial)
     add_fuzzer(${name} ${name}.c)
 endforeach()
 foreach(name npy text)

@@ -73,16 +73,16 @@ outcome fold_at_once(reduction *work) {
 /* ---- Chunks ---- */
 
 /* Chunks are cut along axis 0. The reduction's lock guards this too. */
-typedef struct dealer {
+typedef struct scheduler {
     reduction *work;
     int64_t chunk_rows, row_length;
     int64_t rows; /* INT64_MAX until an endless pipe ends */
     int64_t next_row;
     outcome result;
-} dealer;
+} scheduler;
 
 typedef struct feeder {
-    dealer *chunks;
+    scheduler *chunks;
     device *own;
     jf_partial *partial;
     pthread_t thread;
@@ -122,7 +122,7 @@ static outcome take_from_pipe(void *opaque, size_t index) {
 
 /* The chunk ends where the first pipe does. Whether that is right is checked in the end. */
 static outcome take_from_pipes(feeder *self) {
-    dealer *chunks = self->chunks;
+    scheduler *chunks = self->chunks;
     const inputs *files = &chunks->work->files;
     TRY(for_each_table(files, take_from_pipe, self));
     for (size_t k = 0; k < files->table_count; k++) {
@@ -138,7 +138,7 @@ static outcome take_from_pipes(feeder *self) {
 
 /* False once there is none left, or another feeder has failed. */
 static bool take_chunk(feeder *self) {
-    dealer *chunks = self->chunks;
+    scheduler *chunks = self->chunks;
     pthread_mutex_lock(&chunks->work->lock);
     const int64_t left = chunks->result == SUCCEEDED ? chunks->rows - chunks->next_row : 0;
     self->first_row = chunks->next_row;
@@ -156,7 +156,7 @@ static bool take_chunk(feeder *self) {
 /* With one failure for all the devices, there is one message. */
 static void *feed_chunks(void *opaque) {
     feeder *self = opaque;
-    dealer *chunks = self->chunks;
+    scheduler *chunks = self->chunks;
     const jf_job *whole = &chunks->work->job;
     int64_t shape[JF_MAX_DIMS];
     memcpy(shape, whole->shape, whole->ndim * sizeof *shape);
@@ -185,11 +185,11 @@ static void *feed_chunks(void *opaque) {
     return NULL;
 }
 
-static dealer plan_chunks(reduction *work) {
+static scheduler plan_chunks(reduction *work) {
     const inputs *files = &work->files;
     const int64_t devices = (int64_t)work->device_count;
-    dealer chunks = {work, .row_length = 1,
-                     .rows = files->count > 0 ? INT64_MAX : work->job.shape[0]};
+    scheduler chunks = {work, .row_length = 1,
+                        .rows = files->count > 0 ? INT64_MAX : work->job.shape[0]};
     int64_t element_size = 0;
     for (size_t axis = 1; axis < work->job.ndim; axis++)
         chunks.row_length *= work->job.shape[axis];
@@ -259,7 +259,7 @@ static outcome check_ends(inputs *files, int64_t rows) {
 }
 
 /* Each device is dealt its first chunk here, so that none is left out for being slow to start. */
-static outcome run_feeders(dealer *chunks, feeder *feeders) {
+static outcome run_feeders(scheduler *chunks, feeder *feeders) {
     reduction *work = chunks->work;
     size_t started = 1;
     TRY(skip_headers(&work->files));
@@ -278,7 +278,7 @@ static outcome run_feeders(dealer *chunks, feeder *feeders) {
     return check_ends(&work->files, chunks->rows);
 }
 
-static outcome fold_with(dealer *chunks, feeder *feeders) {
+static outcome fold_with(scheduler *chunks, feeder *feeders) {
     reduction *work = chunks->work;
     const jf_job *job = &work->job;
     record result;
@@ -297,7 +297,7 @@ static outcome fold_with(dealer *chunks, feeder *feeders) {
 
 outcome fold_in_chunks(reduction *work) {
     feeder feeders[MOST_DEVICES] = {0};
-    dealer chunks = plan_chunks(work);
+    scheduler chunks = plan_chunks(work);
     start_meter(work);
     const outcome result = fold_with(&chunks, feeders);
     for (size_t k = 0; k < work->device_count; k++) {

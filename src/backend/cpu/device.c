@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backend/cpu/conveyor.h"
 #include "backend/cpu/fold.h"
 #include "backend/cpu/module.h"
 #include "backend/cpu/sort.h"
+#include "backend/cpu/staging.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/threads.h"
@@ -16,7 +16,7 @@ enum {
     ALIGNMENT = 256
 };
 
-static jf_status enter(jf_device *device) {
+static jf_status succeed(jf_device *device) {
     (void)device;
     return JF_OK;
 }
@@ -78,7 +78,12 @@ static void unload(void *kernel, bool is_entered) {
     jf_cpu_module_unload(kernel);
 }
 
-static const jf_backend cpu_backend = {.enter = enter,
+static jf_kernel_limits measure(const void *kernel) {
+    (void)kernel;
+    return (jf_kernel_limits){0};
+}
+
+static const jf_backend cpu_backend = {.enter = succeed,
                                        .leave = do_nothing,
                                        .close = close_device,
                                        .alloc = allocate,
@@ -90,10 +95,11 @@ static const jf_backend cpu_backend = {.enter = enter,
                                        .locate = locate,
                                        .load = load,
                                        .unload = unload,
-                                       .prepare = jf_cpu_prepare,
+                                       .measure = measure,
+                                       .expect_faults = succeed,
                                        .run = jf_cpu_run,
                                        .sort = jf_cpu_sort,
-                                       .conveyor = &jf_cpu_conveyor};
+                                       .staging = &jf_cpu_staging};
 
 static void read_model_name(char *name, size_t size) {
     /* The first processor's lines are enough, and each further one costs the kernel time. */
@@ -115,13 +121,11 @@ void jf_cpu_describe(jf_device_info *info) {
     read_model_name(info->name, sizeof info->name);
 }
 
-jf_status jf_cpu_open(size_t threads, jf_device **device) {
+jf_status jf_cpu_open(jf_device **device) {
     *device = malloc(sizeof **device);
     if (*device == NULL)
         return jf_out_of_memory();
-    **device = (jf_device){.backend = &cpu_backend,
-                           .target = jf_cpu_target(),
-                           .threads = JF_MIN(threads, JF_MAX_THREADS)};
+    **device = (jf_device){.backend = &cpu_backend, .target = jf_cpu_target(), .is_host = true};
     jf_cpu_describe(&(*device)->info);
     return JF_OK;
 }

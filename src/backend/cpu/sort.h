@@ -2,7 +2,7 @@
 #ifndef JF_BACKEND_CPU_SORT_H
 #define JF_BACKEND_CPU_SORT_H
 
-#include "backend/kernels.h"
+#include "backend/backend.h"
 
 jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
 

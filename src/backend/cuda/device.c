@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/cuda/pass.h"
+#include "backend/cuda/run.h"
 #include "backend/cuda/sort.h"
 #include "base/numbers.h"
 
@@ -38,7 +38,7 @@ static void close_device(jf_device *device, bool is_entered) {
     if (is_entered)
         jf_cuda.wait_context();
     jf_scratch_pool_close(&gpu->scratch, is_entered);
-    jf_idle_conveyors_close(&gpu->conveyors, is_entered);
+    jf_idle_stagings_close(&gpu->stagings, is_entered);
     jf_faults_close(&gpu->faults, is_entered);
     if (is_entered) {
         leave(device);
@@ -169,13 +169,13 @@ static jf_status inspect_kernel(jf_cuda_kernel *kernel, int block_size) {
     JF_TRY(jf_cuda_check(get_function(&kernel->function, kernel->module, "jf_main"),
                          "finding a kernel"));
     JF_TRY(jf_cuda_check(
-        function_attribute(&kernel->registers, JF_CUDA_FUNCTION_REGISTERS, kernel->function),
+        function_attribute(&kernel->limits.registers, JF_CUDA_FUNCTION_REGISTERS, kernel->function),
         "inspecting a kernel"));
     JF_TRY(jf_cuda_check(best_block_size(&grid, &advised, kernel->function, NULL, 0, block_size),
                          "asking for a kernel's occupancy"));
-    JF_TRY(measure_occupancy(kernel->function, block_size, &kernel->as_compiled));
+    JF_TRY(measure_occupancy(kernel->function, block_size, &kernel->limits.as_compiled));
     advised = (int)jf_power_of_two_at_most(JF_MAX(advised, JF_MIN_BLOCK_SIZE));
-    return measure_occupancy(kernel->function, advised, &kernel->best);
+    return measure_occupancy(kernel->function, advised, &kernel->limits.best);
 }
 
 static void unload(void *loaded, bool is_entered) {
@@ -191,6 +191,8 @@ static jf_status load(jf_device *device, jf_variant variant, const jf_image *ima
     jf_cuda_kernel *kernel = calloc(1, sizeof *kernel);
     if (kernel == NULL)
         return jf_out_of_memory();
+    kernel->limits.threads_per_multiprocessor =
+        ((jf_cuda_device *)device)->threads_per_multiprocessor;
     char doing[256];
     snprintf(doing, sizeof doing, "loading %s code from %s on %s, whose driver is CUDA %d.%d",
              image->target, image->compiler, device->info.id, jf_cuda.version / 1000,
@@ -208,11 +210,23 @@ static jf_status load(jf_device *device, jf_variant variant, const jf_image *ima
     return status;
 }
 
+static jf_kernel_limits measure(const void *kernel) {
+    return ((const jf_cuda_kernel *)kernel)->limits;
+}
+
+static jf_status expect_faults(jf_device *device) {
+    return jf_faults_open(&((jf_cuda_device *)device)->faults);
+}
+
+/* Older drivers can't put an early start in a graph. */
+bool jf_cuda_starts_early(const jf_cuda_kernel *kernel, bool is_capturing) {
+    return kernel->awaits_previous_launch && !is_capturing;
+}
+
 jf_status jf_cuda_launch_kernel(const jf_cuda_kernel *kernel, jf_cuda_launch launch,
                                 bool is_capturing, const void **arguments) {
     static const jf_cuda_launch_attribute early = {JF_CUDA_LAUNCH_MAY_START_EARLY, {1}};
-    /* Older drivers can't put an early start in a graph. */
-    if (!kernel->awaits_previous_launch || is_capturing)
+    if (!jf_cuda_starts_early(kernel, is_capturing))
         return jf_cuda_check(launch(kernel->function, launch.grid[0], 1, 1, launch.block[0], 1, 1,
                                     0, launch.stream, arguments, NULL),
                              "launching a kernel");
@@ -234,10 +248,11 @@ static const jf_backend cuda_backend = {.enter = enter,
                                         .locate = locate,
                                         .load = load,
                                         .unload = unload,
-                                        .prepare = jf_cuda_prepare,
+                                        .measure = measure,
+                                        .expect_faults = expect_faults,
                                         .run = jf_cuda_run,
                                         .sort = jf_cuda_sort,
-                                        .conveyor = &jf_cuda_conveyor_calls};
+                                        .staging = &jf_cuda_staging_calls};
 
 int jf_cuda_count(void) {
     int count = 0;

@@ -2,10 +2,10 @@
 #ifndef JF_BACKEND_CUDA_DEVICE_H
 #define JF_BACKEND_CUDA_DEVICE_H
 
-#include "backend/cuda/conveyor.h"
+#include "backend/backend.h"
 #include "backend/cuda/faults.h"
 #include "backend/cuda/scratch.h"
-#include "backend/kernels.h"
+#include "backend/cuda/staging.h"
 
 typedef struct jf_cuda_device {
     jf_device base;
@@ -17,29 +17,19 @@ typedef struct jf_cuda_device {
     int shares_managed_memory; /* with the host, while a kernel runs */
     jf_scratch_pool scratch;
     jf_faults faults;
-    jf_idle_conveyors conveyors;
+    jf_idle_stagings stagings;
 } jf_cuda_device;
-
-typedef struct jf_occupancy {
-    int block_size;
-    int blocks_per_multiprocessor;
-} jf_occupancy;
 
 typedef struct jf_cuda_kernel {
     void *module;
     void *function;
-    int registers;
     bool awaits_previous_launch; /* true of code for sm_90 and later */
-    jf_occupancy as_compiled;
-    jf_occupancy best; /* at the power of two, no larger, that the driver advises */
+    jf_kernel_limits limits;
 } jf_cuda_kernel;
 
-/* On the whole GPU. */
-static inline int64_t jf_resident_blocks(const jf_cuda_device *gpu, jf_occupancy occupancy) {
-    return occupancy.blocks_per_multiprocessor * (int64_t)gpu->base.info.processors;
-}
+/* Whether a launch may start before the one ahead of it ends: templates/cuda/launch.cuh. */
+bool jf_cuda_starts_early(const jf_cuda_kernel *kernel, bool is_capturing);
 
-/* Where it can, the launch starts before the one ahead of it ends: templates/cuda/launch.cuh. */
 jf_status jf_cuda_launch_kernel(const jf_cuda_kernel *kernel, jf_cuda_launch launch,
                                 bool is_capturing, const void **arguments);
 

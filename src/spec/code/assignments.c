@@ -28,7 +28,7 @@ static void add_to_yield(jf_yield *yield, const jf_operand *value) {
 static void check_empty_fits(jf_parser *parser, const jf_member *member, const jf_operand *value) {
     const jf_program *program = parser->program;
     if (parser->snippet == &program->empty && jf_record_has_untyped(&program->inputs) &&
-        program->draft.fields[JF_KEY_ACC].text == NULL && jf_is_integer(value) &&
+        program->spec_text.fields[JF_KEY_ACC].text == NULL && jf_is_integer(value) &&
         !jf_type_is_float(member->type) && jf_bounds_are_one_value(value->bounds) &&
         !jf_bounds_fit(value->bounds, member->type))
         jf_parser_refuse(parser, value->first,

@@ -56,9 +56,10 @@ static bool is_own_preamble(const jf_parser *parser, const jf_tokens *preamble) 
     const jf_tokens *own = &program->preamble;
     for (size_t k = 0; k < program->operator_count; k++)
         if (parser->snippet->scope.params == &program->operators[k].params &&
-            program->draft.fields[JF_KEY_OP].text != NULL)
+            program->spec_text.fields[JF_KEY_OP].text != NULL)
             own = &program->operators[k].preamble;
-    return own->passage.text != NULL && strcmp(own->passage.text, preamble->passage.text) == 0;
+    return own->source_text.text != NULL &&
+           strcmp(own->source_text.text, preamble->source_text.text) == 0;
 }
 
 /* The spec's own names may stand for i, j and g, which most specs have no use for. Anything else
@@ -118,7 +119,7 @@ static jf_typing typing_of_result(const jf_program *program, const jf_scope *sco
     if (scope->stage == JF_STAGE_FINISH && scope->divides_truly && !scope->cuts_floats)
         return scope->is_operand_untyped ? JF_UNTYPED : JF_DIVIDES_TRULY;
     const bool is_inferred = scope->stage == JF_STAGE_MAP && scope->target != &program->truth &&
-                             program->draft.fields[JF_KEY_ACC].text == NULL;
+                             program->spec_text.fields[JF_KEY_ACC].text == NULL;
     return is_inferred && jf_record_has_untyped(scope->inputs) ? JF_UNTYPED : JF_WRITTEN;
 }
 
@@ -212,7 +213,7 @@ static void read_preamble(jf_parser *parser) {
 /* Reads a preamble, or the snippet if there is one. With an arena, it keeps the translation. */
 static void read_code(jf_parser *parser, const jf_tokens *code, const jf_snippet *snippet,
                       jf_arena *arena, jf_tokens *translated) {
-    if (code->passage.text == NULL || parser->status != JF_OK)
+    if (code->source_text.text == NULL || parser->status != JF_OK)
         return;
     jf_words words = {0};
     parser->code = code;

@@ -66,7 +66,7 @@ jf_status jf_write_translation(jf_arena *arena, const jf_word *words, jf_tokens 
     if (starts == NULL)
         return jf_out_of_memory();
     jf_text text = {0};
-    const char *done = code->passage.text;
+    const char *done = code->source_text.text;
     for (size_t k = 0; k < count; k++) {
         const jf_token *token = code->first + k;
         put_blanks(&text, done, token->start);

@@ -124,19 +124,19 @@ static cell_kind kind_of(const char *text, char *decimal_mark) {
 
 /* ---- Cells ---- */
 
-typedef struct draft {
+typedef struct spec_text {
     cell *made;
     size_t length;
     bool is_spoilt; /* cut short, or it goes on after its closing quote: no number */
-} draft;
+} spec_text;
 
-static void put_byte(draft *text, int byte) {
+static void put_byte(spec_text *text, int byte) {
     text->is_spoilt |= text->length == LONGEST_CELL;
     if (text->length < LONGEST_CELL)
         text->made->text[text->length++] = (char)(byte != 0 ? byte : '?');
 }
 
-static void put(const scanner *source, draft *text, int unit) {
+static void put(const scanner *source, spec_text *text, int unit) {
     if (source->code == UTF_8 || unit < 0x80) {
         put_byte(text, unit);
         return;
@@ -148,7 +148,7 @@ static void put(const scanner *source, draft *text, int unit) {
 }
 
 /* Trims it, drops single quotes around it, and takes a typographer's minus for a plain one. */
-static void classify(draft *text) {
+static void classify(spec_text *text) {
     static const char minus[] = "\xe2\x88\x92";
     char *start = text->made->text;
     size_t length = text->length;
@@ -174,7 +174,7 @@ static void classify(draft *text) {
         text->made->kind = WORD_CELL;
 }
 
-static void scan_quoted(scanner *source, draft *text) {
+static void scan_quoted(scanner *source, spec_text *text) {
     take(source);
     for (int unit = 0; (unit = take(source)) != '"' || source->ahead == '"';
          put(source, text, unit)) {
@@ -193,13 +193,13 @@ static bool is_at_delimiter(const scanner *source) {
            (source->delimiter == BLANKS ? is_at_blank(source) : source->ahead == source->delimiter);
 }
 
-static bool is_number_so_far(const draft *text) {
+static bool is_number_so_far(const spec_text *text) {
     cell copy = *text->made;
-    classify(&(draft){&copy, text->length, text->is_spoilt});
+    classify(&(spec_text){&copy, text->length, text->is_spoilt});
     return copy.kind == INTEGER_CELL || copy.kind == REAL_CELL;
 }
 
-static void scan_plain(scanner *source, draft *text) {
+static void scan_plain(scanner *source, spec_text *text) {
     for (bool is_after_blank = false; !is_at_delimiter(source);) {
         if (source->ahead == '#' && is_after_blank && is_number_so_far(text)) {
             skip_line(source);
@@ -262,7 +262,7 @@ static bool find_row(scanner *source) {
 bool scan_cell(scanner *source, cell *found) {
     if (source->column == 0 && !find_row(source))
         return false;
-    draft text = {found, 0, false};
+    spec_text text = {found, 0, false};
     found->line = source->line;
     found->column = source->column;
     found->is_in_comment = source->is_in_comment;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void note(sighting *first, const cell *seen) {
+static void note(seen_cell *first, const cell *seen) {
     if (first->line > 0)
         return;
     first->line = seen->line;
@@ -55,7 +55,7 @@ outcome visit_data(parser *state, const file *source, cell_visitor visit) {
 /* ---- Checking ---- */
 
 static outcome refuse_word(const parser *state, const cell *seen) {
-    sighting word = {0};
+    seen_cell word = {0};
     note(&word, seen);
     if (state->chosen.count > 0 || state->form.width == 1)
         return refuse_line(state, seen->line, "'%s' is not a number", word.text);
@@ -103,7 +103,7 @@ static bool may_be_split(const parser *state) {
            state->form.names.count == 0;
 }
 
-static outcome refuse_split(const parser *state, const sighting *part) {
+static outcome refuse_split(const parser *state, const seen_cell *part) {
     return refuse_line(state, part->line,
                        "'%.3s' looks like part of a number with its thousands marked; "
                        "take those marks out, or give --delimiter",
@@ -211,8 +211,8 @@ bool is_taken(const parser *state, size_t column) {
 /* Semicolons go with decimal commas, and the other delimiters with points. */
 static outcome check_decimals(const parser *state) {
     const char *given = state->how->decimal;
-    const sighting *points = &state->points, *commas = &state->commas;
-    const sighting *wrong = given == NULL ? NULL : given[0] == '.' ? commas : points;
+    const seen_cell *points = &state->points, *commas = &state->commas;
+    const seen_cell *wrong = given == NULL ? NULL : given[0] == '.' ? commas : points;
     if (wrong != NULL && wrong->line > 0)
         return refuse_line(state, wrong->line,
                            "'%s' is not a number with --decimal %s; thousands can't be marked",

@@ -7,10 +7,10 @@
 #include "files/dialect.h"
 
 /* The first cell of some kind. */
-typedef struct sighting {
+typedef struct seen_cell {
     int64_t line; /* 0 if there has been none */
     char text[48];
-} sighting;
+} seen_cell;
 
 typedef struct parser {
     const char *name;
@@ -23,15 +23,15 @@ typedef struct parser {
     bool is_ragged, has_words;
     bool is_used[MOST_NAMES], has_gap[MOST_NAMES];
     bool is_real[JF_MAX_INPUTS]; /* for each chosen column, or [0] for all */
-    sighting huge[JF_MAX_INPUTS], points, commas, total;
+    seen_cell huge[JF_MAX_INPUTS], points, commas, total;
     /* Cells that could have thousands marked, as 1,234 has, and whether any shows that they don't.
      */
-    sighting grouped;
+    seen_cell grouped;
     bool marks_fractions;
 
     char other_marks[2]; /* decimal marks in the columns that are not taken */
     /* Neighbouring cells that could be one such number, as 1 and 234, and whether any can't be. */
-    sighting split;
+    seen_cell split;
     bool has_unsplit, follows_short_integer;
     int64_t first_label; /* in the first column, while that counts the rows; else -1 */
     bool has_quoted_label;

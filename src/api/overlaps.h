@@ -1,0 +1,11 @@
+/* A job must not write what it reads, since its blocks and threads run in any order. */
+#ifndef JF_API_OVERLAPS_H
+#define JF_API_OVERLAPS_H
+
+#include "api/request.h"
+
+/* Refuses an output or a workspace that shares a byte with an input, the offsets or the other. Of
+ * what a pointer param points to, only the first element is known. */
+jf_status jf_check_overlaps(const jf_program *program, const jf_request *request);
+
+#endif

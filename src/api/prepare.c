@@ -1,0 +1,86 @@
+/* The calls that plan a job and load its kernels, and run nothing. */
+#include "run/prepare.h"
+#include "api/request.h"
+#include "base/numbers.h"
+#include "base/sized.h"
+
+static unsigned kinds_for(const jf_reducer *reducer, jf_grouping grouping) {
+    unsigned kinds = 0;
+    for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
+        if (jf_catalog[kind].is_for_cpu == reducer->context->device->is_host)
+            kinds |= (jf_catalog[kind].groupings >> grouping & 1) << kind;
+    return kinds;
+}
+
+static unsigned kinds_in(const jf_steps *plan) {
+    unsigned kinds = 0;
+    for (size_t k = 0; k < plan->count; k++)
+        kinds |= 1U << plan->items[k].variant.kind;
+    return kinds;
+}
+
+static void log_steps(const jf_logger *logger, const jf_steps *plan) {
+    for (size_t k = 0; k < plan->count && logger->function != NULL; k++) {
+        jf_text line = {0};
+        jf_describe_step(plan, k, &line);
+        jf_log(logger, "step %zu: %s", k + 1, jf_text_string(&line));
+        jf_text_free(&line);
+    }
+}
+
+/* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or not.
+ */
+static jf_status allow_for_any_alignment(const jf_task *task, size_t *workspace_size) {
+    const jf_record *inputs = &task->kernels->program->inputs;
+    jf_problem moved = task->problem;
+    jf_steps plan;
+    for (size_t scalars = 0; scalars <= 1; scalars++) {
+        for (size_t input = 0; input < inputs->count; input++)
+            moved.positions.inputs[input].origin =
+                scalars * jf_type_size(inputs->members[input].type);
+        JF_TRY(jf_plan_on_device(task->kernels, &moved, &plan));
+        *workspace_size = JF_MAX(*workspace_size, plan.summary.workspace_size);
+    }
+    return JF_OK;
+}
+
+static jf_status prepare_entered(jf_reducer *reducer, const jf_request *request, bool is_alone,
+                                 jf_plan *summary) {
+    jf_device *device = reducer->context->device;
+    const jf_problem *problem = &request->task.problem;
+    jf_steps plan;
+    if (!is_alone)
+        JF_TRY(jf_load_kernels(&reducer->kernels, kinds_for(reducer, request->job.grouping),
+                               problem->block_size));
+    JF_TRY(jf_plan_on_device(&reducer->kernels, problem, &plan));
+    JF_TRY(jf_load_kernels(&reducer->kernels, kinds_in(&plan), problem->block_size));
+    if (reducer->program.may_fault || problem->cut.offset_size != 0)
+        JF_TRY(device->backend->expect_faults(device));
+    log_steps(&reducer->context->logger, &plan);
+    *summary = plan.summary;
+    return is_alone ? JF_OK : allow_for_any_alignment(&request->task, &summary->workspace_size);
+}
+
+static jf_status prepare(jf_reducer *reducer, const jf_job *job, bool is_alone, jf_plan *plan) {
+    jf_device *device = reducer->context->device;
+    jf_request request;
+    jf_plan summary;
+    JF_TRY(jf_request_read_shape(reducer, job, &request));
+    JF_TRY(device->backend->enter(device));
+    const jf_status status = prepare_entered(reducer, &request, is_alone, &summary);
+    device->backend->leave(device);
+    JF_TRY(status);
+    return plan != NULL ? jf_sized_write(plan, &summary, sizeof summary, "jf_plan") : JF_OK;
+}
+
+jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan) {
+    JF_REQUIRE(reducer);
+    JF_REQUIRE(job);
+    return prepare(reducer, job, false, plan);
+}
+
+jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan *plan) {
+    JF_REQUIRE(reducer);
+    JF_REQUIRE(job);
+    return prepare(reducer, job, true, plan);
+}

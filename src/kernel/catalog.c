@@ -1,0 +1,54 @@
+#include "kernel/catalog.h"
+
+#include "jitfold.h"
+
+enum {
+    FOR_ALL = 1 << JF_GROUPING_ALL,
+    FOR_AXES = 1 << JF_GROUPING_AXES,
+    FOR_EVERY = 1 << JF_GROUPING_EVERY,
+    FOR_OFFSETS = 1 << JF_GROUPING_OFFSETS,
+    FOR_KEYS = 1 << JF_GROUPING_GROUPS,
+    /* Host data comes in chunks, and a chunk of a long segment is a problem with no offsets. */
+    FOR_RUNS = FOR_AXES | FOR_EVERY | FOR_OFFSETS
+};
+
+#define ROWS_FAMILY                                                                                \
+    {"cuda/load.cuh", "cuda/block.cuh", "cuda/rows.cu"}, JF_KERNEL_ROWS, .takes_block_size = true
+#define RAGGED_FAMILY                                                                              \
+    {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/ragged.cu"}, JF_KERNEL_RAGGED,                       \
+        .takes_block_size = true
+#define COLUMNS_FAMILY                                                                             \
+    {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/columns.cu"}, JF_KERNEL_COLUMNS,                     \
+        .takes_block_size = true, .takes_permutation = true
+
+const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
+    [JF_KERNEL_TILES] = {"tiles",
+                         {"cpu/transpose.h", "cpu/tiles.c"},
+                         JF_KERNEL_TILES,
+                         .groupings = FOR_ALL | FOR_RUNS | FOR_KEYS,
+                         .is_for_cpu = true},
+    [JF_KERNEL_ROWS] = {"rows", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS},
+    [JF_KERNEL_ROWS_STRIDED] = {"rows-strided", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS,
+                                .is_strided = true},
+    [JF_KERNEL_RAGGED] = {"ragged", RAGGED_FAMILY, .groupings = FOR_RUNS},
+    [JF_KERNEL_RAGGED_STRIDED] = {"ragged-strided", RAGGED_FAMILY, .groupings = FOR_RUNS | FOR_KEYS,
+                                  .is_strided = true, .takes_permutation = true},
+    [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY, .groupings = FOR_RUNS | FOR_KEYS},
+    [JF_KERNEL_COLUMNS_STRIDED] = {"columns-strided", COLUMNS_FAMILY,
+                                   .groupings = FOR_RUNS | FOR_KEYS, .is_strided = true},
+    [JF_KERNEL_SEAMS] = {"seams",
+                         {"cuda/tiles.cuh", "cuda/seams.cu"},
+                         JF_KERNEL_SEAMS,
+                         .groupings = FOR_OFFSETS | FOR_KEYS},
+    [JF_KERNEL_SORT] = {
+        "sort",
+        {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh", "cuda/sort.cu"},
+        JF_KERNEL_SORT,
+        .serves_every_spec = true}};
+
+jf_kernel_kind jf_strided_twin(jf_kernel_kind family) {
+    jf_kernel_kind kind = family;
+    while (jf_catalog[kind].family != family || !jf_catalog[kind].is_strided)
+        kind++;
+    return kind;
+}

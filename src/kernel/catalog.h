@@ -1,0 +1,43 @@
+/* The one list of kernels. Generating source, precompiling and preparing all read it. */
+#ifndef JF_KERNEL_CATALOG_H
+#define JF_KERNEL_CATALOG_H
+
+#include <stdbool.h>
+
+typedef enum jf_kernel_kind {
+    JF_KERNEL_TILES,
+    JF_KERNEL_ROWS,
+    JF_KERNEL_ROWS_STRIDED,
+    JF_KERNEL_RAGGED,
+    JF_KERNEL_RAGGED_STRIDED,
+    JF_KERNEL_COLUMNS,
+    JF_KERNEL_COLUMNS_STRIDED,
+    JF_KERNEL_SEAMS,
+    JF_KERNEL_SORT,
+    JF_KERNEL_KIND_COUNT
+} jf_kernel_kind;
+
+typedef struct jf_kernel_entry {
+    const char *name;
+    const char *templates[5]; /* after those that all kernels of a spec share; NULL ends them */
+    jf_kernel_kind family;    /* the first of the kernels that are made of the same templates */
+    unsigned groupings;       /* a bit for each jf_grouping whose jobs can need it */
+    bool is_for_cpu;
+    bool is_strided;        /* it loads scalar by scalar, at any strides and alignment */
+    bool takes_permutation; /* as keys need */
+    bool takes_block_size;  /* from the job */
+    bool serves_every_spec;
+} jf_kernel_entry;
+
+extern const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT];
+
+/* The kernel of the same family that is strided. */
+jf_kernel_kind jf_strided_twin(jf_kernel_kind family);
+
+/* All that is compiled in, besides the spec. Sizes, strides and params never are. */
+typedef struct jf_variant {
+    jf_kernel_kind kind;
+    int block_size; /* 0 on the CPU */
+} jf_variant;
+
+#endif

@@ -1,0 +1,127 @@
+#include "kernel/source.h"
+
+#include "base/embedded.h"
+#include "base/numbers.h"
+#include "kernel/declarations.h"
+#include "kernel/functions.h"
+
+/* What every GPU kernel of a spec starts with. */
+static const char *const COMMON_CUDA_TEMPLATES[] = {"prelude/cut.h",
+                                                    "cuda/arguments.h",
+                                                    "cuda/launch.cuh",
+                                                    "cuda/thread.cuh",
+                                                    "cuda/warp.cuh",
+                                                    "cuda/job.cuh",
+                                                    NULL};
+
+static void put_template(jf_text *source, const char *path) {
+    jf_text_printf(source, "\n/* ======== templates/%s ======== */\n\n", path);
+    jf_text_put(source, jf_embedded_file(path));
+}
+
+static void put_templates(jf_text *source, const char *const *paths) {
+    for (; *paths != NULL; paths++)
+        put_template(source, *paths);
+}
+
+static void put_setting(jf_text *source, const char *name, int value) {
+    jf_text_printf(source, "#define JF_%s %d\n", name, value);
+}
+
+static bool has_tokens(const jf_tokens *tokens, const char *const *texts, size_t count) {
+    if ((size_t)(tokens->end - tokens->first) != count)
+        return false;
+    for (size_t k = 0; k < count; k++)
+        if (!jf_token_is(tokens->first + k, texts[k]))
+            return false;
+    return true;
+}
+
+/* Whether the whole accumulator is one number that is only added, as a hardware atomic can. */
+static bool is_plain_sum(const jf_program *program) {
+    static const char *const plus[] = {"a", "+", "b"};
+    static const char *const wrapping[] = {"wrapping_add", "(", "a", ",", "b", ")"};
+    const jf_operator *op = &program->operators[0];
+    return op->acc.is_scalar && op->acc.size == program->acc_size &&
+           (has_tokens(&op->combine.tokens, plus, JF_COUNT_OF(plus)) ||
+            (op->is_builtin && has_tokens(&op->combine.tokens, wrapping, JF_COUNT_OF(wrapping))));
+}
+
+static void put_rows_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
+    const jf_geometry *geometry = &tuning->of[JF_KERNEL_ROWS];
+    put_setting(source, "LANE_DEPTH",
+                tuning->is_unrolled
+                    ? JF_MAX(jf_log2((uint64_t)geometry->vector * (uint64_t)geometry->loads), 1)
+                    : geometry->span_depth);
+    put_setting(source, "ALLOWS_ATOMIC", jf_allows_atomic(program));
+    put_setting(source, "PLAIN_SUM", is_plain_sum(program));
+}
+
+static void put_ragged_settings(jf_text *source, const jf_tuning *tuning) {
+    put_setting(source, "SHARE", tuning->share);
+    put_setting(source, "RESIDENT_THREADS", tuning->resident_threads);
+}
+
+static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
+                              jf_variant variant) {
+    const jf_kernel_entry *kernel = &jf_catalog[variant.kind];
+    const jf_geometry *geometry = &tuning->of[variant.kind];
+    const jf_kernel_kind family = kernel->family;
+    put_setting(source, "BLOCK_SIZE", variant.block_size);
+    put_setting(source, "STRIDED", kernel->is_strided);
+    put_setting(source, "LOADS_SHARE_LINES", family == JF_KERNEL_COLUMNS);
+    put_setting(source, "TAKES_PERMUTATION", kernel->takes_permutation);
+    put_setting(source, "VECTOR", geometry->vector);
+    put_setting(source, "LOADS", geometry->loads);
+    put_setting(source, "SPAN_DEPTH", geometry->span_depth);
+    if (family == JF_KERNEL_ROWS)
+        put_rows_settings(source, program, tuning);
+    else if (family == JF_KERNEL_RAGGED)
+        put_ragged_settings(source, tuning);
+    else if (family == JF_KERNEL_COLUMNS)
+        put_setting(source, "WIDEST_TEAM",
+                    jf_widest_team(tuning, variant.kind, variant.block_size));
+}
+
+static void put_operator_settings(jf_text *source, const jf_program *program,
+                                  const jf_tuning *tuning) {
+    put_setting(source, "INPUT_COUNT", (int)program->inputs.count);
+    put_setting(source, "WIDE", tuning->is_wide);
+    put_setting(source, "UNROLLED", tuning->is_unrolled);
+    put_setting(source, "HAS_WHERE", jf_snippet_is_given(&program->where));
+    put_setting(source, "COUNTS_KEPT", program->kept_type == JF_TYPE_I64);
+    put_setting(source, "MAY_FAULT", program->may_fault);
+    put_setting(source, "TAKES_INIT", jf_program_takes_init(program));
+    put_setting(source, "HAS_OWN_EMPTY", jf_snippet_is_given(&program->empty));
+}
+
+jf_status jf_generate_source(const jf_program *program, jf_variant variant, const char *flags,
+                             jf_text *source) {
+    const jf_kernel_entry *kernel = &jf_catalog[variant.kind];
+    const bool is_cuda = !kernel->is_for_cpu;
+    jf_text_printf(source,
+                   "/* jitfold's %s kernel, in %s.\n * Flags, besides the target's: %s */\n",
+                   kernel->name, is_cuda ? "CUDA C++" : "C", flags);
+    if (kernel->serves_every_spec) {
+        put_setting(source, "WIDE", false);
+        put_templates(source, kernel->templates);
+        return jf_text_status(source);
+    }
+    const jf_tuning tuning = jf_tune(program);
+    put_operator_settings(source, program, &tuning);
+    if (is_cuda)
+        put_cuda_settings(source, program, &tuning, variant);
+    else
+        put_setting(source, "TILE_LENGTH", tuning.cpu_tile_length);
+
+    put_template(source, "prelude/types.h");
+    jf_put_declarations(source, program, tuning.is_wide);
+    put_template(source, "prelude/operator.h");
+    if (is_cuda)
+        put_templates(source, COMMON_CUDA_TEMPLATES);
+    put_templates(source, kernel->templates);
+    put_template(source, "prelude/library.h");
+    put_template(source, "prelude/checks.h");
+    jf_put_functions(source, program, is_cuda);
+    return jf_text_status(source);
+}

@@ -1,0 +1,161 @@
+#include "kernel/tuning.h"
+
+#include "base/numbers.h"
+#include "cuda/arguments.h"
+#include "cuda/sort_arguments.h"
+#include "spec/traits.h"
+
+enum {
+    VECTOR_BYTES = 16,
+    /* More than this and loads in flight crowd the accumulators out of the registers. */
+    MOST_LOADED_BYTES = 128,
+    MOST_LOADS = 10,
+    /* Unrolled code, and so compile time, grows with elements times accumulator size. */
+    MOST_UNROLLED_BYTES = 2048,
+    /* A narrow accumulator lives in registers, each scalar in its own. */
+    WIDEST_NARROW = 96,
+    MOST_NARROW_LEAVES = 24,
+    /* This makes a ragged tile 16 KiB, and a scalar's partials under 1% of it. */
+    SHARE_BYTES = 64,
+    LONGEST_SHARE = 64,
+    /* That columns may use, of the 48 KiB that a block can have. */
+    MOST_SHARED_BYTES = 16 << 10,
+    /* Every warp of a block may pass on an accumulator at once. */
+    MOST_PASSED_BYTES = 36 << 10,
+    /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
+    CPU_TILE_BYTES = 16 << 10,
+    SHORTEST_CPU_TILE = 512
+};
+
+/* The first entry that fits the accumulator serves. Measured on an H100; docs/performance.md.
+ * Memory is fastest when many small blocks read it in address order, hence so many waves. The last
+ * entry, for all that is not unrolled, has few, or its partials would rival the input in size. */
+static const struct entry {
+    size_t largest_acc;
+    struct {
+        int least_vector, loads, block_size, waves, span_depth;
+    } rows;
+    struct {
+        int loads, strided_loads, block_size, span_depth;
+    } columns;
+    struct {
+        int block_size, resident_threads;
+    } ragged;
+} table[] = {
+    {8, {1, 4, 512, 1024, 20}, {4, 8, 256, 12}, {256, 1536}},
+    {16, {1, 8, 512, 256, 12}, {4, 8, 256, 12}, {256, 1536}},
+    {32, {8, 8, 256, 256, 12}, {4, 8, 256, 12}, {256, 0}},
+    {WIDEST_NARROW, {8, 8, 128, 256, 12}, {4, 8, 256, 12}, {256, 0}},
+    {SIZE_MAX, {1, 1, 128, 2, 6}, {1, 1, 128, 9}, {128, 0}},
+};
+
+static int power_within(size_t room, size_t each) {
+    return (int)jf_power_of_two_at_most((int64_t)(room / JF_MAX(each, 1)));
+}
+
+/* Halves the loads until they and their code are small enough. */
+static jf_geometry fit_loads(const jf_tuning *tuning, jf_geometry wanted) {
+    const size_t vector = (size_t)wanted.vector;
+    wanted.loads =
+        JF_MIN(wanted.loads, power_within(MOST_LOADED_BYTES, vector * tuning->element_size));
+    wanted.loads =
+        JF_MIN(wanted.loads, power_within(MOST_UNROLLED_BYTES, vector * tuning->acc_size));
+    return wanted;
+}
+
+/* The block loads its longest tile in as few and as even batches as it can. */
+static jf_geometry shape_ragged(const jf_tuning *tuning, int vector, int block_size) {
+    const int64_t longest = (int64_t)(JF_MOST_PIECES_PER_TILE + 1) * JF_WARP_SIZE * tuning->share;
+    const int64_t loads = jf_divide_up(longest + vector, (int64_t)vector * block_size);
+    const int64_t most =
+        (int64_t)(MOST_LOADED_BYTES / JF_MAX((size_t)vector * tuning->element_size, 1));
+    const int64_t batches = jf_divide_up(loads, JF_MAX(JF_MIN(most, MOST_LOADS), 1));
+    return (jf_geometry){vector, (int)jf_divide_up(loads, batches),
+                         JF_MAX(jf_log2((uint64_t)tuning->share), 1), block_size};
+}
+
+static int choose_share(const jf_tuning *tuning) {
+    if (!tuning->is_unrolled)
+        return LONGEST_SHARE;
+    const int64_t size = tuning->element_size > 0 ? (int64_t)tuning->element_size : 4;
+    return JF_MIN((int)jf_power_of_two_at_least(jf_divide_up(SHARE_BYTES, size)),
+                  power_within(MOST_UNROLLED_BYTES / 2, tuning->acc_size));
+}
+
+static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vector) {
+    jf_geometry *of = tuning->of;
+    /* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has
+     * fewer. */
+    const bool doubles = vector < entry->rows.least_vector &&
+                         4 * (size_t)vector * tuning->element_size <= MOST_LOADED_BYTES;
+    of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] =
+        fit_loads(tuning, (jf_geometry){doubles ? 2 * vector : vector, entry->rows.loads,
+                                        entry->rows.span_depth, entry->rows.block_size});
+    tuning->waves = entry->rows.waves;
+
+    tuning->share = choose_share(tuning);
+    tuning->resident_threads = entry->ragged.resident_threads;
+    of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, entry->ragged.block_size);
+    of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, entry->ragged.block_size);
+
+    const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));
+    jf_geometry columns = {side_by_side, entry->columns.loads, entry->columns.span_depth,
+                           entry->columns.block_size};
+    of[JF_KERNEL_COLUMNS] = fit_loads(tuning, columns);
+    columns.vector = 1;
+    columns.loads = entry->columns.strided_loads;
+    of[JF_KERNEL_COLUMNS_STRIDED] = fit_loads(tuning, columns);
+
+    of[JF_KERNEL_SEAMS] = (jf_geometry){1, 1, 1, 128};
+    of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE};
+}
+
+jf_tuning jf_tune(const jf_program *program) {
+    jf_tuning tuning = {.is_exact = jf_program_is_exact(program),
+                        .inputs = &program->inputs,
+                        .acc_size = program->acc_size};
+    size_t widest = program->inputs.count > 0 ? 0 : sizeof(int32_t);
+    for (size_t k = 0; k < program->inputs.count; k++) {
+        widest = JF_MAX(widest, jf_member_size(&program->inputs.members[k]));
+        tuning.element_size += jf_member_size(&program->inputs.members[k]);
+    }
+    jf_leaf leaf;
+    tuning.is_wide =
+        program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
+    tuning.is_unrolled = !tuning.is_wide && tuning.element_size <= MOST_LOADED_BYTES;
+    tuning.cpu_tile_length =
+        JF_MAX(power_within(CPU_TILE_BYTES, JF_MAX(tuning.element_size, 2)), SHORTEST_CPU_TILE);
+
+    const struct entry *entry = table;
+    while ((tuning.is_unrolled ? program->acc_size : SIZE_MAX) > entry->largest_acc)
+        entry++;
+    shape_kernels(&tuning, entry, tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1);
+    return tuning;
+}
+
+jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
+    if (!jf_catalog[kind].takes_block_size || block_size == 0)
+        return (jf_variant){kind, tuning->of[kind].block_size};
+    return (jf_variant){
+        kind, JF_MIN(block_size, JF_WARP_SIZE * power_within(MOST_PASSED_BYTES, tuning->acc_size))};
+}
+
+size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, size_t input) {
+    const jf_member *member = &tuning->inputs->members[input];
+    const size_t bytes = (size_t)tuning->of[kind].vector * jf_member_size(member);
+    for (size_t word = VECTOR_BYTES; tuning->is_unrolled && word >= sizeof(int32_t); word /= 2)
+        if (bytes % word == 0)
+            return word;
+    return jf_type_size(member->type);
+}
+
+int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
+    const size_t warps = (size_t)block_size / JF_WARP_SIZE;
+    return JF_MIN(JF_WARP_SIZE,
+                  power_within(MOST_SHARED_BYTES,
+                               warps * (size_t)tuning->of[kind].vector * tuning->acc_size));
+}
+
+bool jf_allows_atomic(const jf_program *program) {
+    return program->is_any_order && program->acc_size <= JF_LARGEST_ATOMIC;
+}

@@ -1,0 +1,48 @@
+/* The shape of the work in each kernel, for one spec. No choice made here can change a result. */
+#ifndef JF_KERNEL_TUNING_H
+#define JF_KERNEL_TUNING_H
+
+#include "kernel/catalog.h"
+#include "spec/program.h"
+
+enum {
+    JF_MIN_BLOCK_SIZE = 32,
+    JF_MAX_BLOCK_SIZE = 1024,
+    JF_LARGEST_ATOMIC = 8
+};
+
+/* Of one GPU kernel, whose file under templates/cuda explains the terms. */
+typedef struct jf_geometry {
+    int vector;     /* elements that a lane loads at once */
+    int loads;      /* vectors that it loads before it uses any */
+    int span_depth; /* of the stack that its rolled loop keeps */
+    int block_size; /* unless the job has its own */
+} jf_geometry;
+
+typedef struct jf_tuning {
+    bool is_wide;     /* the accumulator does not belong in registers */
+    bool is_unrolled; /* several elements are loaded into registers at once */
+    bool is_exact;    /* see spec/traits.h */
+    const jf_record *inputs;
+    size_t element_size, acc_size;
+    jf_geometry of[JF_KERNEL_KIND_COUNT];
+    int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */
+    int share; /* of ragged */
+    int resident_threads; /* that ragged wants on a multiprocessor; 0 leaves it to the compiler */
+    int cpu_tile_length;
+} jf_tuning;
+
+jf_tuning jf_tune(const jf_program *program);
+
+/* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
+jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
+
+/* The alignment that an input must have for a kernel that is not strided. */
+size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, size_t input);
+
+/* Of a columns kernel: the most threads across for which it has shared memory. */
+int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
+
+bool jf_allows_atomic(const jf_program *program);
+
+#endif

@@ -1,0 +1,82 @@
+/* The planner turns a problem into steps, which a back end only has to run.
+ *
+ * It is a pure function of the problem, the spec's tuning and the machine's limits: it allocates
+ * nothing, reads no data and calls no driver. */
+#ifndef JF_PLAN_PLAN_H
+#define JF_PLAN_PLAN_H
+
+#include "base/text.h"
+#include "cuda/arguments.h"
+#include "kernel/tuning.h"
+#include "plan/problem.h"
+
+typedef struct jf_occupancy {
+    int block_size;
+    int blocks_per_multiprocessor;
+} jf_occupancy;
+
+/* What a device can hold of one kernel. */
+typedef struct jf_kernel_limits {
+    jf_occupancy as_compiled;
+    jf_occupancy best; /* at the power of two, no larger, that the driver advises */
+    int registers;
+    int threads_per_multiprocessor; /* of any kernel */
+} jf_kernel_limits;
+
+typedef struct jf_machine {
+    bool is_cpu;
+    int64_t processors; /* multiprocessors, or the threads that a call may use */
+    /* The planner asks only about the kernels that it chooses, since the answer needs a compile. */
+    jf_status (*measure)(void *user, jf_variant variant, jf_kernel_limits *limits);
+    void *user;
+} jf_machine;
+
+/* How the CPU shares out a step; src/backend/cpu/fold.c. */
+typedef struct jf_cpu_arguments {
+    int64_t piece_length, window_count;
+    /* Strips lie along the innermost axis of the columns. A wide one is folded row by row, and a
+     * narrow one a tile of each column at a time. */
+    int64_t strip_width, strips_per_row, strip_count;
+    bool goes_by_rows;
+} jf_cpu_arguments;
+
+/* One launch. A pointer to scratch in its arguments is an offset, until the back end has memory. */
+typedef struct jf_step {
+    jf_variant variant;
+    int64_t grid;   /* blocks, or threads on the CPU */
+    int block_size; /* threads in each */
+    bool reads_scratch;
+    bool needs_zero_ticket;
+    union {
+        jf_common_arguments common;
+        jf_rows_arguments rows;
+        jf_ragged_arguments ragged;
+        jf_columns_arguments columns;
+        jf_seams_arguments seams;
+        jf_cpu_arguments cpu;
+    } arguments;
+} jf_step;
+
+/* Each round of partials is at least four times shorter than the one before. */
+enum {
+    JF_MOST_STEPS = 34
+};
+
+typedef struct jf_steps {
+    jf_problem problem; /* as rewritten */
+    jf_plan summary;    /* of the step that reads the problem's source, and of all the scratch */
+    size_t count;
+    jf_step items[JF_MOST_STEPS];
+} jf_steps;
+
+jf_divisor jf_divisor_of(int64_t value);
+
+/* A problem with no outputs gets no steps, but its summary names a kernel. */
+jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
+                       const jf_machine *machine, jf_steps *plan);
+
+/* One line for people, such as "rows, 8 blocks of 512, cuts each group's elements into 8 pieces".
+ */
+void jf_describe_step(const jf_steps *plan, size_t number, jf_text *text);
+
+#endif

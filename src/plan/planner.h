@@ -1,0 +1,70 @@
+/* What the files of the planner share. Each family of kernels has one, which shapes its steps. */
+#ifndef JF_PLAN_PLANNER_H
+#define JF_PLAN_PLANNER_H
+
+#include "base/numbers.h"
+#include "plan/plan.h"
+
+enum {
+    JF_WARP_SHIFT = 5,
+    /* Partials may take this share of the input, and this many bytes more. */
+    JF_SCRATCH_DIVISOR = 125,
+    JF_FREE_SCRATCH = 768 << 10
+};
+
+typedef struct jf_planner {
+    jf_steps *plan;
+    const jf_tuning *tuning;
+    const jf_machine *machine;
+
+    /* The kernel at hand. */
+    jf_variant variant;
+    const jf_geometry *geometry;
+    jf_kernel_limits limits;
+    jf_occupancy occupancy;
+    int64_t resident_blocks; /* on the whole GPU: a wave */
+
+    /* What is left to fold: at first the problem's source, and then the last step's partials. */
+    jf_cut cut;
+    jf_runs runs;
+    bool is_done;
+} jf_planner;
+
+static inline bool jf_reads_elements(const jf_planner *planner) {
+    return planner->runs.accumulators == NULL && !planner->plan->problem.has_accumulators;
+}
+
+jf_status jf_use_kernel(jf_planner *planner, jf_kernel_kind kind);
+
+/* Appends a step of the kernel at hand, which folds what is left. Its own arguments are zero. */
+jf_step *jf_add_step(jf_planner *planner, int64_t grid, int block_size);
+
+/* Makes the summary describe that step, unless it describes an earlier one. */
+void jf_summarise(const jf_planner *planner, const jf_step *step, int64_t piece_length);
+
+/* The offset of new scratch, as a pointer that is never null. */
+void *jf_reserve(const jf_planner *planner, int64_t count, size_t size);
+
+/* Cuts the runs that are left into pieces. Unless each is one piece, the next step is to leave
+ * partials, and they get scratch. */
+void jf_cut_into_pieces(jf_planner *planner, int64_t piece_length);
+
+/* After that step: its partials are what is left, or nothing is. */
+void jf_go_on_to_partials(jf_planner *planner, int64_t piece_length);
+
+/* Each adds the steps for what is left, or for its next round. */
+void jf_plan_rows(jf_planner *planner);
+void jf_plan_columns(jf_planner *planner);
+void jf_plan_even_ragged(jf_planner *planner);
+void jf_plan_cpu(jf_planner *planner);
+
+/* These are for a cut by offsets, and put the steps of the seams kernel around their own. */
+void jf_plan_ragged_by_offsets(jf_planner *planner);
+void jf_plan_columns_by_offsets(jf_planner *planner);
+
+/* The first fills in `tiling`, whose two shifts must be set; templates/cuda/tiles.cuh. Neither
+ * changes the kernel at hand. */
+void jf_plan_tiling(jf_planner *planner, jf_tiling *tiling);
+void jf_plan_joins(jf_planner *planner, const jf_tiling *tiling);
+
+#endif

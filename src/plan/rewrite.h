@@ -1,0 +1,20 @@
+/* Rewrites: each turns a problem into another with the same outputs, bit for bit. */
+#ifndef JF_PLAN_REWRITE_H
+#define JF_PLAN_REWRITE_H
+
+#include "plan/problem.h"
+
+/* Whether each column is one group of all its positions, as in a job along axes. */
+bool jf_folds_whole_columns(const jf_problem *problem);
+
+/* For an exact program: puts the positions of whole columns in the order of memory. */
+void jf_order_positions(jf_problem *problem);
+
+/* Puts the columns in the order of memory, and gives them a last view for the output's index. */
+void jf_order_columns(jf_problem *problem);
+
+/* Lays whole columns end to end, as the runs of one column, unless they lie side by side. So rows
+ * of a matrix become runs, and its columns stay as they are. */
+void jf_join_columns_that_lie_apart(jf_problem *problem);
+
+#endif

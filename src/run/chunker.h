@@ -1,0 +1,30 @@
+/* Cuts a task into chunks that fit a staging buffer: for data or results that are not on the
+ * device, and for partials. Each chunk is a problem of its own, and gets its own plan.
+ *
+ * A chunk is as many whole segments as fit. A longer segment is cut into subtrees from its own
+ * start, and rows that are too wide are cut into blocks of columns, one segment at a time. So each
+ * chunk's results are the task's next. */
+#ifndef JF_RUN_CHUNKER_H
+#define JF_RUN_CHUNKER_H
+
+#include "run/stack.h"
+#include "run/transfer.h"
+
+typedef struct jf_chunker {
+    jf_transfer transfer;
+    int64_t most_rows, most_columns, most_segments; /* of a chunk; the first is a power of two */
+    jf_problem block;                               /* the task's, for the columns at hand */
+} jf_chunker;
+
+/* The stack gets room for `subtrees` rows. Close the transfer in the end, unless this fails. */
+jf_status jf_chunker_open(jf_chunker *chunker, const jf_task *task, size_t subtrees);
+
+/* Pushes the task's `length` positions from `start`. Their `j` is their place in the stack's range,
+ * and the first one's `i` is `first_i`. */
+jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
+                          int64_t first_i);
+
+/* For any task but one by keys. */
+jf_status jf_run_in_chunks(jf_task *task);
+
+#endif

@@ -1,0 +1,61 @@
+#include "run/task.h"
+
+#include "run/chunker.h"
+#include "run/whole_copy.h"
+
+static jf_status measure(void *opaque, jf_variant variant, jf_kernel_limits *limits) {
+    jf_kernel_set *kernels = opaque;
+    jf_device *device = kernels->store->loader.device;
+    void *kernel = NULL;
+    JF_TRY(jf_get_kernel(kernels, variant, &kernel));
+    *limits = device->backend->measure(kernel);
+    return JF_OK;
+}
+
+jf_status jf_plan_on_device(jf_kernel_set *kernels, const jf_problem *problem, jf_steps *plan) {
+    const jf_device *device = kernels->store->loader.device;
+    const jf_machine machine = {
+        .is_cpu = device->is_host,
+        .processors = (int64_t)(device->is_host ? device->threads : device->info.processors),
+        .measure = measure,
+        .user = kernels};
+    return jf_make_plan(problem, &kernels->tuning, &machine, plan);
+}
+
+jf_status jf_run_on_device(jf_kernel_set *kernels, const jf_problem *problem,
+                           const jf_bindings *bindings) {
+    jf_device *device = kernels->store->loader.device;
+    jf_steps plan;
+    JF_TRY(jf_plan_on_device(kernels, problem, &plan));
+    return device->backend->run(device, kernels, &plan, bindings);
+}
+
+/* The name of an array that has to be moved to or from the device, or NULL. */
+static const char *array_to_move(const jf_task *task) {
+    for (size_t input = 0; input < task->problem.positions.input_count; input++)
+        if (task->input_sites[input] != JF_SITE_DEVICE)
+            return "an input";
+    if (task->offsets_site != JF_SITE_DEVICE)
+        return "the array of offsets";
+    const bool is_large = (size_t)jf_output_count(&task->problem) >
+                          JF_LARGEST_HOST_SINK / task->kernels->program->result->size;
+    const jf_site site = task->output_site;
+    return site == JF_SITE_CALLBACK || (site != JF_SITE_DEVICE && is_large) ? "the output" : NULL;
+}
+
+jf_status jf_run_task(jf_task *task) {
+    jf_device *device = jf_device_of(task);
+    if (jf_output_count(&task->problem) == 0)
+        return JF_OK;
+    const char *array = array_to_move(task);
+    if (array == NULL) {
+        task->bindings.waits |= task->bindings.sink_is_on_host;
+        return jf_run_on_device(task->kernels, &task->problem, &task->bindings);
+    }
+    const jf_status waited = device->backend->wait(device, task->bindings.stream);
+    if (waited != JF_OK)
+        return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,
+                       jf_last_error());
+    return task->problem.cut.permutation_size != 0 ? jf_run_on_whole_copies(task)
+                                                   : jf_run_in_chunks(task);
+}

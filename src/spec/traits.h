@@ -1,0 +1,10 @@
+/* What a planner may assume of a program, beyond that it is associative. */
+#ifndef JF_SPEC_TRAITS_H
+#define JF_SPEC_TRAITS_H
+
+#include "spec/program.h"
+
+/* Whether no order or bracketing of the elements can change a bit of the result. */
+bool jf_program_is_exact(const jf_program *program);
+
+#endif
