@@ -88,6 +88,27 @@ TEST(each_job_sees_what_the_one_before_wrote) {
     assert_int_equal(got, rounds);
 }
 
+TEST(preparing_one_job_compiles_only_its_kernels) {
+    const int64_t shape[] = {3, 5000};
+    float *values = memset(host_memory(15000 * sizeof(float)), 0, 15000 * sizeof(float));
+    const jf_job job =
+        JOB(.ndim = 2, .shape = shape, .grouping = JF_GROUPING_AXES, .axes = 1, .input_count = 1,
+            .inputs = &(jf_input){.data = on_device(values, 15000 * sizeof(float))},
+            .output = on_device(values, 5000 * sizeof(float)), .output_size = 5000 * sizeof(float));
+    jf_context *own = context_with(OPTIONS(.cache_dir = ""));
+    jf_reducer *reducer = subtraction_in(own);
+    jf_plan plan = JF_PLAN_INIT;
+    assert_ok(jf_prepare_job(reducer, &job, &plan));
+    assert_string_equal(plan.kernel, "short");
+    assert_int_equal(stats_of(own).compiles, 1);
+    assert_ok(jf_run(reducer, &job));
+    assert_ok(jf_wait(own, NULL));
+    assert_int_equal(stats_of(own).compiles, 1);
+
+    assert_ok(jf_prepare(reducer, &job, NULL));
+    assert_int_equal(stats_of(own).compiles, 8);
+}
+
 TEST(a_plan_claims_no_strategy_that_its_kernel_lacks) {
     jf_plan plan = JF_PLAN_INIT;
     assert_ok(jf_prepare(subtraction_in(context),
@@ -356,7 +377,8 @@ TEST(only_a_job_by_keys_must_fit_on_the_device) {
 SUITE(driver, DRIVER_CASE(the_current_context_is_left_as_it_was),
       DRIVER_CASE(streams_in_flight_never_share_scratch),
       DRIVER_CASE(each_job_sees_what_the_one_before_wrote),
-      DRIVER_CASE(a_plan_claims_no_strategy_that_its_kernel_lacks),
+      DRIVER_CASE(preparing_one_job_compiles_only_its_kernels),
+      CASE(a_plan_claims_no_strategy_that_its_kernel_lacks),
       DRIVER_CASE(the_launch_follows_the_drivers_occupancy),
       DRIVER_CASE(a_small_gpu_gets_longer_pieces_and_the_same_bits),
       DRIVER_CASE(each_gpu_gets_code_that_it_can_run),

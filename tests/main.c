@@ -6,7 +6,7 @@
 
 /* clang-format off */
 #define EACH_SUITE(X)                                                                              \
-    X(process) X(inference) X(slips) X(faults) X(range) X(rounding)                                \
+    X(process) X(inference) X(slips) X(faults) X(range) X(rounding) X(views) X(plans)              \
     X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs)         \
     X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes) X(upkeep)      \
     X(precompile) X(partials) X(files) X(text) X(streams) X(guest) X(interface) X(agreement) X(soak) \

@@ -53,6 +53,11 @@ TEST(every_kernel_compiles_for_three_generations) {
     for (size_t target = 0; target < COUNT_OF(targets); target++) {
         assert_ok(jf_reducer_compile(reducer_for(specs[0]),
                                      BUILD(.target = targets[target], .kernel = "sort")));
+        for (size_t spec = 0; spec < 3; spec++)
+            for (size_t kernel = 0; kernel < 2; kernel++)
+                assert_ok(jf_reducer_compile(
+                    reducer_for(specs[spec]),
+                    BUILD(.target = targets[target], .kernel = kernel == 0 ? "short" : "boxes")));
         for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
             for (size_t kernel = 0; kernel < COUNT_OF(kernels); kernel++)
                 assert_ok(
@@ -110,8 +115,9 @@ TEST(no_kernel_reads_or_admits_the_next_before_it_has_waited) {
     const jf_spec *specs[] = {SPEC(.inputs = "f32 x", .op = "sum"),
                               SPEC(.inputs = "u8 x, f64 y", .params = "const f64 *w",
                                    .map = "w[0] + x * y", .op = "max")};
-    const char *const kernels[] = {"rows",    "rows-strided",    "ragged", "ragged-strided",
-                                   "columns", "columns-strided", "seams",  "sort"};
+    const char *const kernels[] = {
+        "rows",  "rows-strided", "ragged", "ragged-strided", "columns", "columns-strided",
+        "seams", "sort",         "short",  "boxes"};
     const char *const after_the_wait[] = {" LDG", " LD.", " STG", " ST.", " ATOM", " PREEXIT"};
     for (size_t k = 0; k < COUNT_OF(specs) * COUNT_OF(kernels); k++) {
         const char *code =

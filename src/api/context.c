@@ -51,6 +51,7 @@ static jf_status open_device(const jf_options *options, const jf_logger *logger,
 static void take_up_device(jf_context *context, const jf_options *options) {
     jf_device *device = context->device;
     const jf_backend *backend = device->backend;
+    device->preferred = jf_kernel_called(jf_environment("JITFOLD_PREFER"));
     device->chunk_size = options->piece_size > 0 ? options->piece_size : USUAL_CHUNK;
     device->threads =
         JF_MIN(options->threads > 0 ? options->threads : jf_core_count(), JF_MAX_THREADS);

@@ -7,7 +7,8 @@
 static unsigned kinds_for(const jf_reducer *reducer, jf_grouping grouping) {
     unsigned kinds = 0;
     for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
-        if (jf_catalog[kind].is_for_cpu == reducer->context->device->is_host)
+        if (jf_catalog[kind].is_for_cpu == reducer->context->device->is_host &&
+            jf_spec_has_kernel(&reducer->kernels.tuning, kind))
             kinds |= (jf_catalog[kind].groupings >> grouping & 1) << kind;
     return kinds;
 }

@@ -91,9 +91,10 @@ struct jf_device {
     const jf_backend *backend;
     jf_target target;
     jf_device_info info;
-    bool is_host;      /* it is the CPU, and its memory is the host's */
-    size_t threads;    /* the most of the CPU's that a call may use */
-    size_t chunk_size; /* bytes of input in each chunk of data that is not on the device */
+    bool is_host;             /* it is the CPU, and its memory is the host's */
+    size_t threads;           /* the most of the CPU's that a call may use */
+    jf_kernel_kind preferred; /* see jf_machine */
+    size_t chunk_size;        /* bytes of input in each chunk of data that is not on the device */
 };
 
 jf_status jf_cpu_open(jf_device **device);

@@ -12,4 +12,20 @@ void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int6
 void jf_copy_chosen(char *to, const char *from, int64_t stride, const int64_t *indices,
                     int64_t count, int64_t size);
 
+/* Part of one input, and where it goes in a packed copy. All is in bytes, but the extents. */
+typedef struct jf_host_box {
+    size_t ndim;
+    int64_t element_size;
+    int64_t offset; /* of its first element, from the input's origin */
+    int64_t extents[JF_MAX_DIMS], strides[JF_MAX_DIMS], packed_strides[JF_MAX_DIMS];
+} jf_host_box;
+
+/* The largest box that starts at position `first`, and holds at most `most` positions, all
+ * consecutive. Returns how many. */
+int64_t jf_host_box_at(const jf_layout *layout, size_t input, int64_t first, int64_t most,
+                       jf_host_box *box);
+
+/* From its first element, in an order that uses each cache line while it is there. */
+void jf_copy_box(const jf_host_box *box, const char *from, char *to);
+
 #endif

@@ -1,5 +1,7 @@
 #include "kernel/catalog.h"
 
+#include <string.h>
+
 #include "jitfold.h"
 
 enum {
@@ -23,7 +25,7 @@ enum {
 
 const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_TILES] = {"tiles",
-                         {"cpu/transpose.h", "cpu/tiles.c"},
+                         {"prelude/cut.h", "cpu/transpose.h", "cpu/tiles.c", "cpu/strips.c"},
                          JF_KERNEL_TILES,
                          .groupings = FOR_ALL | FOR_RUNS | FOR_KEYS,
                          .is_for_cpu = true},
@@ -36,6 +38,16 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY, .groupings = FOR_RUNS | FOR_KEYS},
     [JF_KERNEL_COLUMNS_STRIDED] = {"columns-strided", COLUMNS_FAMILY,
                                    .groupings = FOR_RUNS | FOR_KEYS, .is_strided = true},
+    [JF_KERNEL_SHORT] = {"short",
+                         {"cuda/load.cuh", "cuda/index.cuh", "cuda/short.cu"},
+                         JF_KERNEL_SHORT,
+                         .groupings = FOR_RUNS,
+                         .is_indexed = true},
+    [JF_KERNEL_BOXES] = {"boxes",
+                         {"cuda/load.cuh", "cuda/index.cuh", "cuda/boxes.cu"},
+                         JF_KERNEL_BOXES,
+                         .groupings = FOR_ALL | FOR_RUNS,
+                         .is_indexed = true},
     [JF_KERNEL_SEAMS] = {"seams",
                          {"cuda/tiles.cuh", "cuda/seams.cu"},
                          JF_KERNEL_SEAMS,
@@ -45,6 +57,13 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
         {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh", "cuda/sort.cu"},
         JF_KERNEL_SORT,
         .serves_every_spec = true}};
+
+jf_kernel_kind jf_kernel_called(const char *name) {
+    jf_kernel_kind kind = name != NULL ? JF_KERNEL_TILES : JF_KERNEL_KIND_COUNT;
+    while (kind < JF_KERNEL_KIND_COUNT && strcmp(name, jf_catalog[kind].name) != 0)
+        kind++;
+    return kind;
+}
 
 jf_kernel_kind jf_strided_twin(jf_kernel_kind family) {
     jf_kernel_kind kind = family;

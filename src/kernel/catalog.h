@@ -12,6 +12,8 @@ typedef enum jf_kernel_kind {
     JF_KERNEL_RAGGED_STRIDED,
     JF_KERNEL_COLUMNS,
     JF_KERNEL_COLUMNS_STRIDED,
+    JF_KERNEL_SHORT,
+    JF_KERNEL_BOXES,
     JF_KERNEL_SEAMS,
     JF_KERNEL_SORT,
     JF_KERNEL_KIND_COUNT
@@ -26,10 +28,14 @@ typedef struct jf_kernel_entry {
     bool is_strided;        /* it loads scalar by scalar, at any strides and alignment */
     bool takes_permutation; /* as keys need */
     bool takes_block_size;  /* from the job */
+    bool is_indexed;        /* by 32-bit maps; only specs with small elements have such kernels */
     bool serves_every_spec;
 } jf_kernel_entry;
 
 extern const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT];
+
+/* JF_KERNEL_KIND_COUNT for NULL, or for a name that no kernel has. */
+jf_kernel_kind jf_kernel_called(const char *name);
 
 /* The kernel of the same family that is strided. */
 jf_kernel_kind jf_strided_twin(jf_kernel_kind family);

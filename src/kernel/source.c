@@ -78,6 +78,8 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
         put_rows_settings(source, program, tuning);
     else if (family == JF_KERNEL_RAGGED)
         put_ragged_settings(source, tuning);
+    else if (family == JF_KERNEL_BOXES)
+        put_setting(source, "STAGE_LENGTH", jf_stage_length(geometry));
     else if (family == JF_KERNEL_COLUMNS)
         put_setting(source, "WIDEST_TEAM",
                     jf_widest_team(tuning, variant.kind, variant.block_size));
@@ -109,10 +111,12 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     }
     const jf_tuning tuning = jf_tune(program);
     put_operator_settings(source, program, &tuning);
-    if (is_cuda)
+    if (is_cuda) {
         put_cuda_settings(source, program, &tuning, variant);
-    else
+    } else {
         put_setting(source, "TILE_LENGTH", tuning.cpu_tile_length);
+        put_setting(source, "STRIP_WIDTH", tuning.cpu_strip_width);
+    }
 
     put_template(source, "prelude/types.h");
     jf_put_declarations(source, program, tuning.is_wide);

@@ -10,6 +10,7 @@ enum {
     /* More than this and loads in flight crowd the accumulators out of the registers. */
     MOST_LOADED_BYTES = 128,
     MOST_LOADS = 10,
+    INDEXED_REGISTERS = 32,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
     /* A narrow accumulator lives in registers, each scalar in its own. */
@@ -24,7 +25,10 @@ enum {
     MOST_PASSED_BYTES = 36 << 10,
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
-    SHORTEST_CPU_TILE = 512
+    SHORTEST_CPU_TILE = 512,
+    /* So should the top few strips of a stack. */
+    CPU_STRIP_BYTES = 8 << 10,
+    NARROWEST_CPU_STRIP = 16
 };
 
 /* The first entry that fits the accumulator serves. Measured on an H100; docs/performance.md.
@@ -110,10 +114,25 @@ static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vect
     of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE};
 }
 
+/* A thread's loads fill 32 registers. One of the short kernel has at most 16 loads. */
+static void shape_indexed_kernels(jf_tuning *tuning) {
+    size_t registers = 0;
+    for (size_t k = 0; k < tuning->inputs->count; k++) {
+        const jf_member *input = &tuning->inputs->members[k];
+        registers += jf_member_components(input) * (jf_type_size(input->type) > 4 ? 2 : 1);
+    }
+    const int loads = power_within(INDEXED_REGISTERS, registers);
+    tuning->has_indexed_kernels =
+        !tuning->is_wide && registers > 0 && registers <= JF_MOST_INDEXED_INPUTS;
+    tuning->of[JF_KERNEL_SHORT] = (jf_geometry){1, JF_MIN(loads, JF_LONGEST_SHORT_GROUP), 1, 256};
+    tuning->of[JF_KERNEL_BOXES] = (jf_geometry){1, loads, 1, 256};
+}
+
 jf_tuning jf_tune(const jf_program *program) {
     jf_tuning tuning = {.is_exact = jf_program_is_exact(program),
                         .inputs = &program->inputs,
-                        .acc_size = program->acc_size};
+                        .acc_size = program->acc_size,
+                        .result_size = program->result->size};
     size_t widest = program->inputs.count > 0 ? 0 : sizeof(int32_t);
     for (size_t k = 0; k < program->inputs.count; k++) {
         widest = JF_MAX(widest, jf_member_size(&program->inputs.members[k]));
@@ -125,12 +144,20 @@ jf_tuning jf_tune(const jf_program *program) {
     tuning.is_unrolled = !tuning.is_wide && tuning.element_size <= MOST_LOADED_BYTES;
     tuning.cpu_tile_length =
         JF_MAX(power_within(CPU_TILE_BYTES, JF_MAX(tuning.element_size, 2)), SHORTEST_CPU_TILE);
+    tuning.cpu_strip_width =
+        JF_MAX(power_within(CPU_STRIP_BYTES, JF_MAX(tuning.acc_size, tuning.element_size)),
+               NARROWEST_CPU_STRIP);
 
     const struct entry *entry = table;
     while ((tuning.is_unrolled ? program->acc_size : SIZE_MAX) > entry->largest_acc)
         entry++;
     shape_kernels(&tuning, entry, tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1);
+    shape_indexed_kernels(&tuning);
     return tuning;
+}
+
+bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
+    return !jf_catalog[kind].is_indexed || tuning->has_indexed_kernels;
 }
 
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {
@@ -154,6 +181,10 @@ int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size)
     return JF_MIN(JF_WARP_SIZE,
                   power_within(MOST_SHARED_BYTES,
                                warps * (size_t)tuning->of[kind].vector * tuning->acc_size));
+}
+
+int jf_stage_length(const jf_geometry *boxes) {
+    return boxes->block_size * (boxes->loads + boxes->loads / 8 + 1);
 }
 
 bool jf_allows_atomic(const jf_program *program) {

@@ -8,7 +8,11 @@
 enum {
     JF_MIN_BLOCK_SIZE = 32,
     JF_MAX_BLOCK_SIZE = 1024,
-    JF_LARGEST_ATOMIC = 8
+    JF_LARGEST_ATOMIC = 8,
+    /* Of the CPU's kernel: the rows that one call folds, and the least run that it folds with SIMD.
+     */
+    JF_MOST_CPU_ROWS = 64,
+    JF_SHORTEST_CPU_RUN = 128
 };
 
 /* Of one GPU kernel, whose file under templates/cuda explains the terms. */
@@ -24,15 +28,19 @@ typedef struct jf_tuning {
     bool is_unrolled; /* several elements are loaded into registers at once */
     bool is_exact;    /* see spec/traits.h */
     const jf_record *inputs;
-    size_t element_size, acc_size;
+    bool has_indexed_kernels;
+    size_t element_size, acc_size, result_size;
     jf_geometry of[JF_KERNEL_KIND_COUNT];
     int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */
     int share; /* of ragged */
     int resident_threads; /* that ragged wants on a multiprocessor; 0 leaves it to the compiler */
-    int cpu_tile_length;
+    int cpu_tile_length, cpu_strip_width;
 } jf_tuning;
 
 jf_tuning jf_tune(const jf_program *program);
+
+/* Whether the spec has that kernel at all. */
+bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind);
 
 /* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
@@ -42,6 +50,9 @@ size_t jf_vector_alignment(const jf_tuning *tuning, jf_kernel_kind kind, size_t 
 
 /* Of a columns kernel: the most threads across for which it has shared memory. */
 int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);
+
+/* Of the boxes kernel: the elements that its shared memory holds, padding included. */
+int jf_stage_length(const jf_geometry *boxes);
 
 bool jf_allows_atomic(const jf_program *program);
 

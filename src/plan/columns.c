@@ -109,7 +109,7 @@ void jf_plan_columns(jf_planner *planner) {
     jf_go_on_to_partials(planner, piece_length);
 }
 
-/* A thread folds a tile alone, so tiles are as short as the limit on scratch allows. That limit is
+/* A warp folds a tile alone, so tiles are as short as the limit on scratch allows. That limit is
  * for scalars: held to it, a struct would leave the GPU with too few threads. */
 void jf_plan_columns_by_offsets(jf_planner *planner) {
     const jf_cut *cut = &planner->cut;
@@ -120,11 +120,14 @@ void jf_plan_columns_by_offsets(jf_planner *planner) {
                            ((double)cut->length + (double)cut->segment_count) * sizeof(jf_tile);
     const int longest = jf_log2((uint64_t)planner->geometry->loads) + planner->geometry->span_depth;
     const int shift = JF_MAX(shortest_piece_shift(planner, scratch), SHORTEST_TILE_SHIFT);
-    const team alone = {.span = JF_MIN(shift, JF_MIN(longest, LONGEST_TILE_SHIFT))};
-    jf_tiling tiling = {.tile_shift = alone.span, .piece_shift = alone.span};
+    team warp = {.across = widest_shift(planner),
+                 .span = JF_MIN(shift, JF_MIN(longest, LONGEST_TILE_SHIFT))};
+    warp.down = JF_WARP_SHIFT - warp.across;
+    jf_tiling tiling = {.tile_shift = warp.span, .piece_shift = warp.span};
     jf_plan_tiling(planner, &tiling);
-    jf_columns_arguments *arguments = &add_teams(planner, alone, tiling.count)->arguments.columns;
+    jf_columns_arguments *arguments = &add_teams(planner, warp, tiling.count)->arguments.columns;
     arguments->tiling = tiling;
-    arguments->runs.partials = tiling.partials;
+    arguments->runs = (jf_runs){
+        .partials = tiling.partials, .piece_stride = cut->column_count, .column_stride = 1};
     jf_plan_joins(planner, &tiling);
 }

@@ -1,25 +1,104 @@
 /* Shares a problem out among the CPU's threads; src/backend/cpu/fold.c has the terms. */
 #include "plan/planner.h"
+#include "plan/rewrite.h"
 
 enum {
     /* Starting a thread costs about as much as folding a quarter of this. */
     LEAST_BYTES_FOR_A_THREAD = 2 << 20,
     /* Enough that a slow core holds nobody up for long. */
     TASKS_PER_THREAD = 16,
-    /* The top few rows of the stack should stay in a core's first cache. */
-    STRIP_BYTES = 8 << 10,
-    /* In a shorter row, the calls would cost more than the elements. */
-    NARROWEST_ROW = 16
+    /* A shorter row fills no SIMD register, and a row this wide makes its calls cheap. */
+    NARROWEST_ROW = 8,
+    GOOD_ROW = 32,
+    /* Rows that are gathered should stay in a core's first cache, and a transposed tile in its
+     * second. */
+    GATHERED_ROW_BYTES = 16 << 10,
+    TRANSPOSED_TILE_BYTES = 2 << 20,
+    /* Strips this narrow come back to a cache line while it is still there. */
+    INTERLEAVED_WIDTH = 128,
+    CACHE_LINE_BYTES = 64
 };
 
+/* ---- Rewriting ---- */
+
+static size_t axis_of_outputs(const jf_layout *columns) {
+    size_t axis = columns->ndim - 1;
+    while (axis > 0 && columns->inputs[columns->input_count - 1].strides[axis] != 1)
+        axis--;
+    return axis;
+}
+
+/* Strips lie along the last axis, so that becomes the nearest that is wide, or else the widest. The
+ * one along which the outputs lie comes next, so that strips in turn fill their cache lines. */
+static void choose_strip_axis(jf_layout *columns) {
+    const size_t last = columns->ndim - 1;
+    size_t best = last;
+    for (size_t axis = last; axis-- > 0 && columns->extents[best] < GOOD_ROW;)
+        best = columns->extents[axis] > columns->extents[best] ? axis : best;
+    jf_layout_move_inwards(columns, best, last);
+    if (last > 0 && best == last && axis_of_outputs(columns) != last)
+        jf_layout_move_inwards(columns, axis_of_outputs(columns), last - 1);
+}
+
+void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
+    const bool is_short = tuning->is_unrolled && jf_folds_whole_columns(problem) &&
+                          problem->cut.length > 0 && problem->cut.length < JF_SHORTEST_CPU_RUN &&
+                          problem->cut.column_count >= NARROWEST_ROW;
+    if (!is_short)
+        jf_join_columns_that_lie_apart(problem);
+    jf_order_columns(problem);
+    if (is_short)
+        choose_strip_axis(&problem->columns);
+}
+
+/* ---- Strips and parts ---- */
+
+static uint64_t step_of(const jf_problem *problem, const jf_layout *layout, size_t axis) {
+    return jf_layout_step(layout, problem->positions.input_count, axis, UINT32_MAX);
+}
+
+/* Whether the strips at one place of neighbouring rows share cache lines, of inputs or of outputs.
+ */
+static bool interleaves(const jf_problem *problem) {
+    const jf_layout *columns = &problem->columns;
+    const size_t last = columns->ndim - 1;
+    return last > 0 && problem->cut.length < JF_SHORTEST_CPU_RUN &&
+           (step_of(problem, columns, last - 1) < step_of(problem, columns, last) ||
+            axis_of_outputs(columns) == last - 1);
+}
+
 static jf_cpu_arguments cut_into_strips(const jf_problem *problem, const jf_tuning *tuning) {
-    const int64_t row = problem->columns.extents[problem->columns.ndim - 1];
-    const int64_t widest = (int64_t)(STRIP_BYTES / JF_MAX(tuning->acc_size, tuning->element_size));
-    jf_cpu_arguments shape = {.strip_width = JF_MIN(row, JF_MAX(widest, NARROWEST_ROW)),
-                              .goes_by_rows = row >= NARROWEST_ROW};
+    const jf_layout *columns = &problem->columns;
+    const int64_t row = columns->extents[columns->ndim - 1];
+    jf_cpu_arguments shape = {.goes_by_rows = row >= NARROWEST_ROW,
+                              .interleaves = interleaves(problem),
+                              .part_length = tuning->is_unrolled ? JF_MOST_CPU_ROWS : 1};
+    int64_t widest = shape.interleaves ? JF_MIN(INTERLEAVED_WIDTH, tuning->cpu_strip_width)
+                                       : tuning->cpu_strip_width;
+    if (step_of(problem, columns, columns->ndim - 1) != tuning->element_size) {
+        const int64_t rows = JF_MAX(JF_MIN(problem->cut.length, shape.part_length), 1);
+        const int64_t bytes = rows * (int64_t)JF_MAX(tuning->element_size, 1);
+        widest =
+            JF_MIN(widest, jf_power_of_two_at_most(JF_MAX(GATHERED_ROW_BYTES / bytes, GOOD_ROW)));
+    }
+    shape.strip_width = JF_MIN(row, widest);
     shape.strips_per_row = jf_divide_up(row, shape.strip_width);
     shape.strip_count = problem->cut.column_count / row * shape.strips_per_row;
     return shape;
+}
+
+/* Where an outer axis is the nearest in memory, a part covers a cache line of it. */
+static int64_t tiles_part_length(const jf_problem *problem, const jf_tuning *tuning) {
+    const jf_layout *positions = &problem->positions;
+    const size_t near = jf_layout_nearest_axis(positions, positions->input_count);
+    const int64_t size = (int64_t)JF_MAX(tuning->element_size, 1);
+    if (near + 1 == positions->ndim || problem->cut.permutation_size != 0)
+        return tuning->cpu_tile_length;
+    const int64_t most = jf_power_of_two_at_most(TRANSPOSED_TILE_BYTES / size);
+    const int64_t line = JF_MIN(jf_layout_inner_count(positions, near), most);
+    const int64_t wanted =
+        JF_MIN(line * jf_divide_up(4 * CACHE_LINE_BYTES, size), problem->cut.length);
+    return JF_MAX(JF_MIN(jf_power_of_two_at_least(wanted), most), tuning->cpu_tile_length);
 }
 
 void jf_plan_cpu(jf_planner *planner) {
@@ -32,12 +111,13 @@ void jf_plan_cpu(jf_planner *planner) {
         JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)planner->machine->processors), 1);
 
     jf_cpu_arguments shape = cut_into_strips(problem, tuning);
+    if (!shape.goes_by_rows)
+        shape.part_length = tiles_part_length(problem, tuning);
     const int64_t windows =
         jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1, shape.strip_count);
     shape.piece_length =
-        jf_power_of_two_at_least(JF_MIN(jf_divide_up(line, windows), JF_MOST_ELEMENTS));
-    if (!shape.goes_by_rows)
-        shape.piece_length = JF_MAX(shape.piece_length, tuning->cpu_tile_length);
+        jf_power_of_two_at_least(JF_MIN(jf_divide_up(line + 1, windows), JF_MOST_ELEMENTS));
+    shape.piece_length = JF_MAX(shape.piece_length, shape.part_length);
     shape.window_count = line / shape.piece_length + 1;
 
     jf_step *step = jf_add_step(planner, threads, 1);

@@ -27,11 +27,16 @@ void jf_layout_append(const jf_layout *whole, uint64_t axes, jf_layout *part) {
     }
 }
 
-int64_t jf_layout_count(const jf_layout *layout) {
+int64_t jf_layout_inner_count(const jf_layout *layout, size_t axis) {
     int64_t count = 1;
-    for (size_t axis = 0; axis < layout->ndim; axis++)
+    while (++axis < layout->ndim)
         count = wrapping_product(count, layout->extents[axis]);
     return count;
+}
+
+int64_t jf_layout_count(const jf_layout *layout) {
+    return layout->ndim > 0 ? wrapping_product(layout->extents[0], jf_layout_inner_count(layout, 0))
+                            : 1;
 }
 
 uint64_t jf_layout_step(const jf_layout *layout, size_t inputs, size_t axis, uint64_t limit) {
@@ -49,6 +54,24 @@ static void swap(int64_t *pair) {
     pair[1] = first;
 }
 
+size_t jf_layout_nearest_axis(const jf_layout *layout, size_t inputs) {
+    size_t nearest = layout->ndim - 1;
+    for (size_t axis = nearest; axis-- > 0;) {
+        const uint64_t step = jf_layout_step(layout, inputs, axis, UINT32_MAX);
+        if (step > 0 && step < jf_layout_step(layout, inputs, nearest, UINT32_MAX))
+            nearest = axis;
+    }
+    return nearest;
+}
+
+void jf_layout_move_inwards(jf_layout *layout, size_t axis, size_t place) {
+    for (; axis < place; axis++) {
+        swap(&layout->extents[axis]);
+        for (size_t input = 0; input < layout->input_count; input++)
+            swap(&layout->inputs[input].strides[axis]);
+    }
+}
+
 static bool is_nearer_than_next(const jf_layout *layout, size_t inputs, size_t axis) {
     const uint64_t limit = UINT64_MAX / JF_MAX_INPUTS;
     return jf_layout_step(layout, inputs, axis, limit) <
@@ -56,13 +79,9 @@ static bool is_nearer_than_next(const jf_layout *layout, size_t inputs, size_t a
 }
 
 void jf_layout_sort(jf_layout *layout, size_t inputs) {
-    for (size_t sorted = 1; sorted < layout->ndim; sorted++) {
-        for (size_t axis = sorted; axis-- > 0 && is_nearer_than_next(layout, inputs, axis);) {
-            swap(&layout->extents[axis]);
-            for (size_t input = 0; input < layout->input_count; input++)
-                swap(&layout->inputs[input].strides[axis]);
-        }
-    }
+    for (size_t sorted = 1; sorted < layout->ndim; sorted++)
+        for (size_t axis = sorted; axis-- > 0 && is_nearer_than_next(layout, inputs, axis);)
+            jf_layout_move_inwards(layout, axis, axis + 1);
 }
 
 void jf_layout_pack_rows(jf_layout *layout, size_t input, int64_t stride) {

@@ -28,10 +28,18 @@ void jf_layout_start(const jf_layout *whole, jf_layout *part);
 /* Appends those axes of `whole` that have a bit in `axes`. */
 void jf_layout_append(const jf_layout *whole, uint64_t axes, jf_layout *part);
 
+/* The positions of it all, and of the axes after one. */
 int64_t jf_layout_count(const jf_layout *layout);
+int64_t jf_layout_inner_count(const jf_layout *layout, size_t axis);
 
 /* How far a step along an axis goes in the first `inputs` together, each counted up to `limit`. */
 uint64_t jf_layout_step(const jf_layout *layout, size_t inputs, size_t axis, uint64_t limit);
+
+/* The axis with the shortest such step that is not zero; the last of equals. */
+size_t jf_layout_nearest_axis(const jf_layout *layout, size_t inputs);
+
+/* Moves an axis to a later place, and those between one out. */
+void jf_layout_move_inwards(jf_layout *layout, size_t axis, size_t place);
 
 /* Orders the axes by that step, the longest first. */
 void jf_layout_sort(jf_layout *layout, size_t inputs);

@@ -26,6 +26,8 @@ typedef struct jf_kernel_limits {
 typedef struct jf_machine {
     bool is_cpu;
     int64_t processors; /* multiprocessors, or the threads that a call may use */
+    /* For tests and tuning: a kernel to use wherever it can serve, or JF_KERNEL_KIND_COUNT. */
+    jf_kernel_kind preferred;
     /* The planner asks only about the kernels that it chooses, since the answer needs a compile. */
     jf_status (*measure)(void *user, jf_variant variant, jf_kernel_limits *limits);
     void *user;
@@ -34,10 +36,11 @@ typedef struct jf_machine {
 /* How the CPU shares out a step; src/backend/cpu/fold.c. */
 typedef struct jf_cpu_arguments {
     int64_t piece_length, window_count;
-    /* Strips lie along the innermost axis of the columns. A wide one is folded row by row, and a
-     * narrow one a tile of each column at a time. */
-    int64_t strip_width, strips_per_row, strip_count;
+    /* Strips lie along the last axis of the columns. A wide one is folded row by row, and a narrow
+     * one column by column. Each call of the kernel takes a part of a piece, of this length. */
+    int64_t strip_width, strips_per_row, strip_count, part_length;
     bool goes_by_rows;
+    bool interleaves; /* the strips of all the rows take turns, rather than the rows */
 } jf_cpu_arguments;
 
 /* One launch. A pointer to scratch in its arguments is an offset, until the back end has memory. */
@@ -52,6 +55,8 @@ typedef struct jf_step {
         jf_rows_arguments rows;
         jf_ragged_arguments ragged;
         jf_columns_arguments columns;
+        jf_short_arguments short_groups;
+        jf_boxes_arguments boxes;
         jf_seams_arguments seams;
         jf_cpu_arguments cpu;
     } arguments;
@@ -65,6 +70,12 @@ enum {
 typedef struct jf_steps {
     jf_problem problem; /* as rewritten */
     jf_plan summary;    /* of the step that reads the problem's source, and of all the scratch */
+    /* Of a first step by the short or the boxes kernel. A short group is one line. */
+    jf_index_map lines;
+    union {
+        jf_position_table table;
+        jf_index_map positions;
+    };
     size_t count;
     jf_step items[JF_MOST_STEPS];
 } jf_steps;

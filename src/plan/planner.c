@@ -11,6 +11,13 @@ enum {
     SCRATCH_ALIGNMENT = 256
 };
 
+/* Measured on an H100; docs/performance.md. */
+enum {
+    MOST_PARTIAL_ROWS = 32,
+    FEW_RUNS = 1024,
+    MANY_RUNS = 8192
+};
+
 /* A size that no device has, and that can be added to without wrapping. */
 #define TOO_MANY_BYTES ((size_t)1 << 58)
 
@@ -65,11 +72,23 @@ void *jf_reserve(const jf_planner *planner, int64_t count, size_t size) {
     return (void *)(uintptr_t)offset;
 }
 
+/* The partials of a few columns are best left end to end, for the rows kernel: it folds thousands
+ * of each in one step, where the columns kernel folds tens. */
+static bool leaves_runs(const jf_planner *planner, int64_t pieces) {
+    const jf_cut *cut = &planner->cut;
+    const int64_t most_columns = pieces > MOST_PARTIAL_ROWS ? MANY_RUNS : FEW_RUNS;
+    return jf_reads_elements(planner) && cut->segment_count == 1 && cut->column_count > 1 &&
+           cut->column_count <= most_columns;
+}
+
 void jf_cut_into_pieces(jf_planner *planner, int64_t piece_length) {
     jf_runs *runs = &planner->runs;
     const jf_cut *cut = &planner->cut;
     const int64_t pieces = JF_MAX(jf_divide_up(runs->every, piece_length), 1);
+    const bool is_in_runs = leaves_runs(planner, pieces);
     runs->pieces = jf_divisor_of(pieces);
+    runs->piece_stride = is_in_runs ? 1 : cut->column_count;
+    runs->column_stride = is_in_runs ? pieces : 1;
     runs->partials = pieces > 1
                          ? jf_reserve(planner, pieces * cut->segment_count * cut->column_count,
                                       planner->tuning->acc_size)
@@ -77,8 +96,16 @@ void jf_cut_into_pieces(jf_planner *planner, int64_t piece_length) {
 }
 
 void jf_go_on_to_partials(jf_planner *planner, int64_t piece_length) {
-    const jf_runs runs = planner->runs;
-    const int64_t whole_runs = planner->cut.segment_count - 1;
+    jf_runs runs = planner->runs;
+    jf_cut *cut = &planner->cut;
+    if (runs.column_stride > 1) {
+        runs.length *= cut->column_count;
+        cut->every = cut->length;
+        cut->length *= cut->column_count;
+        cut->segment_count = cut->column_count;
+        cut->column_count = 1;
+    }
+    const int64_t whole_runs = cut->segment_count - 1;
     const int64_t last = runs.length - whole_runs * runs.every;
     planner->is_done = runs.partials == NULL;
     planner->runs =

@@ -3,7 +3,7 @@
 #define JF_PLAN_PLANNER_H
 
 #include "base/numbers.h"
-#include "plan/plan.h"
+#include "plan/box.h"
 
 enum {
     JF_WARP_SHIFT = 5,
@@ -23,6 +23,7 @@ typedef struct jf_planner {
     jf_kernel_limits limits;
     jf_occupancy occupancy;
     int64_t resident_blocks; /* on the whole GPU: a wave */
+    jf_box box;              /* if it is the boxes kernel */
 
     /* What is left to fold: at first the problem's source, and then the last step's partials. */
     jf_cut cut;
@@ -33,6 +34,14 @@ typedef struct jf_planner {
 static inline bool jf_reads_elements(const jf_planner *planner) {
     return planner->runs.accumulators == NULL && !planner->plan->problem.has_accumulators;
 }
+
+/* The first puts the problem in the plan, rewritten for the kernel that it chooses. The second is
+ * for partials. */
+jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given);
+jf_kernel_kind jf_choose_next_kernel(const jf_planner *planner);
+
+/* Short groups become columns, whatever their layout, so that each gets a SIMD lane. */
+void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem);
 
 jf_status jf_use_kernel(jf_planner *planner, jf_kernel_kind kind);
 
@@ -56,6 +65,8 @@ void jf_go_on_to_partials(jf_planner *planner, int64_t piece_length);
 void jf_plan_rows(jf_planner *planner);
 void jf_plan_columns(jf_planner *planner);
 void jf_plan_even_ragged(jf_planner *planner);
+void jf_plan_short(jf_planner *planner);
+void jf_plan_boxes(jf_planner *planner);
 void jf_plan_cpu(jf_planner *planner);
 
 /* These are for a cut by offsets, and put the steps of the seams kernel around their own. */

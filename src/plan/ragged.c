@@ -27,9 +27,13 @@ void jf_plan_ragged_by_offsets(jf_planner *planner) {
     jf_tiling tiling = {.piece_shift = jf_log2((uint64_t)piece_length(planner)),
                         .tile_shift = jf_log2((uint64_t)tile_length)};
     jf_plan_tiling(planner, &tiling);
-    jf_step *step = jf_add_step(planner, tiling.count, planner->occupancy.block_size);
+    jf_step *step = jf_add_step(planner, tiling.count * planner->cut.column_count,
+                                planner->occupancy.block_size);
     step->arguments.ragged.tiling = tiling;
     step->arguments.ragged.team_shift = JF_WARP_SHIFT;
+    const jf_layout *columns = &planner->plan->problem.columns;
+    for (size_t input = 0; input < planner->tuning->inputs->count; input++)
+        step->arguments.ragged.column_strides[input] = columns->inputs[input].strides[0];
     jf_summarise(planner, step, tile_length);
     jf_plan_joins(planner, &tiling);
 }

@@ -1,6 +1,7 @@
 #include "run/chunker.h"
 
 #include "plan/rewrite.h"
+#include "run/bands.h"
 #include "run/offsets.h"
 
 /* As shares of a chunk of input. Two buffers, 63 rows on the stack and a window of offsets come to
@@ -55,8 +56,10 @@ static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
 jf_status jf_chunker_open(jf_chunker *chunker, const jf_task *task, size_t subtrees) {
     jf_room room = {0};
     measure(chunker, task, &room);
-    room.stack_size = subtrees * (size_t)chunker->most_columns * task->kernels->program->acc_size;
     chunker->block = task->problem;
+    chunker->subtrees = subtrees;
+    room.stack_size = (subtrees * (size_t)chunker->most_columns + jf_measure_bands(chunker, task)) *
+                      task->kernels->program->acc_size;
     return jf_transfer_open(&chunker->transfer, task, &room);
 }
 
@@ -103,30 +106,43 @@ static jf_status load_chunk(jf_chunker *chunker, int64_t start, int64_t length, 
 
 /* ---- One segment, in subtrees ---- */
 
-static jf_status push_chunk(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
-                            int64_t first_i) {
-    jf_problem chunk;
-    jf_cut *cut = &chunk.cut;
-    JF_TRY(load_chunk(chunker, start, length, &chunk));
-    chunk.finishes = false;
-    cut->first_i = first_i;
+jf_status jf_push_subtrees(const jf_transfer *transfer, jf_problem *problem, int64_t length,
+                           jf_stack *stack) {
+    jf_cut *cut = &problem->cut;
+    problem->finishes = false;
     for (const int64_t end = stack->end + length; stack->end < end;) {
         cut->length = cut->every = jf_subtree_length(stack->end, end);
         cut->first_j = stack->end;
-        JF_TRY(jf_transfer_run(&chunker->transfer, &chunk, jf_stack_next(stack)));
+        JF_TRY(jf_transfer_run(transfer, problem, jf_stack_next(stack)));
         JF_TRY(jf_stack_push(stack, cut->length));
         cut->first += cut->length;
         cut->first_i += cut->length;
     }
+    return JF_OK;
+}
+
+/* A chunk ends where the longest subtrees do, or where a band can start. */
+static jf_status push_chunk(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
+                            int64_t first_i, int64_t *taken) {
+    const int64_t most = chunker->most_rows;
+    *taken = length <= most ? length : most - stack->end % most;
+    if (chunker->band_lines > 0) {
+        const int64_t line = jf_layout_inner_count(&chunker->block.positions, chunker->band_axis);
+        *taken = JF_MIN(*taken, line - start % line);
+    }
+    jf_problem chunk;
+    JF_TRY(load_chunk(chunker, start, *taken, &chunk));
+    chunk.cut.first_i = first_i;
+    JF_TRY(jf_push_subtrees(&chunker->transfer, &chunk, *taken, stack));
     return jf_transfer_dispatch(&chunker->transfer, NULL, 0);
 }
 
 jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
                           int64_t first_i) {
-    const int64_t most = chunker->most_rows;
     for (int64_t done = 0, taken = 0; done < length; done += taken) {
-        taken = length - done <= most ? length - done : most - stack->end % most;
-        JF_TRY(push_chunk(chunker, stack, start + done, taken, first_i + done));
+        JF_TRY(jf_push_band(chunker, stack, start + done, length - done, first_i + done, &taken));
+        if (taken == 0)
+            JF_TRY(push_chunk(chunker, stack, start + done, length - done, first_i + done, &taken));
     }
     return JF_OK;
 }

@@ -14,6 +14,9 @@ typedef struct jf_chunker {
     jf_transfer transfer;
     int64_t most_rows, most_columns, most_segments; /* of a chunk; the first is a power of two */
     jf_problem block;                               /* the task's, for the columns at hand */
+    size_t subtrees;  /* the rows that a segment's stack has room for */
+    size_t band_axis; /* see bands.h */
+    int64_t band_lines;
 } jf_chunker;
 
 /* The stack gets room for `subtrees` rows. Close the transfer in the end, unless this fails. */
@@ -23,6 +26,11 @@ jf_status jf_chunker_open(jf_chunker *chunker, const jf_task *task, size_t subtr
  * and the first one's `i` is `first_i`. */
 jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
                           int64_t first_i);
+
+/* Pushes `length` positions of a problem whose arrays are on the device, from its cut's `first` on.
+ * That spoils its cut. */
+jf_status jf_push_subtrees(const jf_transfer *transfer, jf_problem *problem, int64_t length,
+                           jf_stack *stack);
 
 /* For any task but one by keys. */
 jf_status jf_run_in_chunks(jf_task *task);

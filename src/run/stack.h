@@ -22,7 +22,7 @@ typedef struct jf_stack {
 char *jf_stack_next(const jf_stack *stack);
 jf_status jf_stack_push(jf_stack *stack, int64_t length);
 
-/* Pushes the subtrees of the range up to `end`, from their rows in host memory. */
+/* Pushes the subtrees of the range up to `end`, from their rows on the host or the device. */
 jf_status jf_stack_push_stored(jf_stack *stack, const char *rows, int64_t end);
 
 /* Of a range from 0, which may be empty. Writes results on the device, and spoils the stack. */

@@ -17,6 +17,7 @@ jf_status jf_plan_on_device(jf_kernel_set *kernels, const jf_problem *problem, j
     const jf_machine machine = {
         .is_cpu = device->is_host,
         .processors = (int64_t)(device->is_host ? device->threads : device->info.processors),
+        .preferred = device->preferred,
         .measure = measure,
         .user = kernels};
     return jf_make_plan(problem, &kernels->tuning, &machine, plan);

@@ -1,5 +1,5 @@
-/* The CPU kernel: folds one tile of contiguous elements in the fixed order. The library cuts the
- * input into tiles, gathers those that are strided, runs the threads and joins the results.
+/* The CPU kernel: folds contiguous elements in the fixed order, a tile at a time. The library cuts
+ * the input into parts, gathers those that are strided, runs the threads and joins the results.
  *
  * The order joins neighbours, which SIMD instructions are poor at. But aligned runs of JF_STEPS
  * elements are independent subtrees of one shape, so each SIMD lane can fold a run of its own. Once
@@ -12,7 +12,7 @@
  * into another; since 184 is a multiple of 8, passing it through the levels as an odd one out
  * joins it where the definition does. Wide operators always go in steps.
  *
- * Groups that lie side by side need none of this. Their rows are mapped and joined whole. */
+ * Groups that lie side by side need none of this: see strips.c. */
 
 #define JF_EXPORT __attribute__((visibility("default")))
 
@@ -43,7 +43,7 @@ JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element start, jf_indices
 /* Takes four elements at a time while it can, and then one. The stack is a binary counter of
  * finished subtrees: each step closes one for each trailing 1 in its number, and the last closes
  * all that are open. */
-static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_indices first,
+JF_INLINE jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indices first,
                                const i64 *indices, i64 length) {
     jf_acc open[16]; /* no tile is as long as 2^16 */
     int height = 0;
@@ -59,6 +59,11 @@ static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_ind
             return acc;
         open[height++] = acc;
     }
+}
+
+static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_indices first,
+                               const i64 *indices, i64 length) {
+    return jf_take_steps(params, start, first, indices, length);
 }
 
 #if JF_UNROLLED
@@ -154,43 +159,70 @@ JF_INLINE jf_element jf_element_of(const void *const *inputs) {
     return element;
 }
 
+JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_indices first,
+                                  const i64 *indices, i64 length) {
+#if JF_UNROLLED
+    if (length >= JF_BATCH_LENGTH && !indices)
+        return jf_fold_tile(params, tile, first, length);
+#endif
+    return jf_fold_in_steps(params, tile, first, indices, length);
+}
+
+/* The caller's buffer need not be aligned. */
+JF_INLINE void jf_write_result(const jf_params *params, jf_acc *acc, const jf_init *init,
+                               i64 length, i64 g, char *to) {
+    jf_result result;
+    jf_conclude(params, acc, init, length, g, &result);
+    JF_COPY(to, &result, sizeof result);
+}
+
+JF_INLINE i64 jf_segment_start(const jf_cut *cut, i64 segment) {
+    if (cut->offset_size == 0)
+        return segment < cut->segment_count ? segment * cut->every : cut->length;
+    return cut->offset_size == 4 ? ((const i32 *)cut->offsets)[segment]
+                                 : ((const i64 *)cut->offsets)[segment];
+}
+
 /* The entry points, which src/backend/cpu/module.h describes. */
 
 JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,
                            const jf_indices *first, const i64 *indices, i64 length, jf_acc *acc) {
-#if JF_UNROLLED
-    if (length >= JF_BATCH_LENGTH && !indices) {
-        *acc = jf_fold_tile(params, jf_element_of(inputs), *first, length);
-        return;
+    jf_acc open[16]; /* no part has 2^16 tiles */
+    int height = 0;
+    for (i64 done = 0, tile = 0;; done += JF_TILE_LENGTH, tile++) {
+        const bool is_last = done + JF_TILE_LENGTH >= length;
+        *acc = jf_fold_any_tile(params, jf_advance(jf_element_of(inputs), done),
+                                jf_further(*first, done), indices,
+                                is_last ? length - done : JF_TILE_LENGTH);
+        for (i64 carries = is_last ? (1 << height) - 1 : tile; carries & 1; carries >>= 1)
+            *acc = jf_combine(params, open[--height], *acc);
+        if (is_last)
+            return;
+        open[height++] = *acc;
     }
-#endif
-    *acc = jf_fold_in_steps(params, jf_element_of(inputs), *first, indices, length);
 }
 
-JF_EXPORT void jf_cpu_map_row(const jf_params *restrict params, const void *const *inputs,
-                              const jf_indices *first, i64 output_stride, i64 width,
-                              jf_acc *restrict accs) {
-    const jf_element row = jf_element_of(inputs);
-    jf_indices at = *first;
-    for (i64 k = 0; k < width; k++, at.jf_g += output_stride)
-        accs[k] = jf_map(params, jf_advance(row, k), at);
-}
-
-JF_EXPORT void jf_cpu_join(const jf_params *restrict params, jf_acc *restrict left,
-                           const jf_acc *restrict right, i64 width) {
-    for (i64 k = 0; k < width; k++)
-        left[k] = jf_combine(params, left[k], right[k]);
+JF_EXPORT i64 jf_cpu_fold_segments(const jf_params *restrict params, const void *const *inputs,
+                                   const jf_cut *given, const jf_init *init, i64 segment, i64 end,
+                                   i64 longest, char *restrict results) {
+    const jf_cut cut = *given;
+    const jf_element origin = jf_element_of(inputs);
+    for (i64 start = jf_segment_start(&cut, segment); segment < end; segment++) {
+        const i64 length = jf_segment_start(&cut, segment + 1) - start;
+        if (length > longest)
+            break;
+        const jf_indices first = {cut.first_i + (cut.restarts_index ? 0 : start), cut.first_j,
+                                  cut.first_g + segment};
+        jf_acc acc = JF_ZERO;
+        if (length > 0)
+            acc = jf_take_steps(params, jf_advance(origin, cut.first + start), first, 0, length);
+        jf_write_result(params, &acc, init, length, first.jf_g,
+                        results + segment * sizeof(jf_result));
+        start += length;
+    }
+    return segment;
 }
 
 JF_EXPORT void jf_cpu_identity(const jf_params *params, jf_acc *acc) {
     *acc = jf_identity(params);
-}
-
-JF_EXPORT void jf_cpu_conclude(const jf_params *params, jf_acc *accs, const jf_init *init,
-                               i64 length, i64 g, i64 output_stride, i64 width, char *results) {
-    for (i64 k = 0; k < width; k++, g += output_stride) {
-        jf_result result; /* the caller's buffer need not be aligned */
-        jf_conclude(params, &accs[k], init, length, g, &result);
-        JF_COPY(results + k * output_stride * sizeof result, &result, sizeof result);
-    }
 }

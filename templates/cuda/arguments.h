@@ -50,7 +50,9 @@ typedef struct jf_runs {
     const void *accumulators;
     long long length, every;
     jf_divisor pieces;
+    /* Null if each run is one piece. The strides count accumulators. */
     void *partials;
+    long long piece_stride, column_stride;
 } jf_runs;
 
 /* ---- Tiles of a cut by offsets: see tiles.cuh ---- */
@@ -116,6 +118,9 @@ typedef struct jf_ragged_arguments {
     /* With no offsets, the tiles and the teams are all alike. */
     int segments_per_tile;
     int team_shift;
+    /* With offsets, the strided kernel takes a few columns: each has its own block for each tile.
+     */
+    long long column_strides[JF_KERNEL_MAX_INPUTS];
 } jf_ragged_arguments;
 
 /* ---- columns ---- */
@@ -126,6 +131,61 @@ typedef struct jf_columns_arguments {
     /* As powers of two: a team's lanes across, its lanes down, its warps, and the rows for each. */
     int across_shift, down_shift, warps_shift, span_shift;
 } jf_columns_arguments;
+
+/* ---- short and boxes ---- */
+
+enum {
+    JF_MOST_INDEXED_INPUTS = 4,
+    JF_LONGEST_SHORT_GROUP = 16
+};
+
+/* For p < 2^31, p / value = (high 32 bits of 2p * multiplier) >> shift. */
+typedef struct jf_short_divisor {
+    unsigned value, multiplier;
+    int shift;
+} jf_short_divisor;
+
+/* A row-major index p lies at the sum over the axes of p / inner_count * step, modulo 2^32. So a
+ * step is the axis's stride, less what a whole run of the axis within it has added. There is one
+ * for each input, and two more. */
+typedef struct jf_index_axis {
+    jf_short_divisor inner_count;
+    unsigned steps[JF_MOST_INDEXED_INPUTS + 2];
+} jf_index_axis;
+
+/* Innermost axis first. */
+typedef struct jf_index_map {
+    int ndim;
+    jf_index_axis axes[JF_KERNEL_MAX_DIMS];
+} jf_index_map;
+
+/* Where each position of a short group lies in each input, in scalars. */
+typedef struct jf_position_table {
+    unsigned of[JF_MOST_INDEXED_INPUTS][JF_LONGEST_SHORT_GROUP];
+} jf_position_table;
+
+typedef struct jf_short_arguments {
+    JF_COMMON_ARGUMENTS;
+    int groups_per_thread; /* 1, 2 or 4 */
+} jf_short_arguments;
+
+typedef struct jf_boxes_arguments {
+    JF_COMMON_ARGUMENTS;
+    unsigned line_count, line_length;
+    jf_short_divisor tile_lines;
+    int window_length, piece_shift;
+    int has_skew;
+    int pitch; /* elements from one window to the next, in shared memory */
+    /* Neighbouring blocks take neighbouring lines or windows, of which there are `fast_tiles`. */
+    int lines_vary_fastest;
+    jf_short_divisor fast_tiles;
+    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads, or 2^along_shift, lie
+     * along a line. Of those 2^inner_shift are neighbours, and after them come as many for each of
+     * `across` lines. */
+    int lines_per_thread, line_step;
+    jf_short_divisor across;
+    int along, along_shift, inner_shift;
+} jf_boxes_arguments;
 
 /* ---- seams ---- */
 

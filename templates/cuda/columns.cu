@@ -16,8 +16,8 @@
  * team of 8 folds 256 rows of 128 columns; a second launch folds the 64 rows of partials. Of (2^26,
  * 4), a warp has one lane across and 32 down, so a round is 128 rows in one stretch of memory.
  *
- * Where segments are short, or have offsets, a team is a single lane. With offsets it takes a
- * vector of one tile (see tiles.cuh), and folds that tile's pieces one after another. */
+ * Where segments are short, a team is a single lane. With offsets it is one warp, which takes a
+ * strip of one tile (see tiles.cuh), and folds that tile's pieces one after another. */
 namespace jf_kernel {
 
 struct Accs {
@@ -199,7 +199,7 @@ JF_INLINE Piece piece_in_tile(const Work &work, i64 number, i64 index) {
     const bool starts_here = index >= tile.first_segment;
     const i64 start = starts_here ? segment.start : larger(tile.start, segment.start);
     const bool is_long = segment.end - segment.start > 1 << tiling.piece_shift;
-    if (is_long && starts_here && work.column == 0)
+    if (is_long && starts_here && work.column == 0 && lane_down(work) == 0)
         note_long_segment(tiling, number, tile, (int)(index - tile.first_segment), start);
     return {index,
             start,
@@ -224,12 +224,10 @@ JF_INLINE void fold_piece(const Work &work, const jf_init &init, const Piece &pi
     JF_UNROLL
     for (int v = 0; v < JF_VECTOR; v++) {
         if (piece.slot >= 0)
-            ((jf_acc *)arguments.runs.partials)[output_of(work, piece.slot, v)] = accs.of[v];
-        else if (!arguments.job.finishes)
-            ((jf_acc *)arguments.job.sink)[output_of(work, 0, v)] = accs.of[v];
+            partial_of(arguments.runs, piece.slot, output_of(work, 0, v)) = accs.of[v];
         else
-            conclude(arguments.job, work.params, init, accs.of[v], piece.group_length,
-                     output_of(work, piece.segment, v));
+            write_output(arguments.job, work.params, init, accs.of[v], piece.group_length,
+                         output_of(work, piece.segment, v));
     }
 }
 

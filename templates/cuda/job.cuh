@@ -107,4 +107,18 @@ JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params, const
                 (jf_result *)job.sink + g);
 }
 
+/* The same, unless the job wants that fold itself. */
+JF_INLINE void write_output(const jf_kernel_job &job, const jf_params *params, const jf_init &init,
+                            jf_acc &acc, i64 length, i64 g) {
+    if (job.finishes)
+        conclude(job, params, init, acc, length, g);
+    else
+        ((jf_acc *)job.sink)[g] = acc;
+}
+
+/* `piece` counts those of all the segments. */
+JF_INLINE jf_acc &partial_of(const jf_runs &runs, i64 piece, i64 column) {
+    return ((jf_acc *)runs.partials)[piece * runs.piece_stride + column * runs.column_stride];
+}
+
 } // namespace jf_kernel

@@ -21,6 +21,12 @@ JF_INLINE jf_element element_of(const Elements<Length> &elements, int k) {
     return element;
 }
 
+JF_INLINE void copy_element(jf_element to, jf_element from) {
+#define JF_COPY_INPUT(index, type, components)                                                     \
+    JF_FOR(c, components)((type *)to.jf_input[index])[c] = ((const type *)from.jf_input[index])[c];
+    JF_EACH_INPUT(JF_COPY_INPUT)
+}
+
 /* A simulator may want to see each address. */
 template <class Word>
 JF_INLINE Word load_plainly(const Word *from) {

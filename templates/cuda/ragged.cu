@@ -1,4 +1,5 @@
-/* The ragged kernel: folds many segments of one column, of any lengths, each in the fixed order.
+/* The ragged kernel: folds many segments of one column or a few, of any lengths, each in the fixed
+ * order.
  *
  * A block takes one tile (see tiles.cuh) and stages its elements in shared memory, so that memory
  * is read in order and in whole vectors wherever the segments start. A permutation makes that a
@@ -42,15 +43,28 @@ struct Work {
     Tile tile;
     i64 origin;
     int start, end;
+    unsigned number, column; /* the tile's */
 };
 
 JF_INLINE bool has_offsets(const jf_ragged_arguments &arguments) {
     return arguments.job.cut.offset_size != 0;
 }
 
+JF_INLINE unsigned column_count(const jf_ragged_arguments &arguments) {
+    return JF_STRIDED ? (unsigned)arguments.job.cut.column_count : 1;
+}
+
+JF_INLINE i64 output_of(const Work &work, i64 segment) {
+    return segment * column_count(work.arguments) + work.column;
+}
+
 JF_INLINE jf_element element_at(const Work &work, int at) {
     const jf_kernel_job &job = work.arguments.job;
-    return locate(origin_of(job), work.layout, job.cut.first + index_at(job.cut, work.origin + at));
+    jf_element origin = origin_of(job);
+#define JF_STEP_ACROSS(index, type, components)                                                    \
+    origin.jf_input[index] = job.inputs[index] + work.column * work.arguments.column_strides[index];
+    JF_EACH_INPUT(JF_STEP_ACROSS)
+    return locate(origin, work.layout, job.cut.first + index_at(job.cut, work.origin + at));
 }
 
 /* ---- Staging ---- */
@@ -82,12 +96,6 @@ JF_INLINE jf_element staged(unsigned at, int k) {
     }
     JF_EACH_INPUT(JF_FIND)
     return element;
-}
-
-JF_INLINE void copy_element(jf_element to, jf_element from) {
-#define JF_COPY_INPUT(index, type, components)                                                     \
-    JF_FOR(c, components)((type *)to.jf_input[index])[c] = ((const type *)from.jf_input[index])[c];
-    JF_EACH_INPUT(JF_COPY_INPUT)
 }
 
 /* Stores `further` elements on from `to`, a whole number of rounds of padding. Small scalars go in
@@ -190,8 +198,8 @@ JF_INLINE void enqueue(int team_shift, Piece piece) {
 
 /* Offsets in disorder may give pieces that were not staged. */
 JF_INLINE void enqueue_parts(const Work &work, int own, Segment segment) {
-    if (own >= 0)
-        note_long_segment(work.arguments.tiling, blockIdx.x, work.tile, own, segment.start);
+    if (own >= 0 && work.column == 0)
+        note_long_segment(work.arguments.tiling, work.number, work.tile, own, segment.start);
     const int end = at_most(larger(segment.end - work.origin, 0), work.end);
     JF_ROLLED
     for (int at = at_most(larger(segment.start - work.origin, work.start), end); at < end;
@@ -263,7 +271,7 @@ JF_INLINE void fold_share(const Work &work, const Task &task, int done, int leng
     const i64 g = work.tile.first_segment + task.segment;
     const i64 i = cut.restarts_index ? done : work.origin + at;
     const i64 j = task.is_part ? work.origin + at - offset_of(cut, g) : done;
-    const jf_indices own = indices_in_job(cut, i, j, g);
+    const jf_indices own = indices_in_job(cut, i, j, output_of(work, g));
     /* A cut with a permutation is always a whole job. */
     const auto indices_at = [&](int k) {
         return jf_indices{index_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
@@ -288,14 +296,16 @@ JF_INLINE void fold_share(const Work &work, const Task &task, int done, int leng
 #endif
 }
 
-JF_INLINE void write_output(const Work &work, const Task &task, jf_acc &acc) {
+JF_INLINE void hand_over(const Work &work, const Task &task, jf_acc &acc) {
     const jf_ragged_arguments &arguments = work.arguments;
     const i64 g = work.tile.first_segment + task.segment;
     if (task.is_part)
-        ((jf_acc *)arguments.tiling.partials)[slot_of(
-            arguments.tiling, offset_of(arguments.job.cut, g), work.origin + task.start)] = acc;
+        ((jf_acc *)arguments.tiling
+             .partials)[output_of(work, slot_of(arguments.tiling, offset_of(arguments.job.cut, g),
+                                                work.origin + task.start))] = acc;
     else
-        conclude(arguments.job, work.params, work.init, acc, (unsigned)task.length, g);
+        conclude(arguments.job, work.params, work.init, acc, (unsigned)task.length,
+                 output_of(work, g));
 }
 
 /* All 32 lanes must call. The block's `slot` says which of `count` tasks is this lane's team's. */
@@ -320,7 +330,7 @@ JF_INLINE void fold_piece(const Work &work, int team_shift, int slot, int count)
             join(work.params, acc, right, acc);
     }
     if (task.is_real && member == 0)
-        write_output(work, task, acc);
+        hand_over(work, task, acc);
 }
 
 /* The warps take turns, and each size of team starts with the warp after the last one's last. Lane
@@ -357,8 +367,9 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
             JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
     await_previous_launch();
     admit_next_launch();
+    const unsigned number = blockIdx.x / column_count(arguments);
     const Tile tile =
-        has_offsets(arguments) ? tile_of(arguments.tiling, blockIdx.x) : even_tile(arguments);
+        has_offsets(arguments) ? tile_of(arguments.tiling, number) : even_tile(arguments);
     if (has_offsets(arguments)) {
         if (threadIdx.x <= WARP_SHIFT)
             queue_lengths[threadIdx.x] = 0;
@@ -366,8 +377,11 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     }
 
     const int start = (int)tile.start & (JF_VECTOR - 1);
-    const Work work = {arguments,          &params, init, layout, tile, tile.start - start, start,
-                       start + tile.length};
+    const Work work = {arguments, &params,
+                       init,      layout,
+                       tile,      tile.start - start,
+                       start,     start + tile.length,
+                       number,    blockIdx.x % column_count(arguments)};
     stage_tile(work, [&] {
         if (has_offsets(arguments))
             sort_into_queues(work);

@@ -200,13 +200,10 @@ JF_INLINE void hand_over(const Work &work, const jf_acc &acc) {
 
 JF_INLINE void write_sink(const Work &work, jf_acc &acc, const jf_init &init) {
     const jf_kernel_job &job = work.arguments.job;
-    if (job.finishes)
-        conclude(job, work.params, init, acc,
+    if (JF_ALLOWS_ATOMIC && !job.finishes && work.arguments.runs.length == 0)
+        acc = jf_identity(work.params); /* the seed for the atomics */
+    write_output(job, work.params, init, acc,
                  run_length(job.cut.length, job.cut.every, work.segment), work.segment);
-    else if (JF_ALLOWS_ATOMIC && work.arguments.runs.length == 0)
-        *(jf_acc *)job.sink = jf_identity(work.params); /* the seed for the atomics */
-    else
-        *(jf_acc *)job.sink = acc;
     if (work.arguments.arrival) {
         __threadfence_system();
         *(volatile unsigned *)work.arguments.arrival = 1;

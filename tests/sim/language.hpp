@@ -83,6 +83,10 @@ inline int __clz(int word) {
     return word == 0 ? 32 : __builtin_clz(word);
 }
 
+inline unsigned __umulhi(unsigned a, unsigned b) {
+    return (unsigned long long)a * b >> 32;
+}
+
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
     return (unsigned __int128)a * b >> 64;
 }

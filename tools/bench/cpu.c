@@ -9,11 +9,16 @@ enum {
     ROUNDS = 11
 };
 
+static void *allocate(int64_t count, size_t size) {
+    void *memory = calloc((size_t)count, size);
+    if (memory == NULL)
+        die("out of memory");
+    return memory;
+}
+
 /* Uniform in [-1, 1). The caller frees them. */
 static float *random_floats(int64_t count) {
-    float *values = malloc((size_t)count * sizeof *values);
-    if (values == NULL)
-        die("out of memory");
+    float *values = allocate(count, sizeof *values);
     uint64_t state = 1;
     for (int64_t k = 0; k < count; k++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
@@ -29,23 +34,29 @@ static float defined_sum(const float *values, int64_t count) {
     return defined_sum(values, half) + defined_sum(values + half, count - half);
 }
 
-/* Takes turns with the rival, so that both see the machine in the same state. */
-static timing race(const char *op, const float *values, int64_t count, void *result, size_t size,
-                   void (*rival)(const float *, int64_t, void *), void *rival_result) {
+/* The reducer keeps its context alive. */
+static jf_reducer *on_one_thread(const jf_spec *spec) {
     jf_options options = JF_OPTIONS_INIT;
-    jf_spec spec = JF_SPEC_INIT;
     jf_context *context = NULL;
     jf_reducer *reducer = NULL;
     jf_device_info device = JF_DEVICE_INFO_INIT;
     options.device = "cpu";
     options.threads = 1;
+    require_ok(jf_context_create(&options, &context));
+    require_ok(jf_reducer_create(context, spec, &reducer));
+    require_ok(jf_context_device(context, &device));
+    fprintf(stderr, "below, one thread of %s\n", device.name);
+    jf_context_destroy(context);
+    return reducer;
+}
+
+/* Takes turns with the rival, so that both see the machine in the same state. */
+static timing race(const char *op, const float *values, int64_t count, void *result, size_t size,
+                   void (*rival)(const float *, int64_t, void *), void *rival_result) {
+    jf_spec spec = JF_SPEC_INIT;
     spec.inputs = "f32 x";
     spec.op = op;
-    require_ok(jf_context_create(&options, &context));
-    require_ok(jf_reducer_create(context, &spec, &reducer));
-    require_ok(jf_context_device(context, &device));
-    fprintf(stderr, "cpu-%s: one thread of %s\n", op, device.name);
-
+    jf_reducer *reducer = on_one_thread(&spec);
     const void *inputs[] = {values};
     double ours[ROUNDS];
     double theirs[ROUNDS];
@@ -59,7 +70,6 @@ static timing race(const char *op, const float *values, int64_t count, void *res
         ours[round] = middle - start;
     }
     jf_reducer_destroy(reducer);
-    jf_context_destroy(context);
     return (timing){median(ours, ROUNDS), median(theirs, ROUNDS)};
 }
 
@@ -91,4 +101,60 @@ static timing cpu_argmax(void) {
     return times;
 }
 
-const bench_case cpu_cases[] = {{"cpu-sum", cpu_sum}, {"cpu-argmax", cpu_argmax}, {NULL, NULL}};
+/* Five entries in each row, near the diagonal. They are small whole numbers, so any order of
+ * additions gives the same product. */
+static csr_matrix banded_matrix(int64_t rows) {
+    const csr_matrix matrix = {rows, allocate(rows + 1, sizeof(int32_t)),
+                               allocate(5 * rows, sizeof(int32_t)),
+                               allocate(5 * rows, sizeof(double))};
+    for (int32_t entry = 0; entry < 5 * rows; entry++) {
+        matrix.starts[entry / 5 + 1] = entry + 1;
+        matrix.columns[entry] = (int32_t)((entry / 5 + entry % 5 * 37) % rows);
+        matrix.values[entry] = entry % 7 - 3;
+    }
+    return matrix;
+}
+
+static timing cpu_short(void) {
+    const csr_matrix matrix = banded_matrix(element_count() / 128);
+    double *vector = allocate(3 * matrix.rows, sizeof *vector);
+    double *products[] = {vector + matrix.rows, vector + 2 * matrix.rows};
+    for (int64_t k = 0; k < matrix.rows; k++)
+        vector[k] = (double)(k % 11);
+    jf_reducer *reducer = on_one_thread(
+        &(jf_spec){sizeof(jf_spec), .inputs = "f64 value, i32 column",
+                   .params = "const f64 *vector", .map = "value * vector[column]", .op = "sum"});
+    const jf_job job = {sizeof job,
+                        .ndim = 1,
+                        .shape = &(int64_t){5 * matrix.rows},
+                        .inputs = (jf_input[]){{.data = matrix.values}, {.data = matrix.columns}},
+                        .input_count = 2,
+                        .params = (const void *)&vector,
+                        .params_size = sizeof vector,
+                        .output = products[0],
+                        .output_size = (size_t)matrix.rows * sizeof *vector,
+                        .grouping = JF_GROUPING_OFFSETS,
+                        .offsets = matrix.starts,
+                        .segment_count = matrix.rows,
+                        .offset_type = JF_TYPE_I32};
+    double ours[ROUNDS];
+    double theirs[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        const double start = microseconds_now();
+        require_ok(jf_run(reducer, &job));
+        const double middle = microseconds_now();
+        plain_csr_product(&matrix, vector, products[1]);
+        theirs[round] = microseconds_now() - middle;
+        ours[round] = middle - start;
+    }
+    require_same_bits(products[0], products[1], job.output_size);
+    jf_reducer_destroy(reducer);
+    free(vector);
+    free(matrix.starts);
+    free(matrix.columns);
+    free(matrix.values);
+    return (timing){median(ours, ROUNDS), median(theirs, ROUNDS)};
+}
+
+const bench_case cpu_cases[] = {
+    {"cpu-sum", cpu_sum}, {"cpu-argmax", cpu_argmax}, {"cpu-short", cpu_short}, {NULL, NULL}};

@@ -19,6 +19,15 @@ void unordered_simd_sum(const float *values, int64_t count, void *sum) {
     *(float *)sum = total;
 }
 
+void plain_csr_product(const csr_matrix *matrix, const double *vector, double *product) {
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        double sum = 0;
+        for (int32_t entry = matrix->starts[row]; entry < matrix->starts[row + 1]; entry++)
+            sum += matrix->values[entry] * vector[matrix->columns[entry]];
+        product[row] = sum;
+    }
+}
+
 void plain_argmax(const float *values, int64_t count, void *index) {
     float best = values[0];
     int64_t at = 0;

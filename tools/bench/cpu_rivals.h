@@ -10,4 +10,12 @@ void unordered_simd_sum(const float *values, int64_t count, void *sum);
 /* Gives an int64_t. */
 void plain_argmax(const float *values, int64_t count, void *index);
 
+typedef struct csr_matrix {
+    int64_t rows;
+    int32_t *starts, *columns;
+    double *values;
+} csr_matrix;
+
+void plain_csr_product(const csr_matrix *matrix, const double *vector, double *product);
+
 #endif

@@ -101,9 +101,11 @@ inline jf_spec spec_of(const char *inputs, const char *op) {
 // A reducer in a context of its own, with default settings.
 class Reducer {
   public:
-    explicit Reducer(const jf_spec &spec, const char *cache_dir = nullptr) {
+    explicit Reducer(const jf_spec &spec, const char *cache_dir = nullptr,
+                     const char *device = "cuda", size_t threads = 0) {
         jf_options options = JF_OPTIONS_INIT;
-        options.device = "cuda";
+        options.device = device;
+        options.threads = threads;
         options.cache_dir = cache_dir;
         require_ok(jf_context_create(&options, &context_));
         require_ok(jf_reducer_create(context_, &spec, &reducer_));
@@ -130,6 +132,10 @@ class Reducer {
 
     void run(const jf_job &job) const {
         require_ok(jf_run(reducer_, &job));
+    }
+
+    void prepare(const jf_job &job) const {
+        require_ok(jf_prepare(reducer_, &job, nullptr));
     }
 
     jf_stats stats() const {
@@ -205,6 +211,13 @@ timing tutorial_steps();
 // The cases of startup.cu.
 timing cold_start();
 timing warm_start();
+timing prepare();
+
+// The cases of views.cu.
+timing transposed();
+timing short_axis();
+timing segment_features();
+timing vector_matrix();
 
 // The cases of segments.cu.
 timing every();

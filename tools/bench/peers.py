@@ -58,6 +58,27 @@ def along(
     return times
 
 
+def rows_768(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
+    """The worse of two. Only the first promises the CPU's bits."""
+    x = flat[: 65536 * 768].view(65536, 768).bfloat16()
+    rivals = {
+        "mean, var": lambda rows: torch.var_mean(rows, 1, correction=0),
+        "logsumexp": lambda rows: torch.logsumexp(rows, 1),
+    }
+    parts = []
+    for op, rival in rivals.items():
+        ours = Fold(Reducer(library, "cuda", inputs="bf16 x", op=op), [x], [1])
+        parts.append(race(ours, partial(torch.compile(rival, dynamic=False), x), calls=20))
+        print(f"below, {op}: {parts[-1][0]:.2f} us against {parts[-1][1]:.2f}", file=sys.stderr)
+        if op == "logsumexp":
+            torch.testing.assert_close(ours.result.view(torch.float32), x.float().logsumexp(1))
+        else:
+            require_same_bits(
+                ours, Fold(Reducer(library, "cpu", inputs="bf16 x", op=op), [x.cpu()], [1])
+            )
+    return min(parts, key=lambda times: times[1] / times[0])
+
+
 def race_keys(library: ctypes.CDLL, x: torch.Tensor, groups: int, sorts: bool) -> Times:
     keys = torch.randint(groups, x.shape, device="cuda")
     sums = torch.zeros(groups, device="cuda")
@@ -86,6 +107,7 @@ CASES: dict[str, Case] = {
     "columns": partial(along, "sum", (1 << 14, 1 << 14), (0,)),
     "columns-narrow": partial(along, "sum", (1 << 26, 4), (0,)),
     "channels": partial(along, "mean, var", (256, 64, 128, 128), (0, 2, 3)),
+    "rows-768": rows_768,
     "keys": partial(by_keys, True),
     "keys-reused": partial(by_keys, False),
 }

@@ -52,6 +52,7 @@ ROWS = (
     Row("worst-size", "worst of 2^10, 2^12 ... 2^30", "CUB `Sum`", 0.98),
     Row("cold", "first result, empty cache", COMPILE, 6),
     Row("warm", "first result, 10,000 entries", COMPILE, 500),
+    Row("prepare", "`jf_prepare` for axes, five operators", "its kernels compiled in a row", 3),
     Row("fused", "min, max, argmax, mean, var", "PyTorch `aminmax`, `argmax`, `var_mean`", 2.5),
     Row("logsumexp", "logsumexp", "PyTorch", 4),
     Row("rows-long", "(2^14, 2^14), axis 1", "PyTorch `sum`", 1),
@@ -59,6 +60,16 @@ ROWS = (
     Row("columns", "(2^14, 2^14), axis 0", "PyTorch `sum`", 0.98),
     Row("columns-narrow", "(2^26, 4), axis 0", "PyTorch `sum`", 0.98),
     Row("channels", "(256, 64, 128, 128), mean and var", "PyTorch `var_mean`", 1.5),
+    Row("shapes", "200 random jobs: the geometric mean", "PyTorch", 1.6),
+    Row("shapes-tenth", "their tenth percentile", "PyTorch", 0.95),
+    Row("shapes-worst", "their worst", "PyTorch", 0.6),
+    Row("compiled", "36 of those over 60 MB: the median", "`torch.compile`", 1),
+    Row("compiled-worst", "their worst", "`torch.compile`", 0.6),
+    Row("transposed", "all of (16384, 16001), column-major", CEILING, 0.75),
+    Row("short-axis", "max of bf16 (2, 16710499, 2), axis 0", CEILING, 0.8),
+    Row("rows-768", "bf16 (65536, 768), axis 1; worse of two operators", "`torch.compile`", 0.7),
+    Row("vector-matrix", "(2^14) times (2^14, 2^14)", "`cublasSgemv`", 0.95),
+    Row("segment-features", "skewed offsets; worst of 3, 16 and 64 features", CEILING, 0.6),
     Row("every", "worst of six run lengths", "CUB `DeviceSegmentedReduce`", 0.95),
     Row("ragged", "worst of six kinds of lengths", CEILING, 0.7),
     Row("ragged-argmax", "the same, argmax", CEILING, 0.5),
@@ -70,18 +81,29 @@ ROWS = (
     Row("host-pageable", "4 GiB from `malloc`", "the bare copy", 3),
     Row("cpu-sum", "sum, one CPU thread", "an unordered SIMD loop", 0.8),
     Row("cpu-argmax", "argmax, one CPU thread", "a plain `-O3` loop", 1.5),
+    Row("cpu-shapes", "80 random jobs, one CPU thread: the geometric mean", "NumPy", 2),
+    Row("cpu-shapes-worst", "their worst", "NumPy", 0.5),
+    Row("cpu-short", "a CSR product, 5 entries a row, one CPU thread", "a plain `-O3` loop", 0.5),
 )
 GIBIBYTE = 1 << 30
+# No constant of the planner was tuned on the jobs that this seed draws.
+SEED = "--seed=29"
+SCRIPTS = (
+    ("peers.py",),
+    ("sweep.py", SEED),
+    ("sweep.py", SEED, "--compiled"),
+    ("sweep_cpu.py", SEED),
+)
 
 
 def measure(build: Path, figures: Path) -> None:
     """A program that fails leaves its later rows out, which the table then shows."""
-    peers = Path(__file__).with_name("peers.py")
+    library = build / "libjitfold.so.0"
     with figures.open("w") as output:
         subprocess.run([build / "jitfold-bench"], stdout=output, check=False)
-        subprocess.run(
-            [sys.executable, peers, build / "libjitfold.so.0"], stdout=output, check=False
-        )
+        for script, *flags in SCRIPTS:
+            command = [sys.executable, str(Path(__file__).with_name(script)), str(library), *flags]
+            subprocess.run(command, stdout=output, check=False)
 
 
 def read_figures(figures: Path) -> dict[str, Times]:

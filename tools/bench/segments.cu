@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "gpu.cuh"
+#include "segments.cuh"
 
 namespace {
 
@@ -84,35 +84,6 @@ timing race_runs(const Values &values, int length, const Call &rival) {
     return race<Sum>(values, job, (int64_t(values.count) + length - 1) / length, offset, rival);
 }
 
-struct Lengths {
-    const char *name;
-    std::function<double(std::mt19937_64 &)> draw;
-};
-
-Lengths up_to(const char *name, uint64_t longest) {
-    return {name, [=](std::mt19937_64 &random) { return double(random() % (longest + 1)); }};
-}
-
-const Lengths PARETO = {"Pareto 1.1", [](std::mt19937_64 &random) {
-                            return 4 / std::pow((random() >> 11) * 0x1p-53 + 0x1p-54, 1 / 1.1);
-                        }};
-
-struct Offsets {
-    std::vector<int> host = {0};
-    std::unique_ptr<DeviceArray<int>> device;
-    int segments;
-
-    Offsets(const Lengths &lengths, int count) {
-        std::mt19937_64 random(1);
-        while (host.back() < count)
-            host.push_back(int(std::min<double>(count, host.back() + lengths.draw(random))));
-        segments = int(host.size()) - 1;
-        device = std::make_unique<DeviceArray<int>>(host.size());
-        require_ok(
-            cudaMemcpy(device->data(), host.data(), host.size() * sizeof(int), cudaMemcpyDefault));
-    }
-};
-
 template <class Operator>
 timing race_offsets(const Values &values, const Offsets &offsets, const Call &rival,
                     int calls = 5) {
@@ -123,20 +94,6 @@ timing race_offsets(const Values &values, const Offsets &offsets, const Call &ri
     job.segment_count = offsets.segments;
     return race<Operator>(
         values, job, offsets.segments, [&](size_t s) { return offsets.host[s]; }, rival, calls);
-}
-
-constexpr int READING_THREADS = 512, WORDS_PER_THREAD = 4;
-
-// The test is never true of random words, but keeps the loads from being dropped.
-__global__ void only_read(const uint4 *words, unsigned *never) {
-    words += size_t(blockIdx.x) * READING_THREADS * WORDS_PER_THREAD + threadIdx.x;
-    uint4 sum = {};
-    for (int k = 0; k < WORDS_PER_THREAD; k++) {
-        const uint4 word = __ldg(words + k * READING_THREADS);
-        sum = {sum.x | word.x, sum.y | word.y, sum.z | word.z, sum.w | word.w};
-    }
-    if ((sum.x | sum.y | sum.z | sum.w) == 0)
-        *never = 1;
 }
 
 // Reads as many bytes as the values, the offsets and the outputs have together.
@@ -151,12 +108,7 @@ timing race_ceiling() {
         const Offsets offsets(lengths, values.count);
         const size_t bytes = values.count * sizeof(float) +
                              offsets.segments * (sizeof(int) + sizeof(typename Operator::Result));
-        const RandomArray<unsigned> words(bytes / sizeof(unsigned));
-        const unsigned blocks = bytes / (READING_THREADS * WORDS_PER_THREAD * sizeof(uint4));
-        const Call ceiling = [&] {
-            only_read<<<blocks, READING_THREADS>>>((const uint4 *)words.data(), words.data());
-        };
-        keep_worst(lengths.name, race_offsets<Operator>(values, offsets, ceiling), worst);
+        keep_worst(lengths.name, race_offsets<Operator>(values, offsets, reading(bytes)), worst);
     }
     return worst;
 }

@@ -130,3 +130,24 @@ timing warm_start() {
         sample = first_result.time(3, 0);
     return {median(samples, std::size(samples)), median_cub_compile()};
 }
+
+// The rival is the same call with one thread, which compiles its kernels in a row.
+timing prepare() {
+    const int64_t shape[] = {1000, 1000};
+    jf_job job = JF_JOB_INIT;
+    job.ndim = std::size(shape);
+    job.shape = shape;
+    job.grouping = JF_GROUPING_AXES;
+    job.axes = JF_AXIS(1);
+    double samples[2][3];
+    for (int round = 0; round < 3; round++) {
+        for (const size_t threads : {0, 1}) {
+            const Reducer reducer(spec_of("f32 x", "min, max, argmax, mean, var"), "", "cuda",
+                                  threads);
+            const double start = microseconds_now();
+            reducer.prepare(job);
+            samples[threads][round] = microseconds_now() - start;
+        }
+    }
+    return {median(samples[0], 3), median(samples[1], 3)};
+}

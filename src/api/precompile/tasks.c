@@ -108,6 +108,8 @@ static jf_status choose_kernels(const char *list, const jf_build_tasks *tasks,
 static jf_status add_tasks(const jf_batch *batch, size_t reducer, jf_kernel_kind kind,
                            size_t block_size, jf_build_tasks *tasks) {
     const jf_kernel_set *kernels = &batch->reducers[reducer]->kernels;
+    if (!jf_spec_has_kernel(&kernels->tuning, kind))
+        return JF_OK;
     jf_build_task task = {.reducer = reducer,
                           .program = jf_catalog[kind].serves_every_spec ? NULL : kernels->program,
                           .variant = jf_variant_for(&kernels->tuning, kind, (int)block_size)};

@@ -85,6 +85,22 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
                (size_t)strip->width * all->step.acc_size);
 }
 
+/* Leaves to the kernel's own loop those from `first` that it can finish, and returns the next. */
+static int64_t fold_short_segments(const work *all, int64_t first, int64_t end) {
+    const jf_problem *problem = all->problem;
+    const void *inputs[JF_MAX_INPUTS];
+    if (problem->cut.column_count > 1 || problem->cut.permutation_size != 0 || !problem->finishes)
+        return first;
+    for (size_t input = 0; input < problem->positions.input_count; input++) {
+        if (!all->step.is_packed[input])
+            return first;
+        inputs[input] = jf_view_element(&problem->positions.inputs[input], 0);
+    }
+    return all->step.module->fold_segments(all->step.params, inputs, &problem->cut,
+                                           all->bindings->init, first, end, JF_SHORTEST_CPU_RUN - 1,
+                                           all->bindings->sink);
+}
+
 static void do_task(const work *all, int64_t task, char *scratch) {
     const int64_t window = task / all->step.shape.strip_count;
     const jf_strip strip = jf_strip_at(&all->step, task % all->step.shape.strip_count);
@@ -95,7 +111,8 @@ static void do_task(const work *all, int64_t task, char *scratch) {
                                    all->step.shape.piece_length;
         fold_piece(all, &strip, first - 1, window - its_window, scratch);
     }
-    for (int64_t segment = first; segment < end; segment++)
+    for (int64_t segment = first; (segment = fold_short_segments(all, segment, end)) < end;
+         segment++)
         fold_piece(all, &strip, segment, 0, scratch);
 }
 
@@ -176,8 +193,7 @@ jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *
     jf_kernel_params room;
     work all = {.step = {module, &plan->problem,
                          jf_params_for_kernel(kernels->program, bindings->params, &fault, &room),
-                         only->arguments.cpu, kernels->tuning.acc_size,
-                         .tile_length = kernels->tuning.cpu_tile_length},
+                         only->arguments.cpu, .acc_size = kernels->tuning.acc_size},
                 .problem = &plan->problem,
                 .bindings = bindings,
                 .result_size = kernels->program->result->size};

@@ -58,7 +58,8 @@ jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
     jf_status status = open_library(image, &loaded->library);
     if (status == JF_OK &&
         !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_map_row", &loaded->map_row) &&
+          jf_bind_symbol(loaded->library, "jf_cpu_fold_segments", &loaded->fold_segments) &&
+          jf_bind_symbol(loaded->library, "jf_cpu_fold_rows", &loaded->fold_rows) &&
           jf_bind_symbol(loaded->library, "jf_cpu_join", &loaded->join) &&
           jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
           jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))

@@ -1,22 +1,36 @@
-/* A loaded CPU kernel: the entry points of templates/cpu/tiles.c. */
+/* A loaded CPU kernel: the entry points of templates/cpu. */
 #ifndef JF_BACKEND_CPU_MODULE_H
 #define JF_BACKEND_CPU_MODULE_H
 
 #include "cache/entry.h"
+#include "prelude/cut.h"
 
 typedef struct jf_cpu_indices {
     int64_t i, j, g;
 } jf_cpu_indices;
 
+typedef struct jf_cpu_row {
+    const void *inputs[JF_MAX_INPUTS];
+    int64_t i;
+} jf_cpu_row;
+
 /* A row is `width` accumulators, one for each of some neighbouring columns, whose outputs are
  * `output_stride` apart. */
 typedef struct jf_cpu_module {
     void *library;
-    /* Folds 1 to JF_TILE_LENGTH packed elements. `indices` has the `i` of each, or is NULL. */
+    /* Folds packed elements, at least one. `indices` is NULL or, for one tile, has the `i` of each.
+     */
     void (*fold)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
                  const int64_t *indices, int64_t length, void *acc);
-    void (*map_row)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
-                    int64_t output_stride, int64_t width, void *row);
+    /* Finishes the segments of one packed column, from `first` up to `end` or to one that is longer
+     * than `longest`. Returns where it stopped. */
+    int64_t (*fold_segments)(const void *params, const void *const *inputs, const jf_cut *cut,
+                             const void *init, int64_t first, int64_t end, int64_t longest,
+                             void *results);
+    /* Folds 1 to JF_MOST_CPU_ROWS packed rows of a strip; only one, if the operator is not
+     * unrolled. */
+    void (*fold_rows)(const void *params, const jf_cpu_row *rows, int64_t count,
+                      const jf_cpu_indices *first, int64_t output_stride, int64_t width, void *row);
     void (*join)(const void *params, void *left_row, const void *right_row, int64_t width);
     void (*identity)(const void *params, void *acc);
     /* Writes output `g`, of a group of `length` elements, at `results`, and the others after it. */

@@ -21,13 +21,13 @@ static int64_t row_width(const jf_problem *problem) {
 void jf_lay_out_scratch(jf_cpu_step *step) {
     const jf_problem *problem = step->problem;
     const size_t levels = (size_t)jf_log2((uint64_t)jf_source_length(problem)) + 2;
-    const size_t gathered =
-        (size_t)(step->shape.goes_by_rows ? step->shape.strip_width : step->tile_length);
+    const size_t gathered = (size_t)(step->shape.part_length *
+                                     (step->shape.goes_by_rows ? step->shape.strip_width : 1));
     step->level_size = jf_round_up((size_t)step->shape.strip_width * step->acc_size, LINE_SIZE);
     step->indices_offset = levels * step->level_size;
     step->scratch_size = step->indices_offset;
     if (problem->cut.permutation_size != 0)
-        step->scratch_size += (size_t)step->tile_length * sizeof(int64_t);
+        step->scratch_size += (size_t)step->shape.part_length * sizeof(int64_t);
     for (size_t input = 0; input < problem->positions.input_count; input++) {
         const int64_t size = problem->positions.inputs[input].element_size;
         step->is_packed[input] = step->shape.goes_by_rows
@@ -43,8 +43,12 @@ void jf_lay_out_scratch(jf_cpu_step *step) {
 jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
     const jf_problem *problem = step->problem;
     const size_t inputs = problem->positions.input_count;
-    const int64_t done = number % step->shape.strips_per_row * step->shape.strip_width;
-    const int64_t first = number / step->shape.strips_per_row * row_width(problem) + done;
+    const jf_cpu_arguments *shape = &step->shape;
+    const int64_t rows = shape->strip_count / shape->strips_per_row;
+    const int64_t row = shape->interleaves ? number % rows : number / shape->strips_per_row;
+    const int64_t done =
+        (shape->interleaves ? number / rows : number % shape->strips_per_row) * shape->strip_width;
+    const int64_t first = row * row_width(problem) + done;
     jf_strip strip = {.number = number,
                       .width = JF_MIN(step->shape.strip_width, row_width(problem) - done)};
     for (size_t input = 0; input < inputs; input++)
@@ -69,25 +73,38 @@ static jf_cpu_indices indices_of(const jf_cpu_step *step, const jf_strip *strip,
                             cut->first_g + piece.segment * cut->column_count + strip->output};
 }
 
-static void map_row(const jf_cpu_step *step, const jf_strip *strip, jf_piece row, char *scratch,
-                    void *accs) {
+/* Points `rows` to where an input's rows lie packed. */
+static void find_rows(const jf_cpu_step *step, const jf_strip *strip, size_t input, jf_piece part,
+                      char *scratch, jf_cpu_row *rows) {
     const jf_problem *problem = step->problem;
-    const int64_t index = problem->cut.first + index_at(&problem->cut, row.position);
-    const void *inputs[JF_MAX_INPUTS];
-    for (size_t input = 0; input < problem->positions.input_count; input++) {
-        const jf_view *view = &problem->positions.inputs[input];
+    const jf_view *view = &problem->positions.inputs[input];
+    const int64_t row_size = strip->width * view->element_size;
+    char *room = scratch + step->room_offsets[input];
+    for (int64_t k = 0; k < part.length; k++) {
+        const int64_t index = problem->cut.first + index_at(&problem->cut, part.position + k);
         const int64_t offset =
             strip->displacements[input] + jf_layout_offset(&problem->positions, input, index);
-        inputs[input] = (const void *)(view->origin + (uintptr_t)offset);
+        rows[k].inputs[input] = (const void *)(view->origin + (uintptr_t)offset);
         if (step->is_packed[input])
             continue;
-        char *room = scratch + step->room_offsets[input];
-        jf_copy_run(room, inputs[input], stride_across(problem, input), strip->width,
-                    view->element_size);
-        inputs[input] = room;
+        jf_copy_run(room + k * row_size, rows[k].inputs[input], stride_across(problem, input),
+                    strip->width, view->element_size);
+        rows[k].inputs[input] = room + k * row_size;
     }
-    const jf_cpu_indices first = indices_of(step, strip, row);
-    step->module->map_row(step->params, inputs, &first, strip->output_stride, strip->width, accs);
+}
+
+static void fold_rows(const jf_cpu_step *step, const jf_strip *strip, jf_piece part, char *scratch,
+                      char *accs) {
+    const jf_cut *cut = &step->problem->cut;
+    jf_cpu_row rows[JF_MOST_CPU_ROWS];
+    for (int64_t k = 0; k < part.length; k++)
+        rows[k].i =
+            cut->first_i + (cut->restarts_index ? part.j + k : index_at(cut, part.position + k));
+    for (size_t input = 0; input < step->problem->positions.input_count; input++)
+        find_rows(step, strip, input, part, scratch, rows);
+    const jf_cpu_indices first = indices_of(step, strip, part);
+    step->module->fold_rows(step->params, rows, part.length, &first, strip->output_stride,
+                            strip->width, accs);
 }
 
 /* Where a tile of one input lies packed, for the column that is `displacement` bytes on. */
@@ -137,16 +154,13 @@ static size_t close_subtrees(const jf_cpu_step *step, const jf_strip *strip, cha
 }
 
 void jf_fold_piece(const jf_cpu_step *step, const jf_strip *strip, jf_piece piece, char *scratch) {
-    const int64_t part_length = step->shape.goes_by_rows ? 1 : step->tile_length;
+    const int64_t part_length = step->shape.part_length;
     size_t height = 0;
     for (int64_t k = 0, done = 0; done < piece.length; k++, done += part_length) {
         const jf_piece part = {piece.segment, piece.position + done, piece.j + done,
                                JF_MIN(part_length, piece.length - done)};
         char *top = scratch + height * step->level_size;
-        if (step->shape.goes_by_rows)
-            map_row(step, strip, part, scratch, top);
-        else
-            fold_tiles(step, strip, part, scratch, top);
+        (step->shape.goes_by_rows ? fold_rows : fold_tiles)(step, strip, part, scratch, top);
         height =
             close_subtrees(step, strip, scratch, height + 1, k, done + part_length >= piece.length);
     }

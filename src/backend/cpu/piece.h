@@ -12,7 +12,6 @@ typedef struct jf_cpu_step {
     const void *params;
     jf_cpu_arguments shape;
     size_t acc_size;
-    int64_t tile_length;
 
     /* A thread's scratch: a stack of a strip's accumulators, a tile's indices, and room to gather.
      */

@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 
 enum {
+    FIRST_DRIVER_WITH_EARLY_GRAPHS = 12030,
     FIRST_OVERLAPPING_ARCH = 90
 };
 
@@ -220,7 +221,8 @@ static jf_status expect_faults(jf_device *device) {
 
 /* Older drivers can't put an early start in a graph. */
 bool jf_cuda_starts_early(const jf_cuda_kernel *kernel, bool is_capturing) {
-    return kernel->awaits_previous_launch && !is_capturing;
+    return kernel->awaits_previous_launch &&
+           (!is_capturing || jf_cuda.version >= FIRST_DRIVER_WITH_EARLY_GRAPHS);
 }
 
 jf_status jf_cuda_launch_kernel(const jf_cuda_kernel *kernel, jf_cuda_launch launch,

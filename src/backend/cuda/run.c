@@ -89,13 +89,16 @@ static jf_status launch(const call *now, size_t number) {
     const void *values[] = {
         &step.arguments,
         jf_params_for_kernel(now->kernels->program, bindings->params, now->fault, &room),
-        bindings->init != NULL ? bindings->init : nothing, &positions, &columns};
-    if (entry->is_strided || entry->family == JF_KERNEL_COLUMNS)
+        bindings->init != NULL ? bindings->init : nothing, &now->plan->lines,
+        &now->plan->positions};
+    if (entry->is_strided || entry->family == JF_KERNEL_COLUMNS) {
         describe_layout(&now->plan->problem.positions, &positions);
-    else
-        values[3] = nothing;
-    if (entry->family == JF_KERNEL_COLUMNS)
+        values[3] = &positions;
+    }
+    if (entry->family == JF_KERNEL_COLUMNS) {
         describe_columns(now, &step, &columns);
+        values[4] = &columns;
+    }
     const jf_cuda_launch shape = {
         {(unsigned)step.grid, 1, 1}, {(unsigned)step.block_size, 1, 1}, .stream = bindings->stream};
     return jf_cuda_launch_kernel(now->loaded[number], shape, now->is_capturing, values);

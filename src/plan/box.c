@@ -1,0 +1,218 @@
+/* Tries each way to cut a problem into tiles, and estimates its cost from the sectors that a tile
+ * touches, the cache lines that a warp's load touches, the idle loads and the partials. */
+#include "plan/box.h"
+
+#include <math.h>
+
+#include "plan/planner.h"
+#include "plan/rewrite.h"
+
+enum {
+    SECTOR_BYTES = 32,
+    CACHE_LINE_BYTES = 128,
+    FAR_BYTES = 1 << 20,
+    /* A transposed view may have more scratch than others: this share of the input, and 16 MiB. */
+    TRANSPOSED_SCRATCH_DIVISOR = 21,
+    TRANSPOSED_FREE_SCRATCH = 15 << 20
+};
+
+/* Fitted on an H100; docs/performance.md. Each is in bytes that memory could deliver meanwhile. */
+static const double BYTES_FOR_A_STRETCH = 4;
+static const double BYTES_FOR_A_CACHE_LINE = 18;
+static const double BYTES_FOR_A_LOAD = 8;
+static const double BYTES_FOR_A_PARTIAL = 16;
+static const double TRIPS_FOR_A_PARTIAL = 16;
+static const double BYTES_FOR_A_LAUNCH = 12e6;
+
+/* One way to divide the axes between lines and their positions. */
+typedef struct division {
+    const jf_problem *problem;
+    const jf_tuning *tuning;
+    jf_layout lines, positions;
+} division;
+
+void jf_lines_of(const jf_problem *problem, size_t outer_axes, jf_layout *lines) {
+    const size_t inputs = problem->positions.input_count;
+    jf_layout numbered = problem->positions;
+    numbered.input_count = inputs + 2;
+    numbered.inputs[inputs] = (jf_view){0};
+    jf_layout_pack_rows(&numbered, inputs + 1, 1);
+
+    *lines = problem->columns;
+    lines->ndim = problem->cut.column_count > 1 ? lines->ndim : 0;
+    lines->input_count = inputs + 2;
+    lines->inputs[inputs + 1] = (jf_view){0};
+    jf_layout_append(&numbered, JF_AXIS(outer_axes) - 1, lines);
+    jf_layout_sort(lines, inputs);
+    jf_layout_simplify(lines);
+}
+
+/* ---- The cost of a tile ---- */
+
+static int64_t step_of(const division *cut, const jf_layout *layout, size_t axis) {
+    return layout->extents[axis] > 1
+               ? (int64_t)jf_layout_step(layout, cut->tuning->inputs->count, axis, FAR_BYTES)
+               : INT64_MAX;
+}
+
+typedef struct side {
+    int64_t step, length;
+} side;
+
+/* Appends the sides of the box that `count` neighbouring indices of a layout make. */
+static size_t add_sides(const division *cut, const jf_layout *layout, int64_t count, side *sides) {
+    size_t added = 0;
+    for (size_t axis = layout->ndim; axis-- > 0 && count > 1;
+         count = jf_divide_up(count, layout->extents[axis]))
+        sides[added++] = (side){step_of(cut, layout, axis), JF_MIN(count, layout->extents[axis])};
+    return added;
+}
+
+/* A box falls into stretches of memory that have no gap as long as a sector. */
+typedef struct stretch {
+    double bytes, elements;
+} stretch;
+
+static stretch stretch_of(const division *cut, int64_t lines, int64_t positions) {
+    side sides[2 * JF_MAX_DIMS];
+    size_t count = add_sides(cut, &cut->lines, lines, sides);
+    count += add_sides(cut, &cut->positions, positions, sides + count);
+    int64_t bytes = (int64_t)cut->tuning->element_size;
+    int64_t elements = 1;
+    for (size_t k = 0; k < count;) {
+        if (sides[k].step > bytes + SECTOR_BYTES) {
+            k++;
+            continue;
+        }
+        bytes += sides[k].step * (sides[k].length - 1);
+        elements *= sides[k].length;
+        sides[k] = sides[--count];
+        k = 0;
+    }
+    return (stretch){(double)bytes, (double)elements};
+}
+
+/* For each element, in bytes. */
+static double cost_of_loads(const division *cut, const jf_box *box, int64_t columns) {
+    const stretch of_tile = stretch_of(cut, box->tile_lines, JF_MIN(columns, box->line_length));
+    const int64_t across = JF_MIN(box->across, JF_MAX(JF_WARP_SIZE / box->inner, 1));
+    const int64_t along = JF_MIN(box->along, JF_WARP_SIZE / across);
+    const stretch of_warp = stretch_of(cut, JF_WARP_SIZE / along, along);
+    return (of_tile.bytes + BYTES_FOR_A_STRETCH) / of_tile.elements +
+           JF_MAX(of_warp.bytes / CACHE_LINE_BYTES, 1) / of_warp.elements * BYTES_FOR_A_CACHE_LINE;
+}
+
+static double input_bytes(const division *cut) {
+    const jf_cut *whole = &cut->problem->cut;
+    return (double)whole->length * (double)whole->column_count * (double)cut->tuning->element_size;
+}
+
+/* For each element, in bytes; infinite past the limit on scratch, which is for scalars. */
+static double cost_of_partials(const division *cut, const jf_box *box) {
+    const jf_cut *whole = &cut->problem->cut;
+    const jf_tuning *tuning = cut->tuning;
+    if (whole->length <= box->piece_length)
+        return 0;
+    const double count =
+        (double)jf_divide_up(whole->length, box->piece_length) * (double)whole->column_count;
+    const double allowed =
+        box->outer_axes > 0
+            ? input_bytes(cut) / TRANSPOSED_SCRATCH_DIVISOR + TRANSPOSED_FREE_SCRATCH
+            : input_bytes(cut) / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
+    if (count * (double)JF_MIN(tuning->acc_size, sizeof(double)) > allowed)
+        return INFINITY;
+    const double bytes =
+        count * ((double)tuning->acc_size * TRIPS_FOR_A_PARTIAL + BYTES_FOR_A_PARTIAL) +
+        BYTES_FOR_A_LAUNCH;
+    return bytes / input_bytes(cut) * (double)tuning->element_size;
+}
+
+/* ---- The tiles ---- */
+
+/* The threads follow memory: along the lines as far as their positions are near, and then across.
+ */
+static void lay_threads(const division *cut, int64_t shares, jf_box *box) {
+    const size_t last = cut->lines.ndim - 1;
+    const int64_t width = cut->lines.extents[last];
+    const int64_t step = step_of(cut, &cut->positions, cut->positions.ndim - 1);
+    const int64_t most = cut->tuning->of[JF_KERNEL_BOXES].block_size / shares;
+    box->lies_along_lines = step < step_of(cut, &cut->lines, last);
+    box->tile_lines = JF_MIN(most, box->line_count);
+    box->lines_per_thread = box->lies_along_lines && box->outer_axes == 0 &&
+                                    shares <= JF_WARP_SIZE / 4 && box->tile_lines >= 4
+                                ? 4
+                                : 1;
+    box->along = shares * box->lines_per_thread;
+    const int64_t near = cut->positions.extents[cut->positions.ndim - 1];
+    box->inner = box->lies_along_lines ? JF_MIN(box->along, jf_power_of_two_at_least(near)) : 1;
+    box->across = jf_divide_up(box->tile_lines, box->lines_per_thread);
+    const bool is_narrow = !box->lies_along_lines &&
+                           width < JF_MIN(box->tile_lines, JF_WARP_SIZE) &&
+                           step < step_of(cut, &cut->lines, last - 1);
+    if (is_narrow) {
+        box->across = width;
+        box->tile_lines -= box->tile_lines % width;
+    }
+}
+
+/* Lines start anywhere in a piece, unless their length has its power of two as a factor. A window
+ * leaves room for that skew among the columns that are loaded. */
+static bool fit_window(int64_t columns, jf_box *box) {
+    const int64_t piece = box->piece_length;
+    const int64_t factor = box->line_length & -box->line_length;
+    const int64_t skew = box->outer_axes > 0 ? piece - JF_MIN(factor, piece) : 0;
+    box->has_skew = skew > 0;
+    box->window_length = (columns - skew) / piece * piece;
+    box->window_count = jf_divide_up(box->line_length, JF_MAX(box->window_length, 1));
+    return box->window_length > 0;
+}
+
+static void try_tiles(const division *cut, int64_t shares, jf_box box, jf_box *best) {
+    const int64_t share = cut->tuning->of[JF_KERNEL_BOXES].loads;
+    const int64_t columns = shares * share;
+    lay_threads(cut, shares, &box);
+    const double loads = cost_of_loads(cut, &box, columns);
+    for (box.piece_length = box.outer_axes > 0 ? share : columns; box.piece_length <= columns;
+         box.piece_length *= 2) {
+        if (!fit_window(columns, &box))
+            continue;
+        const double slots = (double)(box.window_count * columns) / (double)box.line_length;
+        const double reread = box.outer_axes > 0 ? (double)columns / (double)box.window_length : 1;
+        box.cost =
+            (loads * (1 + reread) / 2 + slots * BYTES_FOR_A_LOAD + cost_of_partials(cut, &box)) /
+            (double)cut->tuning->element_size;
+        if (box.cost < best->cost)
+            *best = box;
+    }
+}
+
+static void try_division(const jf_problem *problem, const jf_tuning *tuning, size_t outer_axes,
+                         jf_box *best) {
+    const jf_geometry *geometry = &tuning->of[JF_KERNEL_BOXES];
+    division cut = {problem, tuning, .positions.ndim = 0};
+    jf_lines_of(problem, outer_axes, &cut.lines);
+    jf_layout_start(&problem->positions, &cut.positions);
+    jf_layout_append(&problem->positions, ~(JF_AXIS(outer_axes) - 1), &cut.positions);
+    const int64_t length = outer_axes > 0 ? jf_layout_count(&cut.positions) : problem->cut.length;
+    const double lines = (double)problem->cut.column_count * (double)(problem->cut.length / length);
+    if (lines > INT32_MAX / 2 && outer_axes > 0)
+        return;
+    const jf_box box = {outer_axes, (int64_t)lines, .line_length = length};
+    const int64_t longest = outer_axes > 0 ? 4 * length : 2 * length;
+    for (int64_t shares = 1;
+         shares <= geometry->block_size && (shares == 1 || shares * geometry->loads < longest);
+         shares *= 2)
+        try_tiles(&cut, shares, box, best);
+}
+
+bool jf_choose_box(const jf_problem *problem, const jf_tuning *tuning, jf_box *best) {
+    const jf_layout *positions = &problem->positions;
+    const size_t inputs = positions->input_count;
+    const uint64_t innermost = jf_layout_step(positions, inputs, positions->ndim - 1, FAR_BYTES);
+    best->cost = INFINITY;
+    try_division(problem, tuning, 0, best);
+    for (size_t outer = 1; outer < positions->ndim && jf_folds_whole_columns(problem); outer++)
+        if (jf_layout_step(positions, inputs, outer - 1, FAR_BYTES) < innermost)
+            try_division(problem, tuning, outer, best);
+    return isfinite(best->cost);
+}

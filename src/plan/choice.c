@@ -1,0 +1,155 @@
+/* Rewrites a problem, and chooses the kernel for each of its steps. */
+#include "plan/index.h"
+#include "plan/planner.h"
+#include "plan/rewrite.h"
+
+/* Measured on an H100; docs/performance.md. */
+enum {
+    SMALL_BYTES = 8 << 20,
+    LARGE_BYTES = 64 << 20,
+    /* Up to here, a block for each column reads each sector too few times to matter. */
+    MOST_RAGGED_COLUMNS = 4,
+    LONG_RUN = 8192,
+    LONG_COLUMN = 1024,
+    WIDE_ROW = 32
+};
+
+static jf_kernel_kind choose_family(const jf_tuning *tuning, const jf_problem *problem) {
+    const jf_cut *cut = &problem->cut;
+    const bool has_few_features = cut->offset_size != 0 && problem->columns.ndim == 1 &&
+                                  cut->column_count <= MOST_RAGGED_COLUMNS;
+    if (cut->column_count != 1 && !has_few_features)
+        return JF_KERNEL_COLUMNS;
+    const bool are_short = cut->segment_count > 1 && cut->every <= JF_WARP_SIZE * tuning->share;
+    return cut->offset_size != 0 || are_short ? JF_KERNEL_RAGGED : JF_KERNEL_ROWS;
+}
+
+/* Whether steps along the first `axes` keep an input aligned. */
+static bool steps_aligned(const jf_layout *layout, size_t axes, size_t input, int64_t alignment) {
+    for (size_t axis = 0; axis < axes; axis++)
+        if (layout->inputs[input].strides[axis] % alignment != 0)
+            return false;
+    return true;
+}
+
+static bool input_has_vectors(const jf_problem *problem, const jf_tuning *tuning,
+                              jf_kernel_kind family, size_t input) {
+    const jf_layout *positions = &problem->positions;
+    const jf_view *view = &positions->inputs[input];
+    const jf_cut *cut = &problem->cut;
+    const int64_t alignment = (int64_t)jf_vector_alignment(tuning, family, input);
+    const int64_t first = family == JF_KERNEL_COLUMNS ? 0 : cut->first;
+    const size_t last = problem->columns.ndim - 1;
+    if ((uintptr_t)jf_view_element(view, first) % (uintptr_t)alignment != 0)
+        return false;
+    if (family == JF_KERNEL_COLUMNS) {
+        return problem->columns.inputs[input].strides[last] == view->element_size &&
+               steps_aligned(&problem->columns, last, input, alignment) &&
+               steps_aligned(positions, positions->ndim, input, alignment);
+    }
+    const bool starts_at_runs = family == JF_KERNEL_ROWS && cut->segment_count > 1;
+    return jf_layout_is_packed(positions, input) &&
+           (!starts_at_runs || cut->every % alignment * view->element_size % alignment == 0);
+}
+
+static bool has_vectors(const jf_problem *problem, const jf_tuning *tuning, jf_kernel_kind family) {
+    const jf_layout *columns = &problem->columns;
+    if (family == JF_KERNEL_COLUMNS
+            ? columns->extents[columns->ndim - 1] % tuning->of[family].vector != 0
+            : problem->cut.permutation_size != 0 || problem->cut.column_count > 1)
+        return false;
+    for (size_t input = 0; input < problem->positions.input_count; input++)
+        if (!input_has_vectors(problem, tuning, family, input))
+            return false;
+    return true;
+}
+
+/* Of rows, ragged and columns, which serve every problem. */
+static jf_kernel_kind choose_general(const jf_tuning *tuning, jf_problem *problem) {
+    jf_join_columns_that_lie_apart(problem);
+    jf_order_columns(problem);
+    const jf_kernel_kind family = choose_family(tuning, problem);
+    return has_vectors(problem, tuning, family) ? family : jf_strided_twin(family);
+}
+
+/* Whether a general kernel is quicker than the boxes kernel. They are for long, aligned stretches,
+ * and start and end more slowly: above all the rows kernel, where a struct meets a short last tile.
+ */
+static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tuning *tuning) {
+    const jf_layout *positions = &problem->positions;
+    const jf_cut *cut = &problem->cut;
+    const jf_geometry *rows = &tuning->of[JF_KERNEL_ROWS];
+    const int64_t bytes = cut->length * cut->column_count * (int64_t)tuning->element_size;
+    const bool is_scalar = tuning->acc_size <= sizeof(double);
+    const size_t last = positions->ndim - 1;
+    switch (general) {
+    case JF_KERNEL_ROWS:
+        return is_scalar || bytes >= SMALL_BYTES ||
+               cut->every % ((int64_t)JF_WARP_SIZE * rows->vector * rows->loads) == 0;
+    case JF_KERNEL_ROWS_STRIDED:
+        return bytes >= LARGE_BYTES && tuning->element_size >= sizeof(float) &&
+               JF_MIN(positions->extents[last], cut->every) >= LONG_RUN &&
+               jf_layout_step(positions, positions->input_count, last, LONG_RUN) <=
+                   tuning->element_size;
+    case JF_KERNEL_RAGGED:
+        return tuning->acc_size <= 2 * sizeof(double) && tuning->element_size >= sizeof(float);
+    case JF_KERNEL_COLUMNS:
+        return is_scalar && bytes >= LARGE_BYTES && cut->length >= LONG_COLUMN &&
+               problem->columns.ndim == 1 && positions->ndim == 1 &&
+               (cut->column_count >= WIDE_ROW || tuning->element_size < sizeof(float));
+    default:
+        return false;
+    }
+}
+
+/* `general` was chosen for the plan's problem, and `indexed` is the same with its columns whole. */
+static jf_kernel_kind choose_among_all(jf_planner *planner, const jf_problem *indexed,
+                                       jf_kernel_kind general) {
+    const jf_tuning *tuning = planner->tuning;
+    const jf_kernel_kind preferred = planner->machine->preferred;
+    const bool is_free = preferred == JF_KERNEL_KIND_COUNT;
+    if (!is_free && !jf_catalog[preferred].is_indexed)
+        return general;
+    if (indexed->cut.column_count > 1 && indexed->cut.length <= tuning->of[JF_KERNEL_SHORT].loads &&
+        preferred != JF_KERNEL_BOXES)
+        return JF_KERNEL_SHORT;
+    if (is_free && suits(general, &planner->plan->problem, tuning))
+        return general;
+    return jf_choose_box(indexed, tuning, &planner->box) ? JF_KERNEL_BOXES : general;
+}
+
+jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given) {
+    const jf_tuning *tuning = planner->tuning;
+    jf_problem *problem = &planner->plan->problem;
+    *problem = *given;
+    if (tuning->is_exact)
+        jf_order_positions(problem);
+    if (planner->machine->is_cpu) {
+        jf_rewrite_for_cpu(tuning, problem);
+        return JF_KERNEL_TILES;
+    }
+    /* A caller who asks for a block size or a strategy is tuning the general kernels. */
+    if (!tuning->has_indexed_kernels || problem->block_size != 0 ||
+        problem->strategy != JF_STRATEGY_AUTO || jf_output_count(problem) == 0 ||
+        !jf_has_short_indices(problem, tuning))
+        return choose_general(tuning, problem);
+
+    jf_problem indexed = *problem;
+    jf_order_columns(&indexed);
+    const jf_kernel_kind kind =
+        choose_among_all(planner, &indexed, choose_general(tuning, problem));
+    if (jf_catalog[kind].is_indexed)
+        *problem = indexed;
+    return kind;
+}
+
+jf_kernel_kind jf_choose_next_kernel(const jf_planner *planner) {
+    const jf_kernel_kind last = planner->variant.kind;
+    const int64_t columns = planner->cut.column_count;
+    const jf_kernel_kind family = columns > 1 ? JF_KERNEL_COLUMNS : JF_KERNEL_ROWS;
+    if (jf_catalog[last].family == family)
+        return last;
+    return columns == 1 || columns % planner->tuning->of[family].vector == 0
+               ? family
+               : jf_strided_twin(family);
+}

@@ -1,0 +1,243 @@
+/* The boxes kernel: loads in the order of memory, and folds in the order of the definition, so that
+ * any layout is read in whole sectors.
+ *
+ *   line     a stretch of one group's positions. It is the whole group, unless an outer folded axis
+ *            lies near in memory; then each index of the outer axes starts a line
+ *   piece    an aligned 2^k positions, which belong to the line that they start in
+ *   window   the neighbouring pieces of one line that a block folds
+ *   tile     the windows of neighbouring lines
+ *   share    the JF_LOADS neighbouring positions that one thread folds
+ *
+ * A block loads its tile once. Its threads lie over the tile as memory does, across the lines or
+ * along them, and store what they load in shared memory, window by window. Each then folds a share,
+ * and the shares of a piece are joined. A piece is its group's result, or a partial.
+ *
+ * Take all of a column-major (64, 1001) array of f32, with pieces of 64. A line is a row. Row 1
+ * starts at position 1001, so its first piece starts 23 further on: that is its skew. Its last
+ * piece ends 22 elements into row 2. A tile is 16 rows by windows of 448. The 256 threads lie 16
+ * across the rows and 16 along them, and so load 512 columns, 64 bytes of each. A thread skips the
+ * columns before its row's skew, and those after its window. */
+namespace jf_kernel {
+
+constexpr int SHARE_SHIFT = JF_LOADS == 32 ? 5 : JF_LOADS == 16 ? 4 : 3;
+
+/* A tile loads, and then folds, so only other blocks keep memory busy meanwhile. */
+constexpr int LEAST_BLOCKS = sizeof(jf_acc) <= 32 ? 4 : 2;
+
+/* A line's window. Even one of no length starts at an element. */
+struct Window {
+    u32 origins[JF_INPUT_COUNT]; /* of its group, in scalars */
+    u32 output;
+    u32 first; /* position */
+    u16 length, skew;
+};
+__shared__ Window windows[JF_BLOCK_SIZE];
+
+/* An element of padding after each share spreads the shares over the banks. */
+__shared__ union {
+    Elements<JF_STAGE_LENGTH> elements;
+    jf_acc accs[JF_BLOCK_SIZE];
+} stage;
+
+struct Work {
+    const jf_boxes_arguments &arguments;
+    const jf_params *params;
+    const jf_index_map &positions;
+};
+
+JF_INLINE Window find_window(const jf_boxes_arguments &arguments, const jf_index_map &lines) {
+    const u32 slow = quotient(blockIdx.x, arguments.fast_tiles);
+    const u32 fast = blockIdx.x - slow * arguments.fast_tiles.value;
+    const u32 line =
+        (arguments.lines_vary_fastest ? fast : slow) * arguments.tile_lines.value + threadIdx.x;
+    const u32 done = (arguments.lines_vary_fastest ? slow : fast) * arguments.window_length;
+    u32 found[JF_INPUT_COUNT + 2][1] = {};
+    add_offsets(lines, found, {(u32)at_most((int)line, (int)arguments.line_count - 1)});
+
+    const u32 rest = (1u << arguments.piece_shift) - 1;
+    const u32 start = found[JF_INPUT_COUNT + 1][0];
+    const u32 end = at_most((int)((start + arguments.line_length + rest) & ~rest),
+                            (int)arguments.job.cut.length);
+    Window window;
+    JF_FOR(input, JF_INPUT_COUNT) window.origins[input] = found[input][0];
+    window.output = found[JF_INPUT_COUNT][0];
+    window.skew = (u16)(-start & rest);
+    window.first = start + window.skew + done;
+    window.length = line < arguments.line_count && window.first < end
+                        ? (u16)at_most((int)(end - window.first), arguments.window_length)
+                        : 0;
+    if (window.length == 0)
+        window.first = window.skew = 0;
+    return window;
+}
+
+/* ---- Loading ---- */
+
+/* A thread's first line, and its first column. Its number has four digits, which from the lowest
+ * count columns, lines, columns and lines. */
+JF_INLINE void place_thread(const jf_boxes_arguments &arguments, int &line, int &column) {
+    const u32 upper = threadIdx.x >> arguments.inner_shift;
+    const u32 outer = quotient(upper, arguments.across);
+    const int outer_shift = arguments.along_shift - arguments.inner_shift;
+    line = upper + ((outer >> outer_shift) - outer) * arguments.across.value;
+    column = (threadIdx.x & ((1 << arguments.inner_shift) - 1)) +
+             ((outer & ((1 << outer_shift) - 1)) << arguments.inner_shift);
+}
+
+/* Starts the loads of Count columns, in batches that keep their offsets in few registers. A column
+ * past the window reads its last element instead, which is cheaper than a branch. */
+template <int Count>
+JF_INLINE void load_columns(const Work &work, const Window window, u32 column,
+                            Elements<JF_LOADS> &elements, int first) {
+    constexpr int BATCH = Count < 8 ? Count : 8;
+    const jf_kernel_job &job = work.arguments.job;
+    const u32 start = (u32)job.cut.first + window.first;
+    const u32 last = start + window.length - (window.length > 0);
+    JF_FOR(batch, Count / BATCH) {
+        u32 positions[BATCH], offsets[JF_INPUT_COUNT][BATCH];
+        JF_FOR(k, BATCH) {
+            const u32 position =
+                start - window.skew + column + (batch * BATCH + k) * work.arguments.along;
+            positions[k] = position < last ? position : last;
+            JF_FOR(input, JF_INPUT_COUNT) offsets[input][k] = window.origins[input];
+        }
+        add_offsets(work.positions, offsets, positions);
+        JF_FOR(k, BATCH)
+        load_element(job, elements, first + batch * BATCH + k,
+                     [&](int input) { return offsets[input][k]; });
+    }
+}
+
+JF_INLINE u32 padded(u32 at) {
+    return at + (at >> SHARE_SHIFT);
+}
+
+/* With no skew, a line has room for every column, and the steps between them are the same for all
+ * the threads. */
+template <int Count>
+JF_INLINE void store_columns(const Work &work, int line, u32 column,
+                             const Elements<JF_LOADS> &elements, int first) {
+    const u32 along = work.arguments.along;
+    const jf_element start = element_of(stage.elements, line * work.arguments.pitch);
+    if (Count < JF_LOADS || !work.arguments.has_skew) {
+        const jf_element own = locate(start, Packed{}, padded(column));
+        JF_FOR(k, Count)
+        copy_element(locate(own, Packed{}, padded(k * along)), element_of(elements, first + k));
+        return;
+    }
+    const u32 from = column - windows[line].skew, length = windows[line].length;
+    JF_FOR(k, Count) {
+        const jf_element place = locate(start, Packed{}, padded(from + k * along));
+        if (from + k * along < length)
+            copy_element(place, element_of(elements, first + k));
+    }
+}
+
+/* A thread loads from one line or, where windows are too short for a warp to lie along, from four.
+ * Threads past the last line repeat its work. */
+template <int Lines>
+JF_INLINE void load_tile(const Work &work) {
+    constexpr int EACH = JF_LOADS / Lines;
+    const jf_boxes_arguments &arguments = work.arguments;
+    int line, column;
+    place_thread(arguments, line, column);
+    const auto line_at = [&](int own) {
+        return at_most(line + own * arguments.line_step, (int)arguments.tile_lines.value - 1);
+    };
+    Elements<JF_LOADS> elements;
+    JF_FOR(own, Lines)
+    load_columns<EACH>(work, windows[line_at(own)], column, elements, own * EACH);
+    __syncwarp(); /* so that every load starts before any is awaited */
+    JF_FOR(own, Lines) store_columns<EACH>(work, line_at(own), column, elements, own * EACH);
+}
+
+/* ---- Folding ---- */
+
+/* Folds 1 to JF_LOADS elements from `place` in the stage. They go in batches of 8, whose stack is
+ * in registers, so that the code stays short. */
+JF_INLINE jf_acc fold_share(const Work &work, int place, jf_indices first, int length) {
+    jf_acc open[2] = {};
+    JF_ROLLED
+    for (int done = 0;; done += 8) {
+        Elements<8> batch;
+        JF_FOR(k, 8)
+        copy_element(element_of(batch, k), element_of(stage.elements, place + done + k));
+        const auto mapped = [&](int k) {
+            return jf_map(work.params, element_of(batch, k),
+                          jf_indices{first.jf_i + done + k, first.jf_j + done + k, first.jf_g});
+        };
+        jf_acc acc = length - done >= 8 ? fold_unrolled<0, 8>(work.params, mapped)
+                                        : fold_some<0, 8>(work.params, length - done, mapped);
+        const bool is_last = done + 8 >= length;
+        if (JF_LOADS > 8 && done & 8)
+            acc = jf_combine(work.params, open[0], acc);
+        if (JF_LOADS > 16 && done & 16 && is_last)
+            acc = jf_combine(work.params, open[1], acc);
+        if (JF_LOADS == 8 || is_last)
+            return acc;
+        if (done & 8)
+            open[1] = acc;
+        else
+            open[0] = acc;
+    }
+}
+
+/* Joins the shares of each piece into its first. `left` counts the positions from this thread's
+ * share to its window's end. Every thread must call. */
+JF_INLINE void join_shares(const Work &work, int share, int left, jf_acc &acc) {
+    const int shares = 1 << (work.arguments.piece_shift - SHARE_SHIFT);
+    if (shares > 1)
+        __syncthreads();
+    JF_ROLLED
+    for (int distance = 1; distance < shares; distance *= 2) {
+        const int place = share & (2 * distance - 1);
+        if (place == distance && left > 0)
+            stage.accs[threadIdx.x] = acc;
+        __syncthreads();
+        if (place == 0 && left > distance << SHARE_SHIFT)
+            acc = jf_combine(work.params, acc,
+                             stage.accs[threadIdx.x + distance * work.arguments.tile_lines.value]);
+    }
+}
+
+JF_INLINE void fold_tile(const Work &work, const jf_init &init) {
+    const jf_boxes_arguments &arguments = work.arguments;
+    const int share = quotient(threadIdx.x, arguments.tile_lines);
+    const int line = threadIdx.x - share * arguments.tile_lines.value;
+    const Window &window = windows[line];
+    const int left = window.length - (share << SHARE_SHIFT);
+    const u32 position = window.first + (share << SHARE_SHIFT);
+    jf_acc acc = {};
+    if (left > 0)
+        acc = fold_share(work, line * arguments.pitch + share * (JF_LOADS + 1),
+                         indices_in_job(arguments.job.cut, position, position, window.output),
+                         at_most(left, JF_LOADS));
+    join_shares(work, share, left, acc);
+    if (left <= 0 || (position & ((1u << arguments.piece_shift) - 1)) != 0)
+        return;
+    if (arguments.runs.partials)
+        partial_of(arguments.runs, position >> arguments.piece_shift, window.output) = acc;
+    else
+        write_output(arguments.job, work.params, init, acc, arguments.job.cut.length,
+                     window.output);
+}
+
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
+    jf_main(JF_ARGUMENT jf_boxes_arguments arguments, JF_ARGUMENT jf_params params,
+            JF_ARGUMENT jf_init init, JF_ARGUMENT jf_index_map lines,
+            JF_ARGUMENT jf_index_map positions) {
+    const Work work = {arguments, &params, positions};
+    if (threadIdx.x < arguments.tile_lines.value)
+        windows[threadIdx.x] = find_window(arguments, lines);
+    await_previous_launch();
+    admit_next_launch();
+    __syncthreads();
+    if (arguments.lines_per_thread == 1)
+        load_tile<1>(work);
+    else
+        load_tile<4>(work);
+    __syncthreads();
+    fold_tile(work, init);
+}
+
+} // namespace jf_kernel

@@ -1,0 +1,113 @@
+/* The planner by itself, for a made-up GPU and inputs that are never allocated. What makes a plan
+ * quick is checked without a clock: its loads, its scratch and its launches. */
+#include "support/draws.h"
+
+#include "api/reducer.h"
+#include "plan/plan.h"
+
+enum {
+    MEBIBYTE = 1 << 20
+};
+
+typedef struct view {
+    size_t ndim;
+    int64_t shape[4], strides[4]; /* in elements */
+    uint64_t axes;
+} view;
+
+static jf_status measure(void *user, jf_variant variant, jf_kernel_limits *limits) {
+    (void)user;
+    const jf_occupancy full = {variant.block_size, 2048 / variant.block_size};
+    *limits = (jf_kernel_limits){full, full, .registers = 32, .threads_per_multiprocessor = 2048};
+    return JF_OK;
+}
+
+static const jf_steps *plan_for(const jf_reducer *reducer, const view *of) {
+    static jf_steps plan;
+    const jf_tuning *tuning = &reducer->kernels.tuning;
+    const jf_machine machine = {
+        .processors = 132, .preferred = JF_KERNEL_KIND_COUNT, .measure = measure};
+    jf_layout whole = {of->ndim, .input_count = 1,
+                       .inputs[0].element_size = (int64_t)tuning->element_size};
+    for (size_t axis = 0; axis < of->ndim; axis++) {
+        whole.extents[axis] = of->shape[axis];
+        whole.inputs[0].strides[axis] = of->strides[axis] * (int64_t)tuning->element_size;
+    }
+    jf_problem problem;
+    jf_problem_of_axes(&whole, of->axes, &problem);
+    assert_ok(jf_make_plan(&problem, tuning, &machine, &plan));
+    return &plan;
+}
+
+static const char *kernel_for(const char *inputs, const char *op, view of) {
+    return plan_for(reducer_for(SPEC(.inputs = inputs, .op = op)), &of)->summary.kernel;
+}
+
+TEST(only_an_exact_operator_folds_in_the_order_of_memory) {
+    const view transposed = {2, {4096, 4001}, {1, 4096}, 3};
+    assert_string_equal(kernel_for("f32 x", "max", transposed), "rows");
+    assert_string_equal(kernel_for("i32 x", "sum", transposed), "rows");
+    assert_string_equal(kernel_for("f32 x", "sum", transposed), "boxes");
+    assert_string_equal(kernel_for("f32 x", "argmax", transposed), "boxes");
+}
+
+TEST(each_kind_of_shape_gets_its_kernel) {
+    assert_string_equal(kernel_for("f32 x", "sum", (view){1, {1 << 28}, {1}, 1}), "rows");
+    assert_string_equal(kernel_for("f32 x", "sum", (view){2, {1 << 14, 1 << 14}, {1 << 14, 1}, 1}),
+                        "columns");
+    assert_string_equal(kernel_for("f32 x", "sum", (view){2, {1 << 20, 37}, {37, 1}, 1}), "boxes");
+    assert_string_equal(kernel_for("f32 x", "sum", (view){2, {3, 1000001}, {1000001, 1}, 1}),
+                        "short");
+    /* Past 32-bit offsets. */
+    assert_string_equal(kernel_for("f32 x", "sum", (view){2, {1 << 27, 37}, {37, 1}, 1}),
+                        "columns-strided");
+}
+
+/* About 2^26 elements, with no gaps, whose axes lie in memory in any order. */
+static view draw_large_view(uint64_t *seed, int64_t *count) {
+    view drawn = {.ndim = (size_t)(2 + below(seed, 3))};
+    const size_t turn = (size_t)below(seed, (int64_t)drawn.ndim);
+    const size_t longest = (size_t)below(seed, (int64_t)drawn.ndim);
+    int64_t left = 1 << 26;
+    for (size_t k = 1; k < drawn.ndim; k++)
+        left /= drawn.shape[(longest + k) % drawn.ndim] = 2 + below(seed, 2 << below(seed, 8));
+    drawn.shape[longest] = left;
+    *count = 1;
+    for (size_t k = drawn.ndim; k-- > 0;) {
+        drawn.strides[(turn + k) % drawn.ndim] = *count;
+        *count *= drawn.shape[(turn + k) % drawn.ndim];
+    }
+    drawn.axes = 1 + (uint64_t)below(seed, (1 << drawn.ndim) - 1);
+    return drawn;
+}
+
+TEST(large_views_take_few_launches_little_scratch_and_few_idle_loads) {
+    const jf_reducer *reducers[] = {reducer_for(SPEC(.inputs = "f32 x", .op = "sum")),
+                                    reducer_for(SPEC(.inputs = "bf16 x", .op = "sum")),
+                                    reducer_for(SPEC(.inputs = "f64 x", .op = "max"))};
+    uint64_t seed = 1;
+    double loads = 0;
+    double needed = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        const jf_reducer *reducer = reducers[round % COUNT_OF(reducers)];
+        const jf_tuning *tuning = &reducer->kernels.tuning;
+        int64_t count = 0;
+        const view drawn = draw_large_view(&seed, &count);
+        const jf_steps *plan = plan_for(reducer, &drawn);
+        assert_in_range(plan->count, 1, 4);
+        assert_in_range(plan->summary.workspace_size, 0,
+                        (size_t)count * tuning->element_size / 20 + (size_t)16 * MEBIBYTE);
+        const jf_step *first = &plan->items[0];
+        if (first->variant.kind != JF_KERNEL_BOXES)
+            continue;
+        const int64_t own = first->grid * first->block_size * tuning->of[JF_KERNEL_BOXES].loads;
+        assert_in_range(own, count, 4 * count);
+        loads += (double)own;
+        needed += (double)count;
+    }
+    assert_true(needed > 0 && loads < 1.4 * needed);
+}
+
+SUITE(plans, CASE(only_an_exact_operator_folds_in_the_order_of_memory),
+      CASE(each_kind_of_shape_gets_its_kernel),
+      CASE(large_views_take_few_launches_little_scratch_and_few_idle_loads))
