@@ -30,7 +30,7 @@ TEST(written_types_and_indices_keep_the_rules_of_c) {
     assert_reduces("0", "mean", U8S(204, 102), "--map", "x / 255", "--inputs", "u8 x");
     assert_reduces("44", U8S(200, 100), "--combine", "a + b", "--inputs", "u8 x");
     assert_reduces("44", U8S(200, 100), "--combine", "a + b", "--acc", "u8");
-    assert_reduces("-2489934592", "sum", I32S(50000, 60000), "--map", "x * x", "--inputs", "i32 x");
+    assert_reduces("3105032704", "sum", U32S(50000, 70000), "--map", "x * x", "--inputs", "u32 x");
     assert_reduces("3", "sum", I32S(3, 5), "--map", "(i64)x / 2");
     assert_reduces("4", "sum", I32S(3, 5, 7, 9), "--map", "i / 2 + x % 2 * (i < 2)");
 }

@@ -244,7 +244,7 @@ TEST(bad_batches_are_named) {
 
     set_variable("JITFOLD_NVRTC", "/no/nvrtc");
     const ending ended = JITFOLD("precompile", "sum", "--arch", "sm_90,cpu");
-    assert_contains(ended.out, "1 built, 0 already there, 8 failed");
+    assert_contains(ended.out, "1 built, 0 already there, 10 failed");
     ended.out[0] = '\0';
     assert_fails(ended, 1, "/no/nvrtc");
 }

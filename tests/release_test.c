@@ -173,7 +173,7 @@ TEST(a_spec_whose_meaning_changed_has_the_old_one_with_its_types_declared) {
     const jf_spec *specs[] = {
         SPEC(.types = "u8", .combine = "a + b"),
         SPEC(.types = "u8", .op = "mean", .map = "x / 100"),
-        SPEC(.types = "i32", .op = "sum", .map = "(x >> 4) * 1000", .finish = "a / n"),
+        SPEC(.types = "i32", .op = "sum", .map = "(x >> 12) * 1000", .finish = "a / n"),
         SPEC(.types = "u32", .op = "count", .where = "x > -1000000000"),
         SPEC(.types = "f32", .op = "sum", .map = "x > 0")};
     for (size_t k = 0; k < COUNT_OF(specs); k++) {

@@ -47,7 +47,7 @@ void jf_plan_short(jf_planner *planner) {
 
     /* A small problem is over soonest if it is spread over all the threads that the GPU holds. */
     const int block_size = planner->occupancy.block_size;
-    const int64_t most = JF_MIN(planner->geometry->loads / cut->length, 4);
+    const int64_t most = JF_MIN(planner->geometry->loads / cut->length, 8);
     const int64_t each = jf_power_of_two_at_most(
         JF_MIN(most, jf_divide_up(cut->column_count, planner->resident_blocks * block_size)));
     jf_step *step =

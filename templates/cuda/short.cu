@@ -16,7 +16,8 @@ JF_INLINE void fold_groups(const jf_short_arguments &arguments, const jf_params 
                            const jf_position_table &positions) {
     constexpr int LONGEST = JF_LOADS / Groups;
     const jf_cut &cut = arguments.job.cut;
-    const int length = (int)cut.length;
+    const int length =
+        1 + (((int)cut.length - 1) & (LONGEST - 1)); /* so the compiler knows its range */
     const u32 count = (u32)cut.column_count;
     const u32 first = blockIdx.x * (Groups * JF_BLOCK_SIZE) + threadIdx.x;
 
@@ -50,7 +51,9 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_short_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT jf_init init, JF_ARGUMENT jf_index_map groups,
             JF_ARGUMENT jf_position_table positions) {
-    if (arguments.groups_per_thread == 4)
+    if (arguments.groups_per_thread == 8)
+        fold_groups<8>(arguments, &params, init, groups, positions);
+    else if (arguments.groups_per_thread == 4)
         fold_groups<4>(arguments, &params, init, groups, positions);
     else if (arguments.groups_per_thread == 2)
         fold_groups<2>(arguments, &params, init, groups, positions);

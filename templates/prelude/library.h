@@ -40,7 +40,8 @@ typedef __SIZE_TYPE__ size_t;
 #define DBL_EPSILON 0x1p-52
 #define M_PI 3.14159265358979323846
 #define M_E 2.71828182845904523536
-#define INFINITY (1.0f / 0.0f)
+/* NVRTC would work out 1.0f / 0.0f at run time, on its slow path for division. */
+#define INFINITY ((float)1e300)
 #define NAN (0.0f / 0.0f)
 
 /* ---- Choosing a function by the types of its arguments ---- */

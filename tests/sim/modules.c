@@ -95,9 +95,13 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
     return 0;
 }
 
+int cuDriverGetVersion(int *version);
+
 int cuLaunchKernelEx(const jf_cuda_launch *launch, void *function, const void **arguments,
                      void **extra) {
-    if (sim_control.capability < 90 || sim_control.is_capturing)
+    int version = 0;
+    cuDriverGetVersion(&version);
+    if (sim_control.capability < 90 || (sim_control.is_capturing && version < 12030))
         return INVALID_VALUE;
     return cuLaunchKernel(function, launch->grid[0], launch->grid[1], launch->grid[2],
                           launch->block[0], launch->block[1], launch->block[2],
