@@ -24,14 +24,15 @@ enum {
 
 static const char SHELL[] = "/bin/sh";
 
-static uint64_t own_limit(int resource) {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
-}
-
 jf_limits jf_limits_within(jf_limits wanted) {
-    const uint64_t memory = JF_MIN(own_limit(RLIMIT_DATA), own_limit(RLIMIT_AS));
-    return (jf_limits){JF_MIN(wanted.cpu_seconds, own_limit(RLIMIT_CPU)),
+    struct rlimit seconds = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit data = seconds;
+    struct rlimit addresses = seconds;
+    getrlimit(RLIMIT_CPU, &seconds);
+    getrlimit(RLIMIT_DATA, &data);
+    getrlimit(RLIMIT_AS, &addresses);
+    const uint64_t memory = JF_MIN(data.rlim_cur, addresses.rlim_cur);
+    return (jf_limits){JF_MIN(wanted.cpu_seconds, seconds.rlim_cur),
                        JF_MIN(wanted.memory_bytes, memory)};
 }
 

@@ -119,10 +119,30 @@ JF_INLINE void store_vector(jf_element to, int further, const Vector &vector) {
     JF_EACH_INPUT(JF_STORE)
 }
 
+constexpr int STRIPE_LENGTH = JF_BLOCK_SIZE * JF_VECTOR;
+
+/* Loads a vector at `own` in each stripe, up to `end`. Along a single axis with no permutation,
+ * each is a fixed step from the first. */
+JF_INLINE void load_stripes(const Work &work, int own, int end, Vector (&vectors)[JF_LOADS]) {
+    const auto load_each = [&](auto find) {
+        JF_FOR(stripe, JF_LOADS) {
+            if (own < end - stripe * STRIPE_LENGTH)
+                load_vector(vectors[stripe], find(stripe * STRIPE_LENGTH), work.layout);
+        }
+    };
+#if JF_STRIDED
+    if (work.layout.ndim > 1 || work.arguments.job.cut.permutation_size != 0)
+        return load_each([&](int further) { return element_at(work, own + further); });
+    const jf_element first = element_at(work, own);
+    load_each([&](int further) { return step_along(first, work.layout.axes[0], further); });
+#else
+    load_each([&](int further) { return locate(element_at(work, own), Packed{}, further); });
+#endif
+}
+
 /* Calls `meanwhile` once, with the first loads in flight. */
 template <class Meanwhile>
 JF_INLINE void stage_tile(const Work &work, Meanwhile meanwhile) {
-    constexpr int STRIPE_LENGTH = JF_BLOCK_SIZE * JF_VECTOR;
     constexpr int BATCH_LENGTH = JF_LOADS * STRIPE_LENGTH;
     /* A vector may reach past the tile, but not past the input. */
     const int end =
@@ -131,14 +151,7 @@ JF_INLINE void stage_tile(const Work &work, Meanwhile meanwhile) {
     do {
         const int own = done + threadIdx.x * JF_VECTOR;
         Vector vectors[JF_LOADS];
-        JF_UNROLL
-        for (int stripe = 0; stripe < JF_LOADS; stripe++)
-            if (own < end - stripe * STRIPE_LENGTH)
-                load_vector(vectors[stripe],
-                            JF_STRIDED
-                                ? element_at(work, own + stripe * STRIPE_LENGTH)
-                                : locate(element_at(work, own), Packed{}, stripe * STRIPE_LENGTH),
-                            work.layout);
+        load_stripes(work, own, end, vectors);
         if (done == 0)
             meanwhile();
         JF_UNROLL
