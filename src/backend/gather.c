@@ -125,8 +125,8 @@ int64_t jf_host_box_at(const jf_layout *layout, size_t input, int64_t first, int
 void jf_gather(const jf_layout *layout, size_t input, int64_t displacement, int64_t first,
                int64_t count, void *packed) {
     const jf_view *view = &layout->inputs[input];
+    jf_host_box box = {0};
     for (int64_t done = 0, taken = 0; done < count; done += taken) {
-        jf_host_box box;
         taken = jf_host_box_at(layout, input, first + done, count - done, &box);
         jf_copy_box(&box, (const char *)(view->origin + (uintptr_t)(displacement + box.offset)),
                     (char *)packed + done * view->element_size);

@@ -133,7 +133,7 @@ static void bind_names(const function *at, const char *operand) {
 
 static void put_value(const function *at, size_t index) {
     const jf_assignment *assignment = &at->snippet->assignments[index];
-    const bool is_cut = assignment->cut_from != JF_TYPE_NONE;
+    const bool is_cut = assignment->member != NULL && assignment->cut_from != JF_TYPE_NONE;
     if (is_cut)
         jf_text_printf(at->source, "jf_%s_to_%s(", jf_type_name(assignment->cut_from),
                        jf_type_name(assignment->member->type));

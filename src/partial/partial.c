@@ -25,8 +25,14 @@ void jf_ranges_free(jf_ranges *ranges) {
     *ranges = (jf_ranges){0};
 }
 
+/* A range is never empty, so it has a subtree. */
+static void *allocate_accs(const jf_partial *partial, const jf_range *range) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI) */
+    return malloc(jf_range_size(partial, range));
+}
+
 static jf_status copy_range(const jf_partial *partial, const jf_range *range, jf_range *copy) {
-    *copy = (jf_range){range->first, range->end, malloc(jf_range_size(partial, range))};
+    *copy = (jf_range){range->first, range->end, allocate_accs(partial, range)};
     if (copy->accs == NULL)
         return jf_out_of_memory();
     memcpy(copy->accs, range->accs, jf_range_size(partial, range));
@@ -113,7 +119,7 @@ static jf_status join(const splice *change, jf_range *joined) {
         return copy_range(change->partial, &change->added, joined);
     joined->first = change->left != NULL ? change->left->first : change->added.first;
     joined->end = change->right != NULL ? change->right->end : change->added.end;
-    if ((joined->accs = malloc(jf_range_size(change->partial, joined))) == NULL)
+    if ((joined->accs = allocate_accs(change->partial, joined)) == NULL)
         return jf_out_of_memory();
     jf_chunker chunker;
     JF_TRY(jf_chunker_open(&chunker, change->task, JF_MOST_SUBTREES));

@@ -194,10 +194,10 @@ static void try_division(const jf_problem *problem, const jf_tuning *tuning, siz
     jf_layout_start(&problem->positions, &cut.positions);
     jf_layout_append(&problem->positions, ~(JF_AXIS(outer_axes) - 1), &cut.positions);
     const int64_t length = outer_axes > 0 ? jf_layout_count(&cut.positions) : problem->cut.length;
-    const double lines = (double)problem->cut.column_count * (double)(problem->cut.length / length);
+    const int64_t lines = problem->cut.column_count * (problem->cut.length / length);
     if (lines > INT32_MAX / 2 && outer_axes > 0)
         return;
-    const jf_box box = {outer_axes, (int64_t)lines, .line_length = length};
+    const jf_box box = {outer_axes, lines, .line_length = length};
     const int64_t longest = outer_axes > 0 ? 4 * length : 2 * length;
     for (int64_t shares = 1;
          shares <= geometry->block_size && (shares == 1 || shares * geometry->loads < longest);

@@ -177,8 +177,10 @@ static void substitute(jf_parser *parser, const jf_macro *macro, const arguments
         jf_words_add(body, word);
         return;
     }
-    const size_t count = given->starts[number + 1] - given->starts[number];
-    const jf_word *argument = count > 0 ? given->words.items + given->starts[number] : &word;
+    const size_t count =
+        given->words.items != NULL ? given->starts[number + 1] - given->starts[number] : 0;
+    const jf_word *argument =
+        given->words.items != NULL ? given->words.items + given->starts[number] : &word;
     if (quotes)
         jf_words_add(body, quoted(parser, argument, count));
     else if (!is_pasted && !starts_paste(*at, macro->end))
