@@ -46,6 +46,9 @@ TEST(every_kernel_compiles_for_three_generations) {
              .map = "max(x, z[1])", .op = "min, argmax", .finish = "sqrt(a.min) / n", .out = "f64"),
         SPEC(.acc = "u32 bins[256]", .map = "r.bins[i % 256] = 1;",
              .combine = "for (int k = 0; k < 256; k++) r.bins[k] = a.bins[k] + b.bins[k];")};
+    const jf_spec *indexed[] = {specs[0], specs[1],
+                                SPEC(.inputs = "f16 x, bool y, f64 z", .where = "y", .map = "x * z",
+                                     .op = "min, argmax, var")};
     const char *const targets[] = {"sm_75", "sm_90", "sm_120"};
     const char *const kernels[] = {"rows",    "rows-strided",    "ragged", "ragged-strided",
                                    "columns", "columns-strided", "seams"};
@@ -53,10 +56,10 @@ TEST(every_kernel_compiles_for_three_generations) {
     for (size_t target = 0; target < COUNT_OF(targets); target++) {
         assert_ok(jf_reducer_compile(reducer_for(specs[0]),
                                      BUILD(.target = targets[target], .kernel = "sort")));
-        for (size_t spec = 0; spec < 3; spec++)
+        for (size_t spec = 0; spec < COUNT_OF(indexed); spec++)
             for (size_t kernel = 0; kernel < 2; kernel++)
                 assert_ok(jf_reducer_compile(
-                    reducer_for(specs[spec]),
+                    reducer_for(indexed[spec]),
                     BUILD(.target = targets[target], .kernel = kernel == 0 ? "short" : "boxes")));
         for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
             for (size_t kernel = 0; kernel < COUNT_OF(kernels); kernel++)

@@ -141,36 +141,34 @@ static void compile_in_no_time(void) {
 }
 
 /* Every fourth is killed at one of the steps of its write. */
-static size_t race(const char *folder) {
+static void race(const char *folder) {
     static const char *const steps[] = {"write", "close", "rename"};
     process racers[12];
     for (size_t k = 0; k < COUNT_OF(racers); k++) {
         set_fault(folder, k % 4 == 0 ? steps[k / 4] : "none", 0);
         racers[k] = start_fold(folder, 1);
     }
-    size_t killed = 0;
     for (size_t k = 0; k < COUNT_OF(racers); k++) {
         const ending ended = finish_program(racers[k]);
-        if (k % 4 == 0 && ended.status == 128 + SIGKILL)
-            killed++;
-        else
+        if (k % 4 != 0 || ended.status != 128 + SIGKILL)
             assert_prints(ended, "10\n");
     }
-    return killed;
 }
 
 TEST(racing_processes_leave_one_sound_entry) {
     const int rounds = device_under_test == ON_CPU ? 20 : 1;
     const char *folder = fresh_path("");
-    size_t killed = 0;
     compile_in_no_time();
     for (int round = 0; round < rounds; round++) {
-        killed += race(folder);
+        race(folder);
         const inventory found = take_inventory(folder);
         assert_int_equal(found.count, 1);
         assert_int_equal(unlink(found.paths[0]), 0);
     }
-    assert_true(killed > 0);
+    /* A racer may find the entry and write nothing, but one that runs alone is sure to. */
+    set_fault(folder, "rename", 0);
+    assert_int_equal(finish_program(start_fold(folder, 1)).status, 128 + SIGKILL);
+    set_fault(folder, "none", 0);
 
     /* What the killed ones left might still be being written, until it is old. */
     const size_t left = list_folder(folder, NULL);

@@ -2,6 +2,8 @@
 #include "fuzz.h"
 
 enum {
+    VERSION_AT = 8,
+    VERSION = 2,
     SIZE_AT = 16,
     HEADER_SIZE = 56,
     MOST_BYTES = 1 << 20
@@ -35,7 +37,8 @@ static jf_partial *new_partial(void) {
     return partial;
 }
 
-/* Bytes that are refused change nothing, and those that are taken come out as they went in. */
+/* Bytes that are refused change nothing, and those that are taken come out as they went in, but
+ * for the version, which is today's. */
 static void import_into(jf_partial *partial, bool is_empty, const char *bytes, size_t size) {
     static exported before;
     float result = 0;
@@ -43,8 +46,13 @@ static void import_into(jf_partial *partial, bool is_empty, const char *bytes, s
     const jf_status status = jf_partial_import(partial, bytes, size);
     if (status != JF_OK)
         MUST_HOLD(status == JF_ERROR_PARTIAL && exports(partial, before.bytes, before.size));
-    else if (is_empty)
-        MUST_HOLD(exports(partial, bytes, size));
+    else if (is_empty) {
+        char *current = copy_of((const uint8_t *)bytes, size);
+        current[VERSION_AT] = VERSION;
+        seal(current, size);
+        MUST_HOLD(exports(partial, current, size));
+        free(current);
+    }
     const jf_status finished =
         jf_partial_finish(partial, JF_ANY_COUNT, NULL, 0, &result, sizeof result);
     MUST_HOLD(finished == JF_OK || finished == JF_ERROR_PARTIAL);
