@@ -71,6 +71,8 @@ JF_EXPORT void jf_cpu_fold_rows(const jf_params *params, const jf_strip_row *row
                                 jf_acc *restrict accs) {
     jf_strip open[7]; /* no call has more than 64 rows */
     int height = 0;
+    if (count < 1)
+        return;
     for (i64 done = 0; done < count;) {
         const bool has_four = done + 4 <= count;
         i64 carries = has_four ? done / 4 : done;
