@@ -8,7 +8,6 @@
 #include "plan/rewrite.h"
 
 enum {
-    SECTOR_BYTES = 32,
     CACHE_LINE_BYTES = 128,
     FAR_BYTES = 1 << 20,
     /* A transposed view may have more scratch than others: this share of the input, and 16 MiB. */
@@ -80,7 +79,7 @@ static stretch stretch_of(const division *cut, int64_t lines, int64_t positions)
     int64_t bytes = (int64_t)cut->tuning->element_size;
     int64_t elements = 1;
     for (size_t k = 0; k < count;) {
-        if (sides[k].step > bytes + SECTOR_BYTES) {
+        if (sides[k].step > bytes + JF_SECTOR_BYTES) {
             k++;
             continue;
         }

@@ -7,6 +7,7 @@
 
 enum {
     JF_WARP_SHIFT = 5,
+    JF_SECTOR_BYTES = 32, /* the least that a GPU reads from memory */
     /* Partials may take this share of the input, and this many bytes more. */
     JF_SCRATCH_DIVISOR = 125,
     JF_FREE_SCRATCH = 768 << 10

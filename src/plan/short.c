@@ -3,7 +3,6 @@
 #include "plan/planner.h"
 
 enum {
-    SECTOR_BYTES = 32,
     /* Up to here, a group's result is as much traffic as its elements if its sector is not shared.
      */
     MOST_BYTES_FOR_A_RESULT = 8,
@@ -18,10 +17,10 @@ static void visit_outputs_closely(const jf_tuning *tuning, jf_layout *groups) {
     const size_t output = tuning->inputs->count;
     size_t place = groups->ndim;
     int64_t open = 1;
-    while (place > 0 && open * (int64_t)tuning->element_size < 4 * SECTOR_BYTES &&
+    while (place > 0 && open * (int64_t)tuning->element_size < 4 * JF_SECTOR_BYTES &&
            open * groups->extents[place - 1] <= MOST_OPEN_SECTORS)
         open *= groups->extents[--place];
-    for (int64_t written = 1; written * (int64_t)tuning->result_size < 4 * SECTOR_BYTES;) {
+    for (int64_t written = 1; written * (int64_t)tuning->result_size < 4 * JF_SECTOR_BYTES;) {
         size_t axis = 0;
         while (axis < groups->ndim && groups->inputs[output].strides[axis] != written)
             axis++;

@@ -18,7 +18,6 @@ enum {
 
 typedef struct work {
     jf_cpu_step step;
-    const jf_problem *problem;
     const jf_bindings *bindings;
     size_t result_size;
 
@@ -32,9 +31,10 @@ typedef struct work {
 /* The first that starts in the window, or after it. */
 static int64_t first_segment(const work *all, int64_t window) {
     int64_t low = 0;
-    for (int64_t high = all->problem->cut.segment_count; low < high;) {
+    for (int64_t high = all->step.problem->cut.segment_count; low < high;) {
         const int64_t middle = low + (high - low) / 2;
-        if ((jf_segment_start(&all->problem->cut, middle) + middle) / all->step.shape.piece_length <
+        if ((jf_segment_start(&all->step.problem->cut, middle) + middle) /
+                all->step.shape.piece_length <
             window)
             low = middle + 1;
         else
@@ -51,7 +51,7 @@ static char *partials_of(const work *all, int64_t strip, int64_t start) {
 
 static void write_sink(const work *all, const jf_strip *strip, int64_t segment, int64_t length,
                        char *accs) {
-    const jf_problem *problem = all->problem;
+    const jf_problem *problem = all->step.problem;
     const size_t acc_size = all->step.acc_size;
     const int64_t output = segment * problem->cut.column_count + strip->output;
     char *sink = all->bindings->sink;
@@ -68,7 +68,7 @@ static void write_sink(const work *all, const jf_strip *strip, int64_t segment, 
 
 static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, int64_t piece,
                        char *scratch) {
-    const jf_problem *problem = all->problem;
+    const jf_problem *problem = all->step.problem;
     const int64_t start = jf_segment_start(&problem->cut, segment);
     const int64_t length = jf_segment_start(&problem->cut, segment + 1) - start;
     const int64_t done = piece * all->step.shape.piece_length;
@@ -87,7 +87,7 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
 
 /* Leaves to the kernel's own loop those from `first` that it can finish, and returns the next. */
 static int64_t fold_short_segments(const work *all, int64_t first, int64_t end) {
-    const jf_problem *problem = all->problem;
+    const jf_problem *problem = all->step.problem;
     const void *inputs[JF_MAX_INPUTS];
     if (problem->cut.column_count > 1 || problem->cut.permutation_size != 0 || !problem->finishes)
         return first;
@@ -107,8 +107,9 @@ static void do_task(const work *all, int64_t task, char *scratch) {
     const int64_t first = first_segment(all, window);
     const int64_t end = first_segment(all, window + 1);
     if (first > 0) {
-        const int64_t its_window = (jf_segment_start(&all->problem->cut, first - 1) + first - 1) /
-                                   all->step.shape.piece_length;
+        const int64_t its_window =
+            (jf_segment_start(&all->step.problem->cut, first - 1) + first - 1) /
+            all->step.shape.piece_length;
         fold_piece(all, &strip, first - 1, window - its_window, scratch);
     }
     for (int64_t segment = first; (segment = fold_short_segments(all, segment, end)) < end;
@@ -129,8 +130,9 @@ static void take_tasks(void *opaque) {
 static void join_long_segments(const work *all) {
     for (int64_t window = 0, first = 0; window < all->step.shape.window_count; window++) {
         const int64_t end = first_segment(all, window + 1);
-        const int64_t start = end > first ? jf_segment_start(&all->problem->cut, end - 1) : 0;
-        const int64_t length = end > first ? jf_segment_start(&all->problem->cut, end) - start : 0;
+        const int64_t start = end > first ? jf_segment_start(&all->step.problem->cut, end - 1) : 0;
+        const int64_t length =
+            end > first ? jf_segment_start(&all->step.problem->cut, end) - start : 0;
         for (int64_t k = 0;
              length > all->step.shape.piece_length && k < all->step.shape.strip_count; k++) {
             const jf_strip strip = jf_strip_at(&all->step, k);
@@ -143,7 +145,7 @@ static void join_long_segments(const work *all) {
 }
 
 static void fold_accumulators(const work *all) {
-    const jf_problem *problem = all->problem;
+    const jf_problem *problem = all->step.problem;
     for (int64_t k = 0; k < all->step.shape.strip_count; k++) {
         const jf_strip strip = jf_strip_at(&all->step, k);
         const size_t acc_size = all->step.acc_size;
@@ -156,7 +158,7 @@ static void fold_accumulators(const work *all) {
 }
 
 static jf_status run_on_threads(work *all, size_t threads) {
-    const size_t slots = jf_source_length(all->problem) > all->step.shape.piece_length
+    const size_t slots = jf_source_length(all->step.problem) > all->step.shape.piece_length
                              ? 2 * (size_t)all->step.shape.window_count
                              : 0;
     const size_t scratches_size = threads * all->step.scratch_size;
@@ -172,7 +174,7 @@ static jf_status run_on_threads(work *all, size_t threads) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    if (all->problem->has_accumulators) {
+    if (all->step.problem->has_accumulators) {
         fold_accumulators(all);
     } else {
         jf_run_on_threads(threads, take_tasks, all);
@@ -194,7 +196,6 @@ jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *
     work all = {.step = {module, &plan->problem,
                          jf_params_for_kernel(kernels->program, bindings->params, &fault, &room),
                          only->arguments.cpu, .acc_size = kernels->tuning.acc_size},
-                .problem = &plan->problem,
                 .bindings = bindings,
                 .result_size = kernels->program->result->size};
     jf_lay_out_scratch(&all.step);
