@@ -260,6 +260,18 @@ typedef struct jf_input {
     jf_type type;
 } jf_input;
 
+/* The array for one field of the result. This struct never grows. */
+typedef struct jf_field_array {
+    /* The output whose indices are all zero. */
+    void *data;
+    /* Bytes from one output to the next along each axis of the outputs' shape: multiples of the
+     * type's size, which keep the outputs apart. NULL means contiguous and row-major. The
+     * components of an array field are adjacent, and are not an axis. */
+    const int64_t *strides;
+    /* Must be the field's own, as jf_reducer_field gives it. */
+    jf_type type;
+} jf_field_array;
+
 /* Which elements are folded together. Each group gives the bits that its elements give as a flat
  * array, in row-major order. The last three cut axis 0 and keep any further axes, as NumPy's
  * reduceat does: the shape (n, f) gives outputs of the shape (groups, f). */
@@ -374,6 +386,11 @@ typedef struct jf_job {
     jf_read_function read;
     jf_write_function write;
     void *user;
+
+    /* Optional, in place of `output`: an array for each field of the result, all in host memory or
+     * all on the device. They may interleave, but overlap neither each other nor what is read. */
+    const jf_field_array *fields;
+    size_t field_count;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 

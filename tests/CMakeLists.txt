@@ -46,7 +46,7 @@ function(add_suite suite)
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
-        shapes upkeep precompile partials streams guest release inference faults range views)
+        shapes upkeep precompile partials streams guest release inference faults range views fields)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)

@@ -3,6 +3,7 @@
 #include "support/draws.h"
 
 #include "api/reducer.h"
+#include "base/numbers.h"
 #include "plan/plan.h"
 
 enum {
@@ -108,6 +109,60 @@ TEST(large_views_take_few_launches_little_scratch_and_few_idle_loads) {
     assert_true(needed > 0 && loads < 1.4 * needed);
 }
 
-SUITE(plans, CASE(only_an_exact_operator_folds_in_the_order_of_memory),
+/* Where a map puts an index in one of its views, as templates/cuda/index.cuh finds it. */
+static uint32_t mapped(const jf_index_map *map, size_t which, uint32_t index) {
+    uint32_t sum = 0;
+    for (int d = 0; d < map->ndim; d++)
+        sum += (d > 0 ? index / map->axes[d].inner_count.value : index) * map->axes[d].steps[which];
+    return sum;
+}
+
+static int compare_sectors(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(uint32_t));
+}
+
+/* The bytes of the sectors that a middling tile of f32 touches, over those that it folds. */
+static double touched_over_needed(const jf_steps *plan) {
+    static uint32_t sectors[1 << 14];
+    const jf_boxes_arguments *tile = &plan->items[0].arguments.boxes;
+    const uint32_t lines = tile->tile_lines.value;
+    const uint32_t length = (uint32_t)JF_MIN((int64_t)tile->window_length, tile->line_length);
+    const uint32_t halo = tile->has_skew ? (1U << tile->piece_shift) - 1 : 0;
+    const uint32_t first = tile->line_count / lines / 2 * lines;
+    size_t count = 0;
+    for (uint32_t line = first; line < first + lines; line++)
+        for (uint32_t column = 0; column < length + halo; column++)
+            sectors[count++] =
+                (mapped(&plan->lines, 0, line) +
+                 mapped(&plan->positions, 0, mapped(&plan->lines, 2, line) + column)) /
+                8;
+    qsort(sectors, count, sizeof *sectors, compare_sectors);
+    size_t distinct = 1;
+    for (size_t k = 1; k < count; k++)
+        distinct += sectors[k] != sectors[k - 1];
+    return 8.0 * (double)distinct / (lines * length);
+}
+
+TEST(tiles_touch_little_more_memory_than_they_fold) {
+    const jf_reducer *reducer = reducer_for(SPEC(.inputs = "f32 x", .op = "sum"));
+    uint64_t seed = 2;
+    double total = 0;
+    int tiles = 0;
+    for (int round = 0; round < 500; round++) {
+        int64_t count = 0;
+        const view drawn = draw_large_view(&seed, &count);
+        const jf_steps *plan = plan_for(reducer, &drawn);
+        if (plan->items[0].variant.kind != JF_KERNEL_BOXES)
+            continue;
+        const double ratio = touched_over_needed(plan);
+        assert_true(ratio >= 1 && ratio < 3);
+        total += ratio;
+        tiles++;
+    }
+    assert_true(tiles > 200 && total < 1.2 * tiles);
+}
+
+SUITE(plans, CASE(tiles_touch_little_more_memory_than_they_fold),
+      CASE(only_an_exact_operator_folds_in_the_order_of_memory),
       CASE(each_kind_of_shape_gets_its_kernel),
       CASE(large_views_take_few_launches_little_scratch_and_few_idle_loads))

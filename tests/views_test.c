@@ -49,6 +49,29 @@ TEST(boxes_of_words) {
     check_views("boxes", (probe){JF_TYPE_U32, .width = 1}, 1);
 }
 
+TEST(boxes_of_a_spec_that_does_not_see_g) {
+    check_views("boxes", (probe){JF_TYPE_U64, .width = 2, .hides_g = true}, 8);
+}
+
+/* Rows of any whole number of vectors, and columns with a weight for each row. */
+TEST(packed_and_aligned_views_are_loaded_in_vectors) {
+    const int64_t lengths[] = {24, 40, 96, 168, 768, 2056, 8200};
+    const probe spec = {JF_TYPE_U16, .has_y = true, .width = 1};
+    for (uint64_t axis = 0; axis < 2; axis++) {
+        const char *kernel = axis == 0 ? "columns" : "boxes";
+        set_variable("JITFOLD_PREFER", kernel);
+        use_context(NULL);
+        for (size_t k = 0; k < COUNT_OF(lengths); k++) {
+            grouped_job job = {
+                2, {37, lengths[k]}, .grouping = JF_GROUPING_AXES, .axes = JF_AXIS(axis)};
+            pack_inputs(&job);
+            job.inputs[1].strides[1 - axis] = 0;
+            const char *planned = check_grouped(reducer_for_probe(&spec), &spec, &job, k);
+            assert_string_equal(planned, device_under_test == ON_CPU ? "tiles" : kernel);
+        }
+    }
+}
+
 TEST(boxes_of_two_inputs_with_holes) {
     check_views("boxes", (probe){JF_TYPE_U16, .has_y = true, .width = 3, .has_where = true}, 2);
 }
@@ -108,6 +131,7 @@ TEST(a_column_major_file_is_read_about_once) {
 }
 
 SUITE(views, CASE(transposed_host_data_in_bands), CASE(a_column_major_file_is_read_about_once),
-      CASE(boxes_of_words), CASE(boxes_of_two_inputs_with_holes), CASE(boxes_of_an_array_input),
-      CASE(short_groups_of_words), CASE(short_groups_of_two_inputs),
+      CASE(boxes_of_words), CASE(boxes_of_a_spec_that_does_not_see_g),
+      CASE(packed_and_aligned_views_are_loaded_in_vectors), CASE(boxes_of_two_inputs_with_holes),
+      CASE(boxes_of_an_array_input), CASE(short_groups_of_words), CASE(short_groups_of_two_inputs),
       CASE(the_general_kernels_alone))

@@ -1,114 +1,169 @@
 #include "api/overlaps.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/fields.h"
 #include "base/numbers.h"
 
-/* Only an input whose own elements interleave in many ways needs more, and it gets the benefit of
- * the doubt. */
 enum {
-    MOST_TRIES = 4096
+    /* Only arrays that interleave in many ways need more, and they get the benefit of the doubt. */
+    MOST_TRIES = 4096,
+    MOST_AXES = 2 * JF_MAX_DIMS
 };
 
-typedef struct written {
-    const char *name;
-    uintptr_t begin;
-    int64_t size;
-} written;
-
-/* An input with its strides made positive and sorted, the longest first. */
+/* An array with its strides made positive and sorted, the longest first. */
 typedef struct grid {
+    uintptr_t lowest;
+    int64_t element_size, reach;
     size_t ndim;
-    int64_t strides[JF_MAX_DIMS], extents[JF_MAX_DIMS];
-    int64_t reaches[JF_MAX_DIMS + 1]; /* bytes that the axes from each on cover */
-    int tries;
+    int64_t strides[MOST_AXES], extents[MOST_AXES];
 } grid;
 
-/* Whether an element has a byte from `begin` up to `end`, which count from the lowest element's. */
-static bool has_byte_in(grid *input, size_t axis, int64_t begin, int64_t end) {
-    if (end <= 0 || begin >= input->reaches[axis] || input->tries++ > MOST_TRIES)
+/* Two axes of one stride reach the same places as one that is longer. */
+static void add_axis(grid *array, int64_t stride, int64_t extent) {
+    size_t place = 0;
+    while (place < array->ndim && array->strides[place] > stride)
+        place++;
+    array->reach += stride * (extent - 1);
+    if (place < array->ndim && array->strides[place] == stride) {
+        array->extents[place] += extent - 1;
+        return;
+    }
+    for (size_t axis = array->ndim++; axis > place; axis--) {
+        array->strides[axis] = array->strides[axis - 1];
+        array->extents[axis] = array->extents[axis - 1];
+    }
+    array->strides[place] = stride;
+    array->extents[place] = extent;
+}
+
+static grid grid_of_bytes(const void *address, int64_t size) {
+    const int64_t own = address != NULL ? size : 0;
+    return (grid){(uintptr_t)address, own, .reach = own};
+}
+
+static grid grid_of_view(const jf_layout *layout, const jf_view *view) {
+    grid array = {view->origin, view->element_size, .reach = view->element_size};
+    for (size_t axis = 0; axis < layout->ndim; axis++) {
+        if (layout->extents[axis] == 1 || view->strides[axis] == 0)
+            continue;
+        array.lowest += (uintptr_t)(JF_MIN(view->strides[axis], 0) * (layout->extents[axis] - 1));
+        add_axis(&array, llabs(view->strides[axis]), layout->extents[axis]);
+    }
+    return array;
+}
+
+/* Whether the axes from `axis` on, which cover `reach` bytes, give an element a byte at `place`. */
+static bool has_byte_at(const grid *array, size_t axis, int64_t reach, int64_t place, int *tries) {
+    if (place < 0 || place >= reach || (*tries)++ > MOST_TRIES)
         return false;
-    if (axis == input->ndim)
+    if (axis == array->ndim)
         return true;
-    const int64_t stride = input->strides[axis];
-    const int64_t last = JF_MIN((end - 1) / stride, input->extents[axis] - 1);
-    for (int64_t k = JF_MAX((begin - input->reaches[axis + 1]) / stride, 0);
-         k <= last && input->tries <= MOST_TRIES; k++)
-        if (has_byte_in(input, axis + 1, begin - k * stride, end - k * stride))
+    const int64_t stride = array->strides[axis];
+    const int64_t inner = reach - stride * (array->extents[axis] - 1);
+    const int64_t last = JF_MIN(place / stride, array->extents[axis] - 1);
+    for (int64_t k = JF_MAX((place - inner) / stride, 0); k <= last && *tries <= MOST_TRIES; k++)
+        if (has_byte_at(array, axis + 1, inner, place - k * stride, tries))
             return true;
     return false;
 }
 
-/* An output may lie in the gaps of a strided input, as a last column does beside the others. */
-static bool overlaps_input(const jf_layout *layout, const jf_view *view, written bytes) {
-    grid input = {0};
-    uintptr_t lowest = view->origin;
-    for (size_t axis = 0; axis < layout->ndim; axis++) {
-        if (layout->extents[axis] == 1 || view->strides[axis] == 0)
-            continue;
-        const int64_t stride = llabs(view->strides[axis]);
-        lowest += (uintptr_t)(JF_MIN(view->strides[axis], 0) * (layout->extents[axis] - 1));
-        size_t place = input.ndim++;
-        for (; place > 0 && input.strides[place - 1] < stride; place--) {
-            input.strides[place] = input.strides[place - 1];
-            input.extents[place] = input.extents[place - 1];
-        }
-        input.strides[place] = stride;
-        input.extents[place] = layout->extents[axis];
-    }
-    input.reaches[input.ndim] = view->element_size;
-    for (size_t axis = input.ndim; axis-- > 0;)
-        if (__builtin_add_overflow(input.reaches[axis + 1],
-                                   input.strides[axis] * (input.extents[axis] - 1),
-                                   &input.reaches[axis]))
-            return false;
-    const int64_t begin = (int64_t)(bytes.begin - lowest);
-    return begin < JF_MOST_ELEMENTS && has_byte_in(&input, 0, begin, begin + bytes.size);
+/* One array may lie in the gaps of another, as a last column does beside the others. Read
+ * backwards, b is the same grid. So they share a byte if a step within a and one within b lead from
+ * a's first byte to b's last, and all such pairs of steps make a grid with the axes of both. */
+static bool overlap(const grid *a, const grid *b) {
+    const uintptr_t place = b->lowest + (uintptr_t)b->reach - 1 - a->lowest;
+    if (a->reach == 0 || b->reach == 0 || a->reach > INT64_MAX - b->reach ||
+        place >= (uintptr_t)(a->reach + b->reach - 1))
+        return false;
+    grid both = *a;
+    int tries = 0;
+    both.reach += b->element_size - 1;
+    for (size_t axis = 0; axis < b->ndim; axis++)
+        add_axis(&both, b->strides[axis], b->extents[axis]);
+    return has_byte_at(&both, 0, both.reach, (int64_t)place, &tries);
 }
 
-static bool overlaps(written bytes, const void *address, int64_t size) {
-    return address != NULL && size > 0 &&
-           ((uintptr_t)address - bytes.begin < (uintptr_t)bytes.size ||
-            bytes.begin - (uintptr_t)address < (uintptr_t)size);
+static bool overlaps_bytes(const grid *array, const void *address, int64_t size) {
+    const grid bytes = grid_of_bytes(address, size);
+    return overlap(array, &bytes);
 }
 
 static jf_status check_written(const jf_program *program, const jf_request *request,
-                               written bytes) {
+                               const char *name, const grid *written) {
     const jf_layout *layout = &request->layout;
     const jf_cut *cut = &request->task.problem.cut;
-    if (bytes.begin == 0 || bytes.size == 0)
-        return JF_OK;
-    for (size_t k = 0; k < layout->input_count && cut->length > 0 && cut->column_count > 0; k++)
-        if (request->task.input_sites[k] != JF_SITE_CALLBACK &&
-            overlaps_input(layout, &layout->inputs[k], bytes))
+    for (size_t k = 0; k < layout->input_count && cut->length > 0 && cut->column_count > 0; k++) {
+        const grid input = grid_of_view(layout, &layout->inputs[k]);
+        if (request->task.input_sites[k] != JF_SITE_CALLBACK && overlap(written, &input))
             return jf_refuse_argument("%s overlaps input '%s', which the job still has to read",
-                                      bytes.name, program->inputs.members[k].name);
-    if (overlaps(bytes, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
-        return jf_refuse_argument("%s overlaps the offsets, which the job still has to read",
-                                  bytes.name);
+                                      name, program->inputs.members[k].name);
+    }
+    if (overlaps_bytes(written, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
+        return jf_refuse_argument("%s overlaps the offsets, which the job still has to read", name);
     for (size_t k = 0; k < program->params.count; k++) {
         const jf_member *param = &program->params.members[k];
         const void *address = NULL;
         if (param->is_pointer)
             memcpy((void *)&address, (const char *)request->params + param->offset, sizeof address);
-        if (overlaps(bytes, address, (int64_t)jf_type_size(param->type)))
-            return jf_refuse_argument("%s overlaps what param '%s' points to", bytes.name,
-                                      param->name);
+        if (overlaps_bytes(written, address, (int64_t)jf_type_size(param->type)))
+            return jf_refuse_argument("%s overlaps what param '%s' points to", name, param->name);
     }
     return JF_OK;
 }
 
+static jf_status check_output(const jf_program *program, const jf_request *request,
+                              const char *name, const grid *output, const grid *workspace) {
+    JF_TRY(check_written(program, request, name, output));
+    return overlap(output, workspace) ? jf_refuse_argument("%s overlaps the workspace", name)
+                                      : JF_OK;
+}
+
+/* Each axis must step past all that those with shorter strides cover. */
+static bool keeps_elements_apart(const grid *array, int64_t count) {
+    int64_t reach = array->element_size;
+    for (size_t axis = array->ndim; axis-- > 0; count /= array->extents[axis]) {
+        if (array->strides[axis] < reach)
+            return false;
+        reach += array->strides[axis] * (array->extents[axis] - 1);
+    }
+    return count == 1;
+}
+
+static grid grid_of_field(const jf_program *program, const jf_request *request, size_t field) {
+    const jf_layout layout = jf_layout_of_field(program, request, field);
+    return grid_of_view(&layout, &layout.inputs[0]);
+}
+
+static jf_status check_field(const jf_program *program, const jf_request *request, size_t field,
+                             const grid *workspace) {
+    const jf_member *fields = program->result->members;
+    const grid own = grid_of_field(program, request, field);
+    char name[JF_MESSAGE_CAPACITY];
+    snprintf(name, sizeof name, "field '%s'", fields[field].name);
+    if (!keeps_elements_apart(&own, jf_output_count(&request->task.problem)))
+        return jf_refuse_argument("the strides of %s don't keep its outputs apart", name);
+    for (size_t k = 0; k < field; k++) {
+        const grid other = grid_of_field(program, request, k);
+        if (overlap(&own, &other))
+            return jf_refuse_argument("%s overlaps field '%s'", name, fields[k].name);
+    }
+    return check_output(program, request, name, &own, workspace);
+}
+
 jf_status jf_check_overlaps(const jf_program *program, const jf_request *request) {
     const jf_bindings *bindings = &request->task.bindings;
-    const written workspace = {"the workspace", (uintptr_t)bindings->workspace,
-                               (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS)};
-    const written output = {"the output", (uintptr_t)bindings->sink,
-                            bindings->sink != NULL ? jf_output_count(&request->task.problem) *
-                                                         (int64_t)program->result->size
-                                                   : 0};
-    JF_TRY(check_written(program, request, output));
-    if (output.size > 0 && overlaps(output, bindings->workspace, workspace.size))
-        return jf_refuse_argument("the output overlaps the workspace");
-    return check_written(program, request, workspace);
+    const int64_t outputs = jf_output_count(&request->task.problem);
+    const grid workspace = grid_of_bytes(
+        bindings->workspace, (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS));
+    if (bindings->sink != NULL) {
+        const grid output = grid_of_bytes(bindings->sink, outputs * (int64_t)program->result->size);
+        JF_TRY(check_output(program, request, "the output", &output, &workspace));
+    }
+    for (size_t k = 0; outputs > 0 && k < request->job.field_count; k++)
+        JF_TRY(check_field(program, request, k, &workspace));
+    return workspace.reach > 0 ? check_written(program, request, "the workspace", &workspace)
+                               : JF_OK;
 }

@@ -69,7 +69,7 @@ static jf_status check_feed(const jf_request *request, int64_t first) {
         return jf_refuse_argument("a partial keeps the fixed order, so its job can't be atomic");
     if (job->params != NULL)
         return jf_refuse_argument("a partial takes its params in jf_partial_create, not in a job");
-    if (job->init != NULL || job->output != NULL || job->write != NULL)
+    if (job->init != NULL || job->output != NULL || job->write != NULL || job->fields != NULL)
         return jf_refuse_argument(
             "a partial takes its init and output in jf_partial_finish, not in a job");
     if (first < 0 || first > JF_MOST_ELEMENTS - request->task.problem.cut.length)

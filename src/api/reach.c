@@ -42,7 +42,7 @@ jf_status jf_locate(jf_device *device, jf_reach bytes, jf_region *region) {
     return JF_OK;
 }
 
-jf_status jf_measure_input(const jf_layout *layout, size_t input, jf_reach *bytes) {
+jf_status jf_measure_view(const jf_layout *layout, size_t input, jf_reach *bytes) {
     const jf_view *view = &layout->inputs[input];
     bytes->address = (const void *)view->origin;
     bytes->above = view->element_size;
@@ -51,8 +51,9 @@ jf_status jf_measure_input(const jf_layout *layout, size_t input, jf_reach *byte
         if (__builtin_mul_overflow(view->strides[axis], layout->extents[axis] - 1, &reach) ||
             (reach < 0 ? __builtin_sub_overflow(bytes->below, reach, &bytes->below)
                        : __builtin_add_overflow(bytes->above, reach, &bytes->above)) ||
-            bytes->below > JF_MOST_ELEMENTS || bytes->above > JF_MOST_ELEMENTS)
-            return jf_refuse_argument("input '%s' would span more than 2^62 bytes", bytes->name);
+            bytes->below > JF_MOST_ELEMENTS || bytes->above > JF_MOST_ELEMENTS - bytes->below)
+            return jf_refuse_argument("%s'%s' would span more than 2^62 bytes", bytes->what,
+                                      bytes->name);
     }
     return JF_OK;
 }

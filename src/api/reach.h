@@ -10,8 +10,8 @@ typedef struct jf_reach {
     int64_t below, above;
 } jf_reach;
 
-/* Fills in the address and the reach of an input that has elements. */
-jf_status jf_measure_input(const jf_layout *layout, size_t input, jf_reach *bytes);
+/* Fills in the address and the reach of a view that has elements. */
+jf_status jf_measure_view(const jf_layout *layout, size_t input, jf_reach *bytes);
 
 /* Refuses bytes that are NULL, out of the GPU's reach on another, or known to overrun its
  * allocation. */

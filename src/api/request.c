@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/fields.h"
 #include "api/grouping.h"
 #include "api/overlaps.h"
 #include "api/reach.h"
@@ -170,7 +171,7 @@ jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request)
         request->task.problem.cut.length > 0 && request->task.problem.cut.column_count > 0;
     for (size_t input = 0; has_elements && input < program->inputs.count; input++) {
         jf_reach bytes = {.what = "input ", .name = program->inputs.members[input].name};
-        JF_TRY(jf_measure_input(&request->layout, input, &bytes));
+        JF_TRY(jf_measure_view(&request->layout, input, &bytes));
         JF_TRY(find_site(reducer->context->device, &request->job, bytes,
                          &request->task.input_sites[input]));
     }
@@ -335,7 +336,9 @@ jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(read_offsets(reducer->context, request));
     const jf_job *job = &request->job;
     JF_TRY(jf_read_params(reducer, job->params, job->params_size, request->params));
-    JF_TRY(jf_read_output(&request->task, job->output, job->output_size));
+    JF_TRY(job->fields != NULL || job->field_count != 0
+               ? jf_read_fields(&reducer->program, request)
+               : jf_read_output(&request->task, job->output, job->output_size));
     JF_TRY(jf_read_init(&request->task, job->init, job->init_size, request->init));
     JF_TRY(read_workspace(reducer->context->device, request));
     return jf_check_overlaps(&reducer->program, request);

@@ -10,6 +10,7 @@ typedef struct jf_request {
     jf_job job;
     jf_layout layout; /* as the job gives it */
     jf_task task;
+    jf_fields fields;
     max_align_t params[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
     max_align_t init[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
 } jf_request;

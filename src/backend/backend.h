@@ -3,6 +3,7 @@
 #ifndef JF_BACKEND_BACKEND_H
 #define JF_BACKEND_BACKEND_H
 
+#include "backend/fields.h"
 #include "backend/staging.h"
 #include "kernel/store.h"
 #include "plan/plan.h"
@@ -17,6 +18,7 @@ typedef struct jf_bindings {
     const void *accumulators; /* on the device, if the problem has any */
     void *sink;               /* may be their first row */
     bool sink_is_on_host;
+    const jf_fields *fields; /* on a GPU, and takes the results in place of the sink; or NULL */
 
     /* A run that waits fails if its data was at fault; one with its sink on the host must wait.
      * Any other on a GPU reports to `fault`, in pinned memory, or else to its stream. */

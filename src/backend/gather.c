@@ -8,14 +8,17 @@
 /* A transposing copy reads this many stretches at once: no more than a cache's set holds, since
  * with a stride of 2^k they all fall into one. */
 enum {
-    STREAMS = 8
+    STREAMS = 8,
+    LINE_BYTES = 64,
+    VECTOR_BYTES = 16
 };
 
-static inline void copy_each(char *to, const char *from, int64_t stride, const int64_t *indices,
-                             int64_t count, int64_t size) {
+static inline void copy_each(char *to, int64_t to_stride, const char *from, int64_t stride,
+                             const int64_t *indices, int64_t count, int64_t size) {
 #pragma GCC unroll 4
     for (int64_t k = 0; k < count; k++)
-        memcpy(to + k * size, from + (indices != NULL ? indices[k] : k) * stride, (size_t)size);
+        memcpy(to + k * to_stride, from + (indices != NULL ? indices[k] : k) * stride,
+               (size_t)size);
 }
 
 /* A constant size lets the compiler turn each memcpy into one move. */
@@ -28,7 +31,12 @@ static inline void copy_each(char *to, const char *from, int64_t stride, const i
 
 void jf_copy_chosen(char *to, const char *from, int64_t stride, const int64_t *indices,
                     int64_t count, int64_t size) {
-    WITH_CONSTANT_SIZE(copy_each, size, to, from, stride, indices, count);
+    WITH_CONSTANT_SIZE(copy_each, size, to, size, from, stride, indices, count);
+}
+
+void jf_copy_strided(char *to, int64_t to_stride, const char *from, int64_t stride, int64_t count,
+                     int64_t size) {
+    WITH_CONSTANT_SIZE(copy_each, size, to, to_stride, from, stride, NULL, count);
 }
 
 void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int64_t size) {
@@ -39,20 +47,14 @@ void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int6
         for (int64_t done = 1; done < count; done *= 2)
             memcpy(to + done * size, to, (size_t)(JF_MIN(done, count - done) * size));
     } else {
-        WITH_CONSTANT_SIZE(copy_each, size, to, from, stride, NULL, count);
+        jf_copy_strided(to, size, from, stride, count, size);
     }
 }
 
 /* ---- Boxes ---- */
 
-/* The last axis of a box, and the other one that is nearest in memory. Strides are in bytes. */
-typedef struct plane {
-    int64_t rows, row_stride, packed_row_stride;
-    int64_t columns, column_stride;
-} plane;
-
 static inline __attribute__((always_inline)) void copy_in_stripes(char *to, const char *from,
-                                                                  plane of, int64_t size) {
+                                                                  jf_plane of, int64_t size) {
     int64_t done = 0;
     for (; done + STREAMS <= of.columns; done += STREAMS)
         for (int64_t row = 0; row < of.rows; row++)
@@ -67,7 +69,61 @@ static inline __attribute__((always_inline)) void copy_in_stripes(char *to, cons
                    from + row * of.row_stride + done * of.column_stride, (size_t)size);
 }
 
-static void copy_plane(char *to, const char *from, plane of, int64_t size) {
+#if defined(__clang__) || __GNUC__ >= 12
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (words){__VA_ARGS__})
+#endif
+typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+
+/* Of 4 x 4 elements of 4 bytes, or 2 x 2 of 8, into rows that are a cache line apart. */
+static inline void transpose_vectors(char *to, const char *from, int64_t stride, int64_t size) {
+    words a = *(const words *)from;
+    words b = *(const words *)(from + stride);
+    if (size == sizeof(uint32_t)) {
+        const words c = *(const words *)(from + 2 * stride);
+        const words d = *(const words *)(from + 3 * stride);
+        const words high[] = {SHUFFLE(a, b, 2, 6, 3, 7), SHUFFLE(c, d, 2, 6, 3, 7)};
+        *(words *)(to + 2 * LINE_BYTES) = SHUFFLE(high[0], high[1], 0, 1, 4, 5);
+        *(words *)(to + 3 * LINE_BYTES) = SHUFFLE(high[0], high[1], 2, 3, 6, 7);
+        a = SHUFFLE(a, b, 0, 4, 1, 5);
+        b = SHUFFLE(c, d, 0, 4, 1, 5);
+    }
+    *(words *)to = SHUFFLE(a, b, 0, 1, 4, 5);
+    *(words *)(to + LINE_BYTES) = SHUFFLE(a, b, 2, 3, 6, 7);
+}
+
+/* A square is a cache line each way. It passes through a buffer, so that each line is read or
+ * written at one time, even where they all fall into one set of the cache. The last squares overlap
+ * those before. */
+static inline __attribute__((always_inline)) void copy_in_squares(char *to, const char *from,
+                                                                  jf_plane of, int64_t size) {
+    const int64_t side = LINE_BYTES / size;
+    for (int64_t done = 0; done < of.columns; done += side) {
+        const int64_t column = JF_MIN(done, of.columns - side);
+        for (int64_t next = 0; next < of.rows; next += side) {
+            const int64_t row = JF_MIN(next, of.rows - side);
+            char square[LINE_BYTES * LINE_BYTES / sizeof(uint32_t)];
+            for (int64_t k = 0; k < side; k += VECTOR_BYTES / size)
+#pragma GCC unroll 4
+                for (int64_t at = 0; at < LINE_BYTES; at += VECTOR_BYTES)
+                    transpose_vectors(square + at * side + k * size,
+                                      from + (column + k) * of.column_stride + row * size + at,
+                                      of.column_stride, size);
+#pragma GCC unroll 4
+            for (int64_t k = 0; k < side; k++)
+                memcpy(to + (row + k) * of.packed_row_stride + column * size,
+                       square + k * LINE_BYTES, LINE_BYTES);
+        }
+    }
+}
+
+void jf_copy_plane(char *to, const char *from, jf_plane of, int64_t size) {
+    if ((size == 4 || size == 8) && of.row_stride == size &&
+        JF_MIN(of.rows, of.columns) * size >= LINE_BYTES) {
+        size == 4 ? copy_in_squares(to, from, of, 4) : copy_in_squares(to, from, of, 8);
+        return;
+    }
     if (of.rows > 1 && (of.columns < STREAMS || llabs(of.row_stride) < llabs(of.column_stride))) {
         WITH_CONSTANT_SIZE(copy_in_stripes, size, to, from, of);
         return;
@@ -82,9 +138,9 @@ static void copy_planes(const jf_host_box *box, size_t axis, size_t row_axis, co
                         char *to) {
     const size_t last = box->ndim - 1;
     if (axis == last) {
-        const plane of = {row_axis < last ? box->extents[row_axis] : 1, box->strides[row_axis],
-                          box->packed_strides[row_axis], box->extents[last], box->strides[last]};
-        copy_plane(to, from, of, box->element_size);
+        const jf_plane of = {row_axis < last ? box->extents[row_axis] : 1, box->strides[row_axis],
+                             box->packed_strides[row_axis], box->extents[last], box->strides[last]};
+        jf_copy_plane(to, from, of, box->element_size);
         return;
     }
     for (int64_t k = 0; k < (axis == row_axis ? 1 : box->extents[axis]); k++)

@@ -12,6 +12,19 @@ void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int6
 void jf_copy_chosen(char *to, const char *from, int64_t stride, const int64_t *indices,
                     int64_t count, int64_t size);
 
+/* The same with a stride on both sides. */
+void jf_copy_strided(char *to, int64_t to_stride, const char *from, int64_t stride, int64_t count,
+                     int64_t size);
+
+/* Rows of elements, which a copy packs. Strides are in bytes. */
+typedef struct jf_plane {
+    int64_t rows, row_stride, packed_row_stride;
+    int64_t columns, column_stride;
+} jf_plane;
+
+/* In an order that uses each cache line while it is there. */
+void jf_copy_plane(char *to, const char *from, jf_plane of, int64_t size);
+
 /* Part of one input, and where it goes in a packed copy. All is in bytes, but the extents. */
 typedef struct jf_host_box {
     size_t ndim;
@@ -25,7 +38,7 @@ typedef struct jf_host_box {
 int64_t jf_host_box_at(const jf_layout *layout, size_t input, int64_t first, int64_t most,
                        jf_host_box *box);
 
-/* From its first element, in an order that uses each cache line while it is there. */
+/* From its first element, plane by plane. */
 void jf_copy_box(const jf_host_box *box, const char *from, char *to);
 
 #endif

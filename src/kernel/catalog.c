@@ -25,7 +25,8 @@ enum {
 
 const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_TILES] = {"tiles",
-                         {"prelude/cut.h", "cpu/transpose.h", "cpu/tiles.c", "cpu/strips.c"},
+                         {"prelude/cut.h", "cpu/steps.h", "cpu/transpose.h", "cpu/batches.c",
+                          "cpu/lanes.c", "cpu/tiles.c", "cpu/strips.c"},
                          JF_KERNEL_TILES,
                          .groupings = FOR_ALL | FOR_RUNS | FOR_KEYS,
                          .is_for_cpu = true},

@@ -21,7 +21,7 @@ typedef enum jf_kernel_kind {
 
 typedef struct jf_kernel_entry {
     const char *name;
-    const char *templates[5]; /* after those that all kernels of a spec share; NULL ends them */
+    const char *templates[8]; /* after those that all kernels of a spec share; NULL ends them */
     jf_kernel_kind family;    /* the first of the kernels that are made of the same templates */
     unsigned groupings;       /* a bit for each jf_grouping whose jobs can need it */
     bool is_for_cpu;

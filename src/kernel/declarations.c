@@ -152,6 +152,18 @@ static void put_leaf_list(jf_text *source, const jf_program *program) {
     jf_text_put(source, "\n");
 }
 
+static void put_field_list(jf_text *source, const jf_record *result) {
+    jf_text_put(source, "#define JF_EACH_FIELD(JF_X)");
+    for (size_t k = 0; k < result->count; k++) {
+        const jf_member *field = &result->members[k];
+        jf_text_printf(source, " JF_X(%zu, %s, %zu, ", k, jf_type_name(field->type),
+                       jf_member_components(field));
+        put_path(source, result, field);
+        jf_text_put(source, ")");
+    }
+    jf_text_put(source, "\n");
+}
+
 static void put_gap_list(jf_text *source, const jf_record *result) {
     jf_text_put(source, "#define JF_EACH_GAP(JF_X)");
     for (size_t k = 0; k < result->count; k++) {
@@ -171,5 +183,6 @@ void jf_put_declarations(jf_text *source, const jf_program *program, bool is_wid
     put_output_list(source, program);
     if (!is_wide)
         put_leaf_list(source, program);
+    put_field_list(source, program->result);
     put_gap_list(source, program->result);
 }

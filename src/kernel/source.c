@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "kernel/declarations.h"
 #include "kernel/functions.h"
+#include "spec/traits.h"
 
 /* What every GPU kernel of a spec starts with. */
 static const char *const COMMON_CUDA_TEMPLATES[] = {"prelude/cut.h",
@@ -47,8 +48,8 @@ static bool is_plain_sum(const jf_program *program) {
             (op->is_builtin && has_tokens(&op->combine.tokens, wrapping, JF_COUNT_OF(wrapping))));
 }
 
-static void put_rows_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
-    const jf_geometry *geometry = &tuning->of[JF_KERNEL_ROWS];
+static void put_rows_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
+                              const jf_geometry *geometry) {
     put_setting(source, "LANE_DEPTH",
                 tuning->is_unrolled
                     ? JF_MAX(jf_log2((uint64_t)geometry->vector * (uint64_t)geometry->loads), 1)
@@ -68,6 +69,8 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     const jf_geometry *geometry = &tuning->of[variant.kind];
     const jf_kernel_kind family = kernel->family;
     put_setting(source, "BLOCK_SIZE", variant.block_size);
+    put_setting(source, "TAKES_FIELDS", jf_takes_fields(program));
+    put_setting(source, "FIELD_COUNT", (int)program->result->count);
     put_setting(source, "STRIDED", kernel->is_strided);
     put_setting(source, "LOADS_SHARE_LINES", family == JF_KERNEL_COLUMNS);
     put_setting(source, "TAKES_PERMUTATION", kernel->takes_permutation);
@@ -75,7 +78,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "LOADS", geometry->loads);
     put_setting(source, "SPAN_DEPTH", geometry->span_depth);
     if (family == JF_KERNEL_ROWS)
-        put_rows_settings(source, program, tuning);
+        put_rows_settings(source, program, tuning, geometry);
     else if (family == JF_KERNEL_RAGGED)
         put_ragged_settings(source, tuning);
     else if (family == JF_KERNEL_BOXES)
@@ -114,6 +117,8 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     if (is_cuda) {
         put_cuda_settings(source, program, &tuning, variant);
     } else {
+        put_setting(source, "EXACT", tuning.is_exact);
+        put_setting(source, "FINDS_EXTREME", jf_program_finds_extreme(program));
         put_setting(source, "TILE_LENGTH", tuning.cpu_tile_length);
         put_setting(source, "STRIP_WIDTH", tuning.cpu_strip_width);
     }

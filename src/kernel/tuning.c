@@ -10,6 +10,7 @@ enum {
     /* More than this and loads in flight crowd the accumulators out of the registers. */
     MOST_LOADED_BYTES = 128,
     MOST_LOADS = 10,
+    LONGEST_ROOMY_LANE = 64,
     INDEXED_REGISTERS = 32,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
@@ -38,6 +39,7 @@ static const struct entry {
     size_t largest_acc;
     struct {
         int least_vector, loads, block_size, waves, span_depth;
+        int room; /* 2 where the operator, and not memory, takes the time */
     } rows;
     struct {
         int loads, strided_loads, block_size, span_depth;
@@ -46,24 +48,25 @@ static const struct entry {
         int block_size, resident_threads;
     } ragged;
 } table[] = {
-    {8, {1, 4, 512, 1024, 20}, {4, 8, 256, 12}, {256, 1536}},
-    {16, {1, 8, 512, 256, 12}, {4, 8, 256, 12}, {256, 1536}},
-    {32, {8, 8, 256, 256, 12}, {4, 8, 256, 12}, {256, 0}},
-    {WIDEST_NARROW, {8, 8, 128, 256, 12}, {4, 8, 256, 12}, {256, 0}},
-    {SIZE_MAX, {1, 1, 128, 2, 6}, {1, 1, 128, 9}, {128, 0}},
+    {8, {1, 4, 512, 1024, 20, 1}, {4, 8, 256, 12}, {256, 1536}},
+    {16, {1, 8, 512, 256, 12, 1}, {4, 8, 256, 12}, {256, 1536}},
+    {24, {8, 8, 256, 256, 12, 1}, {4, 8, 256, 12}, {256, 0}},
+    {64, {16, 8, 128, 256, 12, 2}, {4, 8, 256, 12}, {256, 0}},
+    {WIDEST_NARROW, {8, 8, 128, 256, 12, 1}, {4, 8, 256, 12}, {256, 0}},
+    {SIZE_MAX, {1, 1, 128, 2, 6, 1}, {1, 1, 128, 9}, {128, 0}},
 };
 
 static int power_within(size_t room, size_t each) {
     return (int)jf_power_of_two_at_most((int64_t)(room / JF_MAX(each, 1)));
 }
 
-/* Halves the loads until they and their code are small enough. */
-static jf_geometry fit_loads(const jf_tuning *tuning, jf_geometry wanted) {
+/* Halves the loads until they and their code are within `room` times their usual limits. */
+static jf_geometry fit_loads(const jf_tuning *tuning, jf_geometry wanted, size_t room) {
     const size_t vector = (size_t)wanted.vector;
     wanted.loads =
-        JF_MIN(wanted.loads, power_within(MOST_LOADED_BYTES, vector * tuning->element_size));
+        JF_MIN(wanted.loads, power_within(room * MOST_LOADED_BYTES, vector * tuning->element_size));
     wanted.loads =
-        JF_MIN(wanted.loads, power_within(MOST_UNROLLED_BYTES, vector * tuning->acc_size));
+        JF_MIN(wanted.loads, power_within(room * MOST_UNROLLED_BYTES, vector * tuning->acc_size));
     return wanted;
 }
 
@@ -86,15 +89,25 @@ static int choose_share(const jf_tuning *tuning) {
                   power_within(MOST_UNROLLED_BYTES / 2, tuning->acc_size));
 }
 
+/* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has fewer.
+ */
+static jf_geometry shape_rows(const jf_tuning *tuning, const struct entry *entry, int vector,
+                              int doublings) {
+    const size_t room = (size_t)entry->rows.room;
+    for (int doubled = 0; doubled < doublings && vector < entry->rows.least_vector &&
+                          4 * (size_t)vector * tuning->element_size <= room * MOST_LOADED_BYTES;
+         doubled++)
+        vector *= 2;
+    const int loads =
+        room > 1 ? JF_MIN(entry->rows.loads, LONGEST_ROOMY_LANE / vector) : entry->rows.loads;
+    return fit_loads(
+        tuning, (jf_geometry){vector, loads, entry->rows.span_depth, entry->rows.block_size}, room);
+}
+
 static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vector) {
     jf_geometry *of = tuning->of;
-    /* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has
-     * fewer. */
-    const bool doubles = vector < entry->rows.least_vector &&
-                         4 * (size_t)vector * tuning->element_size <= MOST_LOADED_BYTES;
-    of[JF_KERNEL_ROWS] = of[JF_KERNEL_ROWS_STRIDED] =
-        fit_loads(tuning, (jf_geometry){doubles ? 2 * vector : vector, entry->rows.loads,
-                                        entry->rows.span_depth, entry->rows.block_size});
+    of[JF_KERNEL_ROWS] = shape_rows(tuning, entry, vector, entry->rows.room);
+    of[JF_KERNEL_ROWS_STRIDED] = shape_rows(tuning, entry, vector, 1);
     tuning->waves = entry->rows.waves;
 
     tuning->share = choose_share(tuning);
@@ -103,19 +116,23 @@ static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vect
     of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, entry->ragged.block_size);
 
     const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));
-    jf_geometry columns = {side_by_side, entry->columns.loads, entry->columns.span_depth,
+    /* Of two inputs, one may be broadcast, and then the other's loads alone keep memory busy. */
+    const int room =
+        tuning->inputs->count == 2 && tuning->is_unrolled && tuning->acc_size <= sizeof(double) ? 2
+                                                                                                : 1;
+    jf_geometry columns = {side_by_side, room * entry->columns.loads, entry->columns.span_depth,
                            entry->columns.block_size};
-    of[JF_KERNEL_COLUMNS] = fit_loads(tuning, columns);
+    of[JF_KERNEL_COLUMNS] = fit_loads(tuning, columns, (size_t)room);
     columns.vector = 1;
     columns.loads = entry->columns.strided_loads;
-    of[JF_KERNEL_COLUMNS_STRIDED] = fit_loads(tuning, columns);
+    of[JF_KERNEL_COLUMNS_STRIDED] = fit_loads(tuning, columns, 1);
 
     of[JF_KERNEL_SEAMS] = (jf_geometry){1, 1, 1, 128};
     of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE};
 }
 
 /* A thread's loads fill 32 registers. One of the short kernel has at most 16 loads. */
-static void shape_indexed_kernels(jf_tuning *tuning) {
+static void shape_indexed_kernels(jf_tuning *tuning, int vector) {
     size_t registers = 0;
     for (size_t k = 0; k < tuning->inputs->count; k++) {
         const jf_member *input = &tuning->inputs->members[k];
@@ -125,11 +142,13 @@ static void shape_indexed_kernels(jf_tuning *tuning) {
     tuning->has_indexed_kernels =
         !tuning->is_wide && registers > 0 && registers <= JF_MOST_INDEXED_INPUTS;
     tuning->of[JF_KERNEL_SHORT] = (jf_geometry){1, JF_MIN(loads, JF_LONGEST_SHORT_GROUP), 1, 256};
-    tuning->of[JF_KERNEL_BOXES] = (jf_geometry){1, loads, 1, 256};
+    tuning->of[JF_KERNEL_BOXES] =
+        (jf_geometry){JF_MIN(vector, JF_MAX(loads / 4, 1)), loads, 1, 256};
 }
 
 jf_tuning jf_tune(const jf_program *program) {
     jf_tuning tuning = {.is_exact = jf_program_is_exact(program),
+                        .may_see_output = jf_program_may_see_output(program),
                         .inputs = &program->inputs,
                         .acc_size = program->acc_size,
                         .result_size = program->result->size};
@@ -151,8 +170,9 @@ jf_tuning jf_tune(const jf_program *program) {
     const struct entry *entry = table;
     while ((tuning.is_unrolled ? program->acc_size : SIZE_MAX) > entry->largest_acc)
         entry++;
-    shape_kernels(&tuning, entry, tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1);
-    shape_indexed_kernels(&tuning);
+    const int vector = tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1;
+    shape_kernels(&tuning, entry, vector);
+    shape_indexed_kernels(&tuning, vector);
     return tuning;
 }
 
@@ -184,9 +204,15 @@ int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size)
 }
 
 int jf_stage_length(const jf_geometry *boxes) {
-    return boxes->block_size * (boxes->loads + boxes->loads / 8 + 1);
+    return boxes->block_size * (boxes->loads + JF_MAX(boxes->loads / 8 + 1, boxes->vector));
 }
 
 bool jf_allows_atomic(const jf_program *program) {
     return program->is_any_order && program->acc_size <= JF_LARGEST_ATOMIC;
+}
+
+bool jf_takes_fields(const jf_program *program) {
+    const size_t init = jf_program_takes_init(program) ? program->folded.size : 0;
+    return program->params.size + init + program->result->count * sizeof(jf_kernel_field) <=
+           JF_MOST_BYTES_WITH_FIELDS;
 }

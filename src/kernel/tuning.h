@@ -9,6 +9,8 @@ enum {
     JF_MIN_BLOCK_SIZE = 32,
     JF_MAX_BLOCK_SIZE = 1024,
     JF_LARGEST_ATOMIC = 8,
+    /* A launch passes 4 KiB. This much of it is left for the params, the init and the fields. */
+    JF_MOST_BYTES_WITH_FIELDS = 1920,
     /* Of the CPU's kernel: the rows that one call folds, and the least run that it folds with SIMD.
      */
     JF_MOST_CPU_ROWS = 64,
@@ -24,9 +26,9 @@ typedef struct jf_geometry {
 } jf_geometry;
 
 typedef struct jf_tuning {
-    bool is_wide;     /* the accumulator does not belong in registers */
-    bool is_unrolled; /* several elements are loaded into registers at once */
-    bool is_exact;    /* see spec/traits.h */
+    bool is_wide;                  /* the accumulator does not belong in registers */
+    bool is_unrolled;              /* several elements are loaded into registers at once */
+    bool is_exact, may_see_output; /* see spec/traits.h */
     const jf_record *inputs;
     bool has_indexed_kernels;
     size_t element_size, acc_size, result_size;
@@ -55,5 +57,8 @@ int jf_widest_team(const jf_tuning *tuning, jf_kernel_kind kind, int block_size)
 int jf_stage_length(const jf_geometry *boxes);
 
 bool jf_allows_atomic(const jf_program *program);
+
+/* Whether its jobs may have an array for each field of the result. */
+bool jf_takes_fields(const jf_program *program);
 
 #endif

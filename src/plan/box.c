@@ -17,9 +17,11 @@ enum {
 
 /* Fitted on an H100; docs/performance.md. Each is in bytes that memory could deliver meanwhile. */
 static const double BYTES_FOR_A_STRETCH = 4;
+static const double BYTES_FOR_A_TRANSPOSED_STRETCH = 32;
 static const double BYTES_FOR_A_CACHE_LINE = 18;
 static const double BYTES_FOR_A_LOAD = 8;
 static const double BYTES_FOR_A_PARTIAL = 16;
+static const double BYTES_FOR_A_SKEWED_PARTIAL = 112; /* each is written to a sector of its own */
 static const double TRIPS_FOR_A_PARTIAL = 16;
 static const double BYTES_FOR_A_LAUNCH = 12e6;
 
@@ -97,7 +99,8 @@ static double cost_of_loads(const division *cut, const jf_box *box, int64_t colu
     const int64_t across = JF_MIN(box->across, JF_MAX(JF_WARP_SIZE / box->inner, 1));
     const int64_t along = JF_MIN(box->along, JF_WARP_SIZE / across);
     const stretch of_warp = stretch_of(cut, JF_WARP_SIZE / along, along);
-    return (of_tile.bytes + BYTES_FOR_A_STRETCH) / of_tile.elements +
+    const double start = box->outer_axes > 0 ? BYTES_FOR_A_TRANSPOSED_STRETCH : BYTES_FOR_A_STRETCH;
+    return (of_tile.bytes + start) / of_tile.elements +
            JF_MAX(of_warp.bytes / CACHE_LINE_BYTES, 1) / of_warp.elements * BYTES_FOR_A_CACHE_LINE;
 }
 
@@ -120,9 +123,9 @@ static double cost_of_partials(const division *cut, const jf_box *box) {
             : input_bytes(cut) / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
     if (count * (double)JF_MIN(tuning->acc_size, sizeof(double)) > allowed)
         return INFINITY;
-    const double bytes =
-        count * ((double)tuning->acc_size * TRIPS_FOR_A_PARTIAL + BYTES_FOR_A_PARTIAL) +
-        BYTES_FOR_A_LAUNCH;
+    const double each = (double)tuning->acc_size * TRIPS_FOR_A_PARTIAL +
+                        (box->has_skew ? BYTES_FOR_A_SKEWED_PARTIAL : BYTES_FOR_A_PARTIAL);
+    const double bytes = count * each + BYTES_FOR_A_LAUNCH;
     return bytes / input_bytes(cut) * (double)tuning->element_size;
 }
 
@@ -137,7 +140,7 @@ static void lay_threads(const division *cut, int64_t shares, jf_box *box) {
     const int64_t most = cut->tuning->of[JF_KERNEL_BOXES].block_size / shares;
     box->lies_along_lines = step < step_of(cut, &cut->lines, last);
     box->tile_lines = JF_MIN(most, box->line_count);
-    box->lines_per_thread = box->lies_along_lines && box->outer_axes == 0 &&
+    box->lines_per_thread = box->lies_along_lines && box->outer_axes == 0 && !box->loads_vectors &&
                                     shares <= JF_WARP_SIZE / 4 && box->tile_lines >= 4
                                 ? 4
                                 : 1;
@@ -161,17 +164,22 @@ static bool fit_window(int64_t columns, jf_box *box) {
     const int64_t factor = box->line_length & -box->line_length;
     const int64_t skew = box->outer_axes > 0 ? piece - JF_MIN(factor, piece) : 0;
     box->has_skew = skew > 0;
-    box->window_length = (columns - skew) / piece * piece;
+    box->window_length =
+        JF_MIN((jf_power_of_two_at_least(columns) - skew) / piece * piece, columns);
     box->window_count = jf_divide_up(box->line_length, JF_MAX(box->window_length, 1));
     return box->window_length > 0;
 }
 
-static void try_tiles(const division *cut, int64_t shares, jf_box box, jf_box *best) {
+/* Where vectors are loaded, a line has no more threads than shares. */
+static void try_tiles(const division *cut, int64_t most_shares, jf_box box, jf_box *best) {
     const int64_t share = cut->tuning->of[JF_KERNEL_BOXES].loads;
+    const int64_t shares =
+        box.loads_vectors ? JF_MIN(most_shares, jf_divide_up(box.line_length, share)) : most_shares;
+    const int64_t longest = most_shares * share;
     const int64_t columns = shares * share;
     lay_threads(cut, shares, &box);
     const double loads = cost_of_loads(cut, &box, columns);
-    for (box.piece_length = box.outer_axes > 0 ? share : columns; box.piece_length <= columns;
+    for (box.piece_length = box.outer_axes > 0 ? share : longest; box.piece_length <= longest;
          box.piece_length *= 2) {
         if (!fit_window(columns, &box))
             continue;
@@ -185,6 +193,25 @@ static void try_tiles(const division *cut, int64_t shares, jf_box box, jf_box *b
     }
 }
 
+/* Whether each aligned JF_VECTOR positions are packed, and aligned in memory, in every input. */
+static bool has_vectors(const jf_problem *problem, const jf_tuning *tuning) {
+    const jf_layout *positions = &problem->positions;
+    const int64_t vector = tuning->of[JF_KERNEL_BOXES].vector;
+    const size_t last = positions->ndim - 1;
+    bool has = vector > 1 && problem->cut.first % vector == 0 &&
+               problem->cut.length % vector == 0 &&
+               (last == 0 || positions->extents[last] % vector == 0);
+    for (size_t input = 0; has && input < positions->input_count; input++) {
+        const jf_view *view = &positions->inputs[input];
+        const int64_t alignment = (int64_t)jf_vector_alignment(tuning, JF_KERNEL_BOXES, input);
+        has = view->strides[last] == view->element_size &&
+              view->origin % (uintptr_t)alignment == 0 &&
+              jf_layout_steps_aligned(positions, last, input, alignment) &&
+              jf_layout_steps_aligned(&problem->columns, problem->columns.ndim, input, alignment);
+    }
+    return has;
+}
+
 static void try_division(const jf_problem *problem, const jf_tuning *tuning, size_t outer_axes,
                          jf_box *best) {
     const jf_geometry *geometry = &tuning->of[JF_KERNEL_BOXES];
@@ -196,7 +223,8 @@ static void try_division(const jf_problem *problem, const jf_tuning *tuning, siz
     const int64_t lines = problem->cut.column_count * (problem->cut.length / length);
     if (lines > INT32_MAX / 2 && outer_axes > 0)
         return;
-    const jf_box box = {outer_axes, lines, .line_length = length};
+    const jf_box box = {outer_axes, lines, .line_length = length,
+                        .loads_vectors = outer_axes == 0 && has_vectors(problem, tuning)};
     const int64_t longest = outer_axes > 0 ? 4 * length : 2 * length;
     for (int64_t shares = 1;
          shares <= geometry->block_size && (shares == 1 || shares * geometry->loads < longest);

@@ -10,7 +10,7 @@ typedef struct jf_box {
     int64_t tile_lines, window_length, piece_length, window_count;
     /* How the threads lie over the tile: see place_thread. */
     int64_t lines_per_thread, along, inner, across;
-    bool lies_along_lines, has_skew;
+    bool lies_along_lines, has_skew, loads_vectors;
     /* The time that it should take, over that of only reading the input. */
     double cost;
 } jf_box;

@@ -50,14 +50,16 @@ void jf_plan_boxes(jf_planner *planner) {
     arguments->window_length = (int)box->window_length;
     arguments->piece_shift = jf_log2((uint64_t)box->piece_length);
     arguments->has_skew = box->has_skew;
-    arguments->pitch = choose_pitch(box, planner->geometry);
+    arguments->loads_vectors = box->loads_vectors;
+    arguments->pitch = box->has_skew ? 1 : choose_pitch(box, planner->geometry);
+    arguments->column_step = box->has_skew ? (int)box->tile_lines : 1;
     arguments->lines_vary_fastest = lines_vary_fastest;
     arguments->fast_tiles =
         jf_short_divisor_of(lines_vary_fastest ? line_tiles : box->window_count);
     arguments->lines_per_thread = (int)box->lines_per_thread;
     arguments->line_step = (int)line_step;
     arguments->across = jf_short_divisor_of(box->across);
-    arguments->along = (int)box->along;
+    arguments->along = jf_short_divisor_of(box->along);
     arguments->along_shift = jf_log2((uint64_t)box->along);
     arguments->inner_shift = jf_log2((uint64_t)box->inner);
     jf_summarise(planner, step, box->piece_length);

@@ -7,7 +7,7 @@
 enum {
     SMALL_BYTES = 8 << 20,
     LARGE_BYTES = 64 << 20,
-    /* Up to here, a block for each column reads each sector too few times to matter. */
+    /* Up to here, each sector is read too few times to matter, though once for each column. */
     MOST_RAGGED_COLUMNS = 4,
     LONG_RUN = 8192,
     LONG_COLUMN = 1024,
@@ -24,14 +24,6 @@ static jf_kernel_kind choose_family(const jf_tuning *tuning, const jf_problem *p
     return cut->offset_size != 0 || are_short ? JF_KERNEL_RAGGED : JF_KERNEL_ROWS;
 }
 
-/* Whether steps along the first `axes` keep an input aligned. */
-static bool steps_aligned(const jf_layout *layout, size_t axes, size_t input, int64_t alignment) {
-    for (size_t axis = 0; axis < axes; axis++)
-        if (layout->inputs[input].strides[axis] % alignment != 0)
-            return false;
-    return true;
-}
-
 static bool input_has_vectors(const jf_problem *problem, const jf_tuning *tuning,
                               jf_kernel_kind family, size_t input) {
     const jf_layout *positions = &problem->positions;
@@ -40,12 +32,16 @@ static bool input_has_vectors(const jf_problem *problem, const jf_tuning *tuning
     const int64_t alignment = (int64_t)jf_vector_alignment(tuning, family, input);
     const int64_t first = family == JF_KERNEL_COLUMNS ? 0 : cut->first;
     const size_t last = problem->columns.ndim - 1;
+    if (family == JF_KERNEL_COLUMNS && positions->input_count > 1 &&
+        problem->columns.inputs[input].strides[last] == 0)
+        return true; /* it is broadcast across the vector */
     if ((uintptr_t)jf_view_element(view, first) % (uintptr_t)alignment != 0)
         return false;
     if (family == JF_KERNEL_COLUMNS) {
-        return problem->columns.inputs[input].strides[last] == view->element_size &&
-               steps_aligned(&problem->columns, last, input, alignment) &&
-               steps_aligned(positions, positions->ndim, input, alignment);
+        const int64_t across = problem->columns.inputs[input].strides[last];
+        return across == view->element_size &&
+               jf_layout_steps_aligned(&problem->columns, last, input, alignment) &&
+               jf_layout_steps_aligned(positions, positions->ndim, input, alignment);
     }
     const bool starts_at_runs = family == JF_KERNEL_ROWS && cut->segment_count > 1;
     return jf_layout_is_packed(positions, input) &&

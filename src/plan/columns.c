@@ -12,6 +12,8 @@ enum {
     SHORTEST_TILE_SHIFT = 5,
     /* Spans stay short while the grid is less than this many times what the GPU holds. */
     LEAST_WAVES = 4,
+    /* Tiles take unequal times, and a block holds its place until its last is done. */
+    TILES_BLOCK_SIZE = 128,
     /* A tile counts its segments in 16 bits. */
     LONGEST_TILE_SHIFT = 14
 };
@@ -86,8 +88,7 @@ static team shape_team(const jf_planner *planner) {
     return shape;
 }
 
-static jf_step *add_teams(jf_planner *planner, team shape, int64_t tasks) {
-    const int block_size = planner->occupancy.block_size;
+static jf_step *add_teams(jf_planner *planner, team shape, int64_t tasks, int block_size) {
     const int64_t strips = jf_divide_up(vector_count(planner), 1 << shape.across);
     const int64_t threads = tasks * strips << (shape.across + shape.down + shape.warps);
     jf_step *step = jf_add_step(planner, jf_divide_up(threads, block_size), block_size);
@@ -105,7 +106,8 @@ void jf_plan_columns(jf_planner *planner) {
     const team shape = shape_team(planner);
     const int64_t piece_length = (int64_t)1 << (shape.warps + shape.span);
     jf_cut_into_pieces(planner, piece_length);
-    add_teams(planner, shape, planner->cut.segment_count * planner->runs.pieces.value);
+    add_teams(planner, shape, planner->cut.segment_count * planner->runs.pieces.value,
+              planner->occupancy.block_size);
     jf_go_on_to_partials(planner, piece_length);
 }
 
@@ -125,7 +127,9 @@ void jf_plan_columns_by_offsets(jf_planner *planner) {
     warp.down = JF_WARP_SHIFT - warp.across;
     jf_tiling tiling = {.tile_shift = warp.span, .piece_shift = warp.span};
     jf_plan_tiling(planner, &tiling);
-    jf_columns_arguments *arguments = &add_teams(planner, warp, tiling.count)->arguments.columns;
+    const int block_size = JF_MIN(planner->occupancy.block_size, TILES_BLOCK_SIZE);
+    jf_columns_arguments *arguments =
+        &add_teams(planner, warp, tiling.count, block_size)->arguments.columns;
     arguments->tiling = tiling;
     arguments->runs = (jf_runs){
         .partials = tiling.partials, .piece_stride = cut->column_count, .column_stride = 1};

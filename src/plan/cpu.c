@@ -9,13 +9,18 @@ enum {
     TASKS_PER_THREAD = 16,
     /* A shorter row fills no SIMD register, and a row this wide makes its calls cheap. */
     NARROWEST_ROW = 8,
-    GOOD_ROW = 32,
+    GOOD_ROW = 16,
+    GOOD_INNER_WIDTH = 64,
+    NARROWEST_GATHERED_STRIP = 32,
     /* Rows that are gathered should stay in a core's first cache, and a transposed tile in its
      * second. */
     GATHERED_ROW_BYTES = 16 << 10,
     TRANSPOSED_TILE_BYTES = 2 << 20,
     /* Strips this narrow come back to a cache line while it is still there. */
     INTERLEAVED_WIDTH = 128,
+    /* Of results: what a bundle writes in one place, and all that it holds. */
+    BUNDLE_ROW_BYTES = 128,
+    BUNDLE_BYTES = 128 << 10,
     CACHE_LINE_BYTES = 64
 };
 
@@ -26,6 +31,22 @@ static size_t axis_of_outputs(const jf_layout *columns) {
     while (axis > 0 && columns->inputs[columns->input_count - 1].strides[axis] != 1)
         axis--;
     return axis;
+}
+
+/* Whether a strip can run on from a narrow last axis into the one before. Only the outputs keep the
+ * two apart, and so its columns' `g` are not evenly spaced. */
+static bool spans_two_axes(const jf_tuning *tuning, const jf_layout *columns) {
+    const size_t last = columns->ndim - 1;
+    bool spans = last > 0 &&
+                 columns->extents[last] < JF_MIN(GOOD_INNER_WIDTH, tuning->cpu_strip_width) &&
+                 columns->extents[last] * columns->extents[last - 1] >= NARROWEST_ROW &&
+                 tuning->is_unrolled && !tuning->may_see_output;
+    for (size_t input = 0; spans && input + 1 < columns->input_count; input++) {
+        const jf_view *view = &columns->inputs[input];
+        spans = view->strides[last] == view->element_size &&
+                view->strides[last - 1] == columns->extents[last] * view->element_size;
+    }
+    return spans;
 }
 
 /* Strips lie along the last axis, so that becomes the nearest that is wide, or else the widest. The
@@ -47,7 +68,7 @@ void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
     if (!is_short)
         jf_join_columns_that_lie_apart(problem);
     jf_order_columns(problem);
-    if (is_short)
+    if (is_short && !spans_two_axes(tuning, &problem->columns))
         choose_strip_axis(&problem->columns);
 }
 
@@ -57,33 +78,47 @@ static uint64_t step_of(const jf_problem *problem, const jf_layout *layout, size
     return jf_layout_step(layout, problem->positions.input_count, axis, UINT32_MAX);
 }
 
-/* Whether the strips at one place of neighbouring rows share cache lines, of inputs or of outputs.
- */
-static bool interleaves(const jf_problem *problem) {
+static jf_cpu_arguments cut_across_two_axes(const jf_problem *problem, const jf_tuning *tuning) {
     const jf_layout *columns = &problem->columns;
-    const size_t last = columns->ndim - 1;
-    return last > 0 && problem->cut.length < JF_SHORTEST_CPU_RUN &&
-           (step_of(problem, columns, last - 1) < step_of(problem, columns, last) ||
-            axis_of_outputs(columns) == last - 1);
+    const int64_t inner = columns->extents[columns->ndim - 1];
+    const int64_t row = inner * columns->extents[columns->ndim - 2];
+    const int64_t width = JF_MIN(row, tuning->cpu_strip_width / inner * inner);
+    return (jf_cpu_arguments){.strip_width = width,
+                              .row_width = row,
+                              .inner_width = inner,
+                              .bundle_depth = 1,
+                              .part_length = JF_MOST_CPU_ROWS,
+                              .goes_by_rows = true};
 }
 
+/* Strips at one place of neighbouring rows take turns where they share cache lines, of inputs or of
+ * outputs. */
 static jf_cpu_arguments cut_into_strips(const jf_problem *problem, const jf_tuning *tuning) {
     const jf_layout *columns = &problem->columns;
-    const int64_t row = columns->extents[columns->ndim - 1];
-    jf_cpu_arguments shape = {.goes_by_rows = row >= NARROWEST_ROW,
-                              .interleaves = interleaves(problem),
-                              .part_length = tuning->is_unrolled ? JF_MOST_CPU_ROWS : 1};
-    int64_t widest = shape.interleaves ? JF_MIN(INTERLEAVED_WIDTH, tuning->cpu_strip_width)
-                                       : tuning->cpu_strip_width;
+    const size_t last = columns->ndim - 1;
+    const int64_t row = columns->extents[last];
+    const bool is_short = last > 0 && problem->cut.length < JF_SHORTEST_CPU_RUN;
+    const bool shares_inputs =
+        is_short && step_of(problem, columns, last - 1) < step_of(problem, columns, last);
+    const bool shares_outputs = is_short && axis_of_outputs(columns) == last - 1;
+    jf_cpu_arguments shape = {
+        .row_width = row,
+        .goes_by_rows = row >= NARROWEST_ROW,
+        .interleaves = shares_inputs || shares_outputs,
+        .bundle_depth =
+            shares_outputs ? jf_divide_up(BUNDLE_ROW_BYTES, (int64_t)tuning->result_size) : 1,
+        .part_length = tuning->is_unrolled ? JF_MOST_CPU_ROWS : 1};
+    int64_t widest =
+        JF_MIN(tuning->cpu_strip_width, shares_inputs    ? INTERLEAVED_WIDTH
+                                        : shares_outputs ? BUNDLE_BYTES / BUNDLE_ROW_BYTES
+                                                         : INT64_MAX);
     if (step_of(problem, columns, columns->ndim - 1) != tuning->element_size) {
         const int64_t rows = JF_MAX(JF_MIN(problem->cut.length, shape.part_length), 1);
         const int64_t bytes = rows * (int64_t)JF_MAX(tuning->element_size, 1);
-        widest =
-            JF_MIN(widest, jf_power_of_two_at_most(JF_MAX(GATHERED_ROW_BYTES / bytes, GOOD_ROW)));
+        widest = JF_MIN(widest, jf_power_of_two_at_most(
+                                    JF_MAX(GATHERED_ROW_BYTES / bytes, NARROWEST_GATHERED_STRIP)));
     }
     shape.strip_width = JF_MIN(row, widest);
-    shape.strips_per_row = jf_divide_up(row, shape.strip_width);
-    shape.strip_count = problem->cut.column_count / row * shape.strips_per_row;
     return shape;
 }
 
@@ -110,11 +145,15 @@ void jf_plan_cpu(jf_planner *planner) {
     const int64_t threads = (int64_t)JF_MAX(
         JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)planner->machine->processors), 1);
 
-    jf_cpu_arguments shape = cut_into_strips(problem, tuning);
+    jf_cpu_arguments shape =
+        (spans_two_axes(tuning, &problem->columns) ? cut_across_two_axes : cut_into_strips)(problem,
+                                                                                            tuning);
+    shape.strips_per_row = jf_divide_up(shape.row_width, shape.strip_width);
+    shape.strip_count = problem->cut.column_count / shape.row_width * shape.strips_per_row;
     if (!shape.goes_by_rows)
         shape.part_length = tiles_part_length(problem, tuning);
-    const int64_t windows =
-        jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1, shape.strip_count);
+    const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
+                                         jf_divide_up(shape.strip_count, shape.bundle_depth));
     shape.piece_length =
         jf_power_of_two_at_least(JF_MIN(jf_divide_up(line + 1, windows), JF_MOST_ELEMENTS));
     shape.piece_length = JF_MAX(shape.piece_length, shape.part_length);

@@ -186,6 +186,14 @@ bool jf_layout_is_constant(const jf_layout *layout, size_t input) {
     return true;
 }
 
+bool jf_layout_steps_aligned(const jf_layout *layout, size_t axes, size_t input,
+                             int64_t alignment) {
+    for (size_t axis = 0; axis < axes; axis++)
+        if (layout->extents[axis] > 1 && layout->inputs[input].strides[axis] % alignment != 0)
+            return false;
+    return true;
+}
+
 int64_t jf_layout_offset(const jf_layout *layout, size_t input, int64_t position) {
     const int64_t *strides = layout->inputs[input].strides;
     int64_t offset = 0;

@@ -69,6 +69,9 @@ void jf_layout_simplify(jf_layout *layout);
 bool jf_layout_is_packed(const jf_layout *layout, size_t input);
 bool jf_layout_is_constant(const jf_layout *layout, size_t input);
 
+/* Whether steps along the first `axes` keep an input aligned. */
+bool jf_layout_steps_aligned(const jf_layout *layout, size_t axes, size_t input, int64_t alignment);
+
 /* Of a packed input. */
 static inline const void *jf_view_element(const jf_view *view, int64_t position) {
     return (const void *)(view->origin + (uintptr_t)position * (uintptr_t)view->element_size);

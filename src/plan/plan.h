@@ -39,6 +39,12 @@ typedef struct jf_cpu_arguments {
     /* Strips lie along the last axis of the columns. A wide one is folded row by row, and a narrow
      * one column by column. Each call of the kernel takes a part of a piece, of this length. */
     int64_t strip_width, strips_per_row, strip_count, part_length;
+    /* A row of strips is the last axis or, where that is narrow and the one before carries on in
+     * memory, both. Then `inner_width` is the last one's extent, and otherwise 0. */
+    int64_t row_width, inner_width;
+    /* A task takes the strips at one place of this many neighbouring rows. Their results may be
+     * neighbours where a strip's own are not. */
+    int64_t bundle_depth;
     bool goes_by_rows;
     bool interleaves; /* the strips of all the rows take turns, rather than the rows */
 } jf_cpu_arguments;

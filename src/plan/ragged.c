@@ -27,8 +27,7 @@ void jf_plan_ragged_by_offsets(jf_planner *planner) {
     jf_tiling tiling = {.piece_shift = jf_log2((uint64_t)piece_length(planner)),
                         .tile_shift = jf_log2((uint64_t)tile_length)};
     jf_plan_tiling(planner, &tiling);
-    jf_step *step = jf_add_step(planner, tiling.count * planner->cut.column_count,
-                                planner->occupancy.block_size);
+    jf_step *step = jf_add_step(planner, tiling.count, planner->occupancy.block_size);
     step->arguments.ragged.tiling = tiling;
     step->arguments.ragged.team_shift = JF_WARP_SHIFT;
     const jf_layout *columns = &planner->plan->problem.columns;

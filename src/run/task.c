@@ -41,7 +41,7 @@ static const char *array_to_move(const jf_task *task) {
     const bool is_large = (size_t)jf_output_count(&task->problem) >
                           JF_LARGEST_HOST_SINK / task->kernels->program->result->size;
     const jf_site site = task->output_site;
-    return site == JF_SITE_CALLBACK || (site != JF_SITE_DEVICE && is_large) ? "the output" : NULL;
+    return site == JF_SITE_DEVICE || (site == JF_SITE_PAGEABLE && !is_large) ? NULL : "the output";
 }
 
 jf_status jf_run_task(jf_task *task) {

@@ -10,7 +10,8 @@ typedef enum jf_site {
     JF_SITE_DEVICE,
     JF_SITE_PINNED,
     JF_SITE_PAGEABLE,
-    JF_SITE_CALLBACK
+    JF_SITE_CALLBACK,
+    JF_SITE_FIELDS /* an output that is an array for each field, in host memory */
 } jf_site;
 
 typedef struct jf_task {
@@ -18,6 +19,7 @@ typedef struct jf_task {
     jf_problem problem;
     jf_bindings bindings;
     jf_site input_sites[JF_MAX_INPUTS], offsets_site, output_site;
+    const jf_fields *host_fields;
     /* For the arrays that come from or go to a callback. */
     jf_read_function read;
     jf_write_function write;

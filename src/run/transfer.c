@@ -74,13 +74,16 @@ jf_stack jf_transfer_stack(const jf_transfer *transfer, int64_t column_count, in
 
 static jf_status deliver(jf_transfer *transfer, const void *results, int64_t count) {
     const jf_task *task = transfer->task;
-    const size_t done = result_bytes(transfer, transfer->results_delivered);
+    const int64_t first = transfer->results_delivered;
+    int error = 0;
     transfer->results_delivered += count;
-    if (task->write == NULL) {
-        memcpy((char *)task->bindings.sink + done, results, result_bytes(transfer, count));
-        return JF_OK;
-    }
-    const int error = task->write(task->user, results, (size_t)count);
+    if (task->output_site == JF_SITE_CALLBACK)
+        error = task->write(task->user, results, (size_t)count);
+    else if (task->output_site == JF_SITE_FIELDS)
+        jf_spread_results(task->host_fields, task->kernels->program->result, results, first, count);
+    else
+        memcpy((char *)task->bindings.sink + result_bytes(transfer, first), results,
+               result_bytes(transfer, count));
     if (error != 0)
         return jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't write the results: %s",
                        jf_describe_errno(error));
@@ -106,7 +109,7 @@ jf_status jf_transfer_take_buffer(jf_transfer *transfer) {
 }
 
 void *jf_transfer_sink(const jf_transfer *transfer) {
-    if (transfer->task->output_site == JF_SITE_DEVICE)
+    if (transfer->task->output_site == JF_SITE_DEVICE && transfer->bindings.fields == NULL)
         return (char *)transfer->task->bindings.sink +
                result_bytes(transfer, transfer->results_dispatched);
     return transfer->staging->on_device[transfer->buffer] + transfer->results_at;

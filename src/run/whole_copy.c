@@ -79,7 +79,7 @@ static jf_status run_on_copies(copies *all, const jf_task *task) {
         task->output_site == JF_SITE_DEVICE ? task->bindings.sink : all->memory + all->output_at;
     JF_TRY(jf_transfer_run(&all->transfer, &all->problem, results));
 
-    const int64_t count = jf_output_count(&all->problem);
+    const int64_t count = task->output_site != JF_SITE_DEVICE ? jf_output_count(&all->problem) : 0;
     for (int64_t done = 0; done < count; done += all->room.results) {
         JF_TRY(jf_transfer_take_buffer(&all->transfer));
         JF_TRY(jf_transfer_dispatch(&all->transfer,

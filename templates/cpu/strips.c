@@ -4,7 +4,7 @@
  * Four rows at a time are folded in registers, and a binary counter of strips joins those. A strip
  * keeps one array for each scalar of the accumulator, so that structs vectorise too.
  *
- * Take 11 rows: 0-3 and 4-7 are folded and joined, and so are 8 and 9. Row 10 is the last, so it is
+ * Take 11 rows: 0-3 and 4-7 are folded and joined, and 8-9 folded. Row 10 is the last, so it is
  * joined to 8-9, and that to 0-7. Wide operators take one row in each call. */
 
 /* A row's inputs, and the `i` of its elements. */
@@ -36,27 +36,25 @@ JF_INLINE void jf_strip_put(jf_strip *level, i64 k, jf_acc acc) {
     JF_EACH_LEAF(JF_PUT)
 }
 
-/* `j` and `g` are those of the first row's first column. */
-static __attribute__((noinline)) void jf_fold_four_rows(const jf_params *restrict params,
-                                                        const jf_strip_row *rows, i64 j, i64 g,
-                                                        i64 output_stride, i64 width,
-                                                        jf_strip *restrict strip) {
-    const jf_element starts[] = {jf_element_of(rows[0].inputs), jf_element_of(rows[1].inputs),
-                                 jf_element_of(rows[2].inputs), jf_element_of(rows[3].inputs)};
-    const i64 indices[] = {rows[0].i, rows[1].i, rows[2].i, rows[3].i};
+/* Of 1, 2 or 4 rows. `j` and `g` are those of the first row's first column. */
+static __attribute__((noinline)) void jf_fold_few_rows(const jf_params *restrict params,
+                                                       const jf_strip_row *rows, i64 count, i64 j,
+                                                       i64 g, i64 output_stride, i64 width,
+                                                       jf_strip *restrict strip) {
+#define JF_START(k) jf_element_of(rows[k < count ? k : 0].inputs)
+#define JF_INDEX(k) rows[k < count ? k : 0].i
+    const jf_element starts[] = {JF_START(0), JF_START(1), JF_START(2), JF_START(3)};
+    const i64 indices[] = {JF_INDEX(0), JF_INDEX(1), JF_INDEX(2), JF_INDEX(3)};
 #define JF_IN_ROW(k) jf_map_in_row(params, starts[k], indices[k], j + k, g, column)
-    for (i64 column = 0; column < width; column++, g += output_stride)
-        jf_strip_put(strip, column, JF_FOLD_FOUR(JF_IN_ROW));
-}
-
-static __attribute__((noinline)) void jf_map_one_row(const jf_params *restrict params,
-                                                     const jf_strip_row *row, i64 j, i64 g,
-                                                     i64 output_stride, i64 width,
-                                                     jf_strip *restrict strip) {
-    const jf_element start = jf_element_of(row->inputs);
-    const i64 i = row->i;
-    for (i64 column = 0; column < width; column++, g += output_stride)
-        jf_strip_put(strip, column, jf_map_in_row(params, start, i, j, g, column));
+#define JF_EACH_COLUMN(acc)                                                                        \
+    for (i64 column = 0; column < width; column++, g += output_stride)                             \
+    jf_strip_put(strip, column, acc)
+    if (count == 4)
+        JF_EACH_COLUMN(JF_FOLD_FOUR(JF_IN_ROW));
+    else if (count == 2)
+        JF_EACH_COLUMN(jf_combine(params, JF_IN_ROW(0), JF_IN_ROW(1)));
+    else
+        JF_EACH_COLUMN(JF_IN_ROW(0));
 }
 
 static __attribute__((noinline)) void jf_join_strips(const jf_params *restrict params,
@@ -74,12 +72,11 @@ JF_EXPORT void jf_cpu_fold_rows(const jf_params *params, const jf_strip_row *row
     if (count < 1)
         return;
     for (i64 done = 0; done < count;) {
-        const bool has_four = done + 4 <= count;
-        i64 carries = has_four ? done / 4 : done;
-        (has_four ? jf_fold_four_rows : jf_map_one_row)(params, rows + done, first->jf_j + done,
-                                                        first->jf_g, output_stride, width,
-                                                        &open[height]);
-        done += has_four ? 4 : 1;
+        const i64 taken = done + 4 <= count ? 4 : done + 2 <= count ? 2 : 1;
+        i64 carries = taken == 4 ? done / 4 : 0;
+        jf_fold_few_rows(params, rows + done, taken, first->jf_j + done, first->jf_g, output_stride,
+                         width, &open[height]);
+        done += taken;
         for (carries = done == count ? (1 << height) - 1 : carries; carries & 1;
              carries >>= 1, height--)
             jf_join_strips(params, &open[height - 1], &open[height], width);
@@ -107,10 +104,19 @@ JF_EXPORT void jf_cpu_join(const jf_params *restrict params, jf_acc *restrict le
         left[k] = jf_combine(params, left[k], right[k]);
 }
 
+/* The first loop is the usual case, with no branch to keep it from vectorising. */
 JF_EXPORT void jf_cpu_conclude(const jf_params *restrict params, jf_acc *restrict accs,
                                const jf_init *init, i64 length, i64 g, i64 output_stride, i64 width,
                                char *restrict results) {
+    if (JF_UNROLLED && !init && length > 0) {
+        for (i64 k = 0; k < width; k++) {
+            jf_acc acc = accs[k];
+            jf_write_result(params, &acc, 0, length, g + k * output_stride,
+                            results + k * sizeof(jf_result));
+        }
+        return;
+    }
     for (i64 k = 0; k < width; k++)
         jf_write_result(params, &accs[k], init, length, g + k * output_stride,
-                        results + k * output_stride * sizeof(jf_result));
+                        results + k * sizeof(jf_result));
 }

@@ -1,19 +1,17 @@
 /* Transposes a batch: JF_LANES runs of JF_STEPS elements become JF_STEPS rows that hold one element
  * of each run. Only the elements' size matters. */
-#if JF_UNROLLED
+#if JF_UNROLLED && !JF_EXACT && !JF_FINDS_EXTREME
 
 /* The fewest lanes that fill 32 bytes with the narrowest scalar. Memory lies idle while a batch is
  * folded, so short ones keep it busier. Clang vectorises a loop of only 8 lanes badly. */
-#define JF_INPUT_SIZE(index, type, components) | sizeof(type)
-#define JF_LEAF_SIZE(type, id, path) | sizeof(type)
 enum {
 #ifdef __clang__
     JF_FEWEST_LANES = 16,
 #else
     JF_FEWEST_LANES = 8,
 #endif
-    JF_SIZES = 32 / JF_FEWEST_LANES JF_EACH_INPUT(JF_INPUT_SIZE) JF_EACH_LEAF(JF_LEAF_SIZE),
-    JF_LANES = 32 / (JF_SIZES & -JF_SIZES), /* the lowest bit is the smallest size */
+    JF_LANES =
+        32 / JF_NARROWEST_SCALAR > JF_FEWEST_LANES ? 32 / JF_NARROWEST_SCALAR : JF_FEWEST_LANES,
     JF_STEPS = 16,
     JF_BATCH_LENGTH = JF_LANES * JF_STEPS
 };

@@ -43,6 +43,18 @@ typedef struct jf_kernel_job {
     int has_init;
 } jf_kernel_job;
 
+/* Results may go to an array for each field, in place of the sink. Then this is the shape of the
+ * outputs, innermost axis first, and otherwise it has no axes. */
+typedef struct jf_output_shape {
+    int ndim;
+    jf_divisor extents[JF_KERNEL_MAX_DIMS];
+} jf_output_shape;
+
+typedef struct jf_kernel_field {
+    char *data;
+    long long strides[JF_KERNEL_MAX_DIMS];
+} jf_kernel_field;
+
 /* What one launch folds: `length` accumulators or, if that pointer is null, mapped inputs, in runs
  * of `every`, one for each segment. It cuts each run into as many pieces, and a piece's fold is a
  * partial. */
@@ -118,8 +130,7 @@ typedef struct jf_ragged_arguments {
     /* With no offsets, the tiles and the teams are all alike. */
     int segments_per_tile;
     int team_shift;
-    /* With offsets, the strided kernel takes a few columns: each has its own block for each tile.
-     */
+    /* With offsets, the strided kernel takes a few columns. */
     long long column_strides[JF_KERNEL_MAX_INPUTS];
 } jf_ragged_arguments;
 
@@ -174,17 +185,19 @@ typedef struct jf_boxes_arguments {
     unsigned line_count, line_length;
     jf_short_divisor tile_lines;
     int window_length, piece_shift;
-    int has_skew;
-    int pitch; /* elements from one window to the next, in shared memory */
+    int has_skew, loads_vectors;
+    /* Elements from one line to the next in shared memory, and from one column to the next. Lines
+     * with a skew lie side by side, where no skew can put two in one bank. */
+    int pitch, column_step;
     /* Neighbouring blocks take neighbouring lines or windows, of which there are `fast_tiles`. */
     int lines_vary_fastest;
     jf_short_divisor fast_tiles;
-    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads, or 2^along_shift, lie
-     * along a line. Of those 2^inner_shift are neighbours, and after them come as many for each of
-     * `across` lines. */
+    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads lie along a line, which
+     * is 2^along_shift unless they load vectors. Of those 2^inner_shift are neighbours, and after
+     * them come as many for each of `across` lines. */
     int lines_per_thread, line_step;
-    jf_short_divisor across;
-    int along, along_shift, inner_shift;
+    jf_short_divisor along, across;
+    int along_shift, inner_shift;
 } jf_boxes_arguments;
 
 /* ---- seams ---- */

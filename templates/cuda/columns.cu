@@ -59,6 +59,36 @@ struct Piece {
 };
 
 #if JF_UNROLLED
+/* One of several inputs may be the same in all the columns of a vector, as weights are. */
+JF_INLINE bool is_broadcast(const Work &work, int input) {
+    return JF_VECTOR > 1 && JF_INPUT_COUNT > 1 && work.columns.axes[0].strides[input] == 0;
+}
+
+JF_INLINE void load_row(const Work &work, Vector &vector, jf_element first) {
+#if JF_STRIDED
+    load_vector(vector, first, work.layout);
+#else
+#define JF_LOAD_ROW(index, type, components)                                                       \
+    if (is_broadcast(work, index)) {                                                               \
+        JF_FOR(c, components)                                                                      \
+        vector.input##index[c] = load_plainly((const type *)first.jf_input[index] + c);            \
+    } else {                                                                                       \
+        load_aligned(vector.input##index, first.jf_input[index]);                                  \
+    }
+    JF_EACH_INPUT(JF_LOAD_ROW)
+#endif
+}
+
+/* This is apart from the loads, so that none of them waits for another. */
+JF_INLINE void spread_broadcasts(const Work &work, Vector (&vectors)[JF_LOADS]) {
+#define JF_SPREAD_INPUT(index, type, components)                                                   \
+    if (is_broadcast(work, index))                                                                 \
+        JF_FOR(row, JF_LOADS)                                                                      \
+        JF_FOR(k, JF_VECTOR *components) vectors[row].input##index[k] =                            \
+            vectors[row].input##index[k % components];
+    JF_EACH_INPUT(JF_SPREAD_INPUT)
+}
+
 JF_INLINE void load_rows(const Work &work, i64 position, int rows, Vector (&vectors)[JF_LOADS]) {
     const jf_cut &cut = work.arguments.job.cut;
     if (work.layout.ndim == 1 && cut.permutation_size == 0) {
@@ -67,7 +97,7 @@ JF_INLINE void load_rows(const Work &work, i64 position, int rows, Vector (&vect
         for (int row = 0; row < JF_LOADS;
              row++, element = step_along(element, work.layout.axes[0], 1))
             if (row < rows)
-                load_vector(vectors[row], element, work.layout);
+                load_row(work, vectors[row], element);
         return;
     }
     i64 indices[JF_LOADS];
@@ -76,7 +106,7 @@ JF_INLINE void load_rows(const Work &work, i64 position, int rows, Vector (&vect
         indices[row] = cut.first + index_at(cut, position + at_most(row, rows - 1));
     JF_UNROLL
     for (int row = 0; row < JF_LOADS; row++)
-        load_vector(vectors[row], locate(work.origin, work.layout, indices[row]), work.layout);
+        load_row(work, vectors[row], locate(work.origin, work.layout, indices[row]));
 }
 #endif
 
@@ -90,6 +120,7 @@ JF_INLINE void fold_rows(const Work &work, const Piece &piece, int done, int row
 #if JF_UNROLLED
     Vector vectors[JF_LOADS];
     load_rows(work, piece.start + done, rows, vectors);
+    spread_broadcasts(work, vectors);
     JF_UNROLL
     for (int v = 0; v < JF_VECTOR; v++)
         accs.of[v] = fold_some<0, JF_LOADS>(work.params, rows, [&](int row) {
@@ -210,7 +241,7 @@ JF_INLINE Piece piece_in_tile(const Work &work, i64 number, i64 index) {
             starts_here || (start < segment.end && tile.length > 0)};
 }
 
-JF_INLINE void fold_piece(const Work &work, const jf_init &init, const Piece &piece) {
+JF_INLINE void fold_piece(const Work &work, const Conclusion &conclusion, const Piece &piece) {
     const jf_columns_arguments &arguments = work.arguments;
     const int member = threadIdx.x / JF_WARP_SIZE & ((1 << arguments.warps_shift) - 1);
     const int start = member << arguments.span_shift;
@@ -226,17 +257,17 @@ JF_INLINE void fold_piece(const Work &work, const jf_init &init, const Piece &pi
         if (piece.slot >= 0)
             partial_of(arguments.runs, piece.slot, output_of(work, 0, v)) = accs.of[v];
         else
-            write_output(arguments.job, work.params, init, accs.of[v], piece.group_length,
+            write_output(arguments.job, work.params, conclusion, accs.of[v], piece.group_length,
                          output_of(work, piece.segment, v));
     }
 }
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_columns_arguments arguments, JF_ARGUMENT jf_params params,
-            JF_ARGUMENT jf_init init, JF_ARGUMENT jf_kernel_layout layout,
+            JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT jf_kernel_layout layout,
             JF_ARGUMENT jf_kernel_layout columns) {
     const int team_shift = arguments.across_shift + arguments.down_shift + arguments.warps_shift;
-    const i64 team = ((i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x) >> team_shift;
+    const i64 team = ((i64)blockIdx.x * blockDim.x + threadIdx.x) >> team_shift;
     const i64 task = quotient(team, arguments.strips);
     const i64 strip = team - task * arguments.strips.value;
     const int across = threadIdx.x & ((1 << arguments.across_shift) - 1);
@@ -264,7 +295,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     }
     JF_ROLLED
     for (; segment < end; segment++)
-        fold_piece(work, init,
+        fold_piece(work, conclusion,
                    has_offsets ? piece_in_tile(work, task, segment) : piece_of_run(work, task));
 }
 

@@ -100,18 +100,51 @@ JF_OPERATOR void map_into(const jf_params *params, jf_element element, jf_indice
     acc = jf_map(params, element, at);
 }
 
+/* What takes a group's fold to its output, besides the params. */
+struct Conclusion {
+#if JF_TAKES_FIELDS
+    jf_output_shape shape;
+    jf_kernel_field fields[JF_FIELD_COUNT];
+#endif
+    jf_init init;
+};
+
+#if JF_TAKES_FIELDS
+JF_INLINE void write_fields(const Conclusion &conclusion, i64 g, const jf_result &result) {
+    char *places[JF_FIELD_COUNT];
+    JF_FOR(k, JF_FIELD_COUNT) places[k] = conclusion.fields[k].data;
+    JF_ROLLED
+    for (int d = 0; d < conclusion.shape.ndim; d++) {
+        const i64 outer = quotient(g, conclusion.shape.extents[d]);
+        const i64 steps = g - outer * conclusion.shape.extents[d].value;
+        JF_FOR(k, JF_FIELD_COUNT) places[k] += steps * conclusion.fields[k].strides[d];
+        g = outer;
+    }
+#define JF_WRITE_FIELD(index, type, components, path)                                              \
+    JF_FOR(c, components)((type *)places[index])[c] = ((const type *)&result path)[c];
+    JF_EACH_FIELD(JF_WRITE_FIELD)
+}
+#endif
+
 /* Writes output `g`, from the fold of a whole group of `length` elements. */
-JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params, const jf_init &init,
-                        jf_acc &acc, i64 length, i64 g) {
-    jf_conclude(params, &acc, job.has_init ? &init : nullptr, length, job.cut.first_g + g,
-                (jf_result *)job.sink + g);
+JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params,
+                        const Conclusion &conclusion, jf_acc &acc, i64 length, i64 g) {
+    jf_result result;
+    jf_conclude(params, &acc, job.has_init ? &conclusion.init : nullptr, length,
+                job.cut.first_g + g, &result);
+#if JF_TAKES_FIELDS
+    if (conclusion.shape.ndim > 0)
+        return write_fields(conclusion, job.cut.first_g + g, result);
+#endif
+    ((jf_result *)job.sink)[g] = result;
+    jf_clear_gaps((char *)((jf_result *)job.sink + g));
 }
 
 /* The same, unless the job wants that fold itself. */
-JF_INLINE void write_output(const jf_kernel_job &job, const jf_params *params, const jf_init &init,
-                            jf_acc &acc, i64 length, i64 g) {
+JF_INLINE void write_output(const jf_kernel_job &job, const jf_params *params,
+                            const Conclusion &conclusion, jf_acc &acc, i64 length, i64 g) {
     if (job.finishes)
-        conclude(job, params, init, acc, length, g);
+        conclude(job, params, conclusion, acc, length, g);
     else
         ((jf_acc *)job.sink)[g] = acc;
 }

@@ -1,6 +1,5 @@
-/* The two loaders. With JF_STRIDED, inputs have any layout and are read scalar by scalar.
- * Without it a vector's elements are adjacent and aligned, and a lane reads up to 16 bytes at once.
- */
+/* The two loaders. Where a vector's elements are packed and aligned, a lane reads up to 16 bytes at
+ * once. In any other layout it reads scalar by scalar. */
 #if JF_UNROLLED
 namespace jf_kernel {
 
@@ -36,26 +35,6 @@ JF_INLINE Word load_plainly(const Word *from) {
     return *from;
 }
 
-#if JF_STRIDED
-
-template <int Components, class Scalar, int Count>
-JF_INLINE void load_scalars(Scalar (&to)[Count], const void *from, i64 stride) {
-    JF_UNROLL
-    for (int k = 0; k < Count; k++)
-        to[k] = load_plainly((const Scalar *)((const char *)from + k / Components * stride) +
-                             k % Components);
-}
-
-/* The vector must lie along the layout's innermost axis. */
-JF_INLINE void load_vector(Vector &vector, jf_element first, const jf_kernel_layout &layout) {
-#define JF_LOAD(index, type, components)                                                           \
-    load_scalars<components>(vector.input##index, first.jf_input[index],                           \
-                             layout.axes[0].strides[index]);
-    JF_EACH_INPUT(JF_LOAD)
-}
-
-#else
-
 template <class Word>
 JF_INLINE Word load_word(const Word *from) {
     return load_plainly(from);
@@ -78,8 +57,22 @@ JF_INLINE uint4 load_word(const uint4 *from) {
 }
 #endif
 
-template <class Word, class Scalar, int Count>
-JF_INLINE void load_words(Scalar (&to)[Count], const void *from) {
+/* The widest word that divides Count scalars. */
+template <class Scalar, int Count>
+JF_INLINE auto widest_word() {
+    if constexpr (Count * sizeof(Scalar) % 16 == 0)
+        return uint4{};
+    else if constexpr (Count * sizeof(Scalar) % 8 == 0)
+        return u64{};
+    else if constexpr (Count * sizeof(Scalar) % 4 == 0)
+        return u32{};
+    else
+        return Scalar{};
+}
+
+template <class Scalar, int Count>
+JF_INLINE void load_aligned(Scalar (&to)[Count], const void *from) {
+    typedef decltype(widest_word<Scalar, Count>()) Word;
     Word words[sizeof to / sizeof(Word)];
     JF_UNROLL
     for (int k = 0; k < (int)(sizeof to / sizeof(Word)); k++)
@@ -88,26 +81,27 @@ JF_INLINE void load_words(Scalar (&to)[Count], const void *from) {
     memcpy(to, words, sizeof to);
 }
 
-/* Uses the widest word that divides the vector; the host has checked the alignment for it. */
-template <class Scalar, int Count>
-JF_INLINE void load_aligned(Scalar (&to)[Count], const void *from) {
-    if constexpr (sizeof to % 16 == 0)
-        load_words<uint4>(to, from);
-    else if constexpr (sizeof to % 8 == 0)
-        load_words<u64>(to, from);
-    else if constexpr (sizeof to % 4 == 0)
-        load_words<u32>(to, from);
-    else
-        load_words<Scalar>(to, from);
+JF_INLINE void load_vector(Vector &vector, jf_element first, const Packed &) {
+#define JF_LOAD_ALIGNED(index, type, components)                                                   \
+    load_aligned(vector.input##index, first.jf_input[index]);
+    JF_EACH_INPUT(JF_LOAD_ALIGNED)
 }
 
-template <class AnyLayout>
-JF_INLINE void load_vector(Vector &vector, jf_element first, const AnyLayout &) {
-#define JF_LOAD(index, type, components) load_aligned(vector.input##index, first.jf_input[index]);
+template <int Components, class Scalar, int Count>
+JF_INLINE void load_scalars(Scalar (&to)[Count], const void *from, i64 stride) {
+    JF_UNROLL
+    for (int k = 0; k < Count; k++)
+        to[k] = load_plainly((const Scalar *)((const char *)from + k / Components * stride) +
+                             k % Components);
+}
+
+/* The vector must lie along the layout's innermost axis. */
+JF_INLINE void load_vector(Vector &vector, jf_element first, const jf_kernel_layout &layout) {
+#define JF_LOAD(index, type, components)                                                           \
+    load_scalars<components>(vector.input##index, first.jf_input[index],                           \
+                             layout.axes[0].strides[index]);
     JF_EACH_INPUT(JF_LOAD)
 }
-
-#endif
 
 } // namespace jf_kernel
 #endif

@@ -3,7 +3,7 @@
  *
  * A block takes one tile (see tiles.cuh) and stages its elements in shared memory, so that memory
  * is read in order and in whole vectors wherever the segments start. A permutation makes that a
- * gather.
+ * gather. A few columns take turns, and the later ones find their sectors in a cache.
  *
  *   share    JF_SHARE neighbouring elements, which one lane folds alone
  *   team     1, 2, 4 ... 32 neighbouring lanes, with a share each
@@ -38,12 +38,12 @@ constexpr int LEAST_BLOCKS = 0;
 struct Work {
     const jf_ragged_arguments &arguments;
     const jf_params *params;
-    const jf_init &init;
+    const Conclusion &conclusion;
     const Layout &layout;
     Tile tile;
     i64 origin;
     int start, end;
-    unsigned number, column; /* the tile's */
+    unsigned column;
 };
 
 JF_INLINE bool has_offsets(const jf_ragged_arguments &arguments) {
@@ -211,8 +211,8 @@ JF_INLINE void enqueue(int team_shift, Piece piece) {
 
 /* Offsets in disorder may give pieces that were not staged. */
 JF_INLINE void enqueue_parts(const Work &work, int own, Segment segment) {
-    if (own >= 0 && work.column == 0)
-        note_long_segment(work.arguments.tiling, work.number, work.tile, own, segment.start);
+    if (own >= 0)
+        note_long_segment(work.arguments.tiling, blockIdx.x, work.tile, own, segment.start);
     const int end = at_most(larger(segment.end - work.origin, 0), work.end);
     JF_ROLLED
     for (int at = at_most(larger(segment.start - work.origin, work.start), end); at < end;
@@ -317,7 +317,7 @@ JF_INLINE void hand_over(const Work &work, const Task &task, jf_acc &acc) {
              .partials)[output_of(work, slot_of(arguments.tiling, offset_of(arguments.job.cut, g),
                                                 work.origin + task.start))] = acc;
     else
-        conclude(arguments.job, work.params, work.init, acc, (unsigned)task.length,
+        conclude(arguments.job, work.params, work.conclusion, acc, (unsigned)task.length,
                  output_of(work, g));
 }
 
@@ -377,12 +377,11 @@ JF_INLINE Tile even_tile(const jf_ragged_arguments &arguments) {
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_ragged_arguments arguments, JF_ARGUMENT jf_params params,
-            JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
+            JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT Layout layout) {
     await_previous_launch();
     admit_next_launch();
-    const unsigned number = blockIdx.x / column_count(arguments);
     const Tile tile =
-        has_offsets(arguments) ? tile_of(arguments.tiling, number) : even_tile(arguments);
+        has_offsets(arguments) ? tile_of(arguments.tiling, blockIdx.x) : even_tile(arguments);
     if (has_offsets(arguments)) {
         if (threadIdx.x <= WARP_SHIFT)
             queue_lengths[threadIdx.x] = 0;
@@ -390,17 +389,19 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     }
 
     const int start = (int)tile.start & (JF_VECTOR - 1);
-    const Work work = {arguments, &params,
-                       init,      layout,
-                       tile,      tile.start - start,
-                       start,     start + tile.length,
-                       number,    blockIdx.x % column_count(arguments)};
-    stage_tile(work, [&] {
-        if (has_offsets(arguments))
-            sort_into_queues(work);
-    });
-    __syncthreads();
-    fold_tile(work);
+    Work work = {arguments,          &params, conclusion,          layout, tile,
+                 tile.start - start, start,   start + tile.length, 0};
+    JF_ROLLED
+    for (;; __syncthreads()) {
+        stage_tile(work, [&] {
+            if (has_offsets(arguments) && work.column == 0)
+                sort_into_queues(work);
+        });
+        __syncthreads();
+        fold_tile(work);
+        if (++work.column == column_count(arguments))
+            return;
+    }
 }
 
 } // namespace jf_kernel

@@ -57,6 +57,16 @@ JF_INLINE bool has_vectors(const Work &work, i64 start) {
 JF_INLINE jf_element advance(const Work &work, jf_element element, int count) {
     return step_along(element, work.layout.axes[0], count);
 }
+
+/* Whether this tile happens to be packed and aligned, as those of an image's channels are. */
+JF_INLINE bool is_aligned(const Work &work, jf_element first) {
+    bool is = true;
+#define JF_CHECK_INPUT(index, type, components)                                                    \
+    is &= work.layout.axes[0].strides[index] == sizeof(type) * components &&                       \
+          (u64)first.jf_input[index] % sizeof(widest_word<type, JF_VECTOR * components>()) == 0;
+    JF_EACH_INPUT(JF_CHECK_INPUT)
+    return is;
+}
 #else
 JF_INLINE bool has_vectors(const Work &, i64) {
     return true;
@@ -65,6 +75,10 @@ JF_INLINE bool has_vectors(const Work &, i64) {
 JF_INLINE jf_element advance(const Work &work, jf_element element, int count) {
     return locate(element, work.layout, count);
 }
+
+JF_INLINE bool is_aligned(const Work &, jf_element) {
+    return true;
+}
 #endif
 
 JF_INLINE jf_acc fold_whole_tile(const Work &work, i64 start) {
@@ -72,9 +86,13 @@ JF_INLINE jf_acc fold_whole_tile(const Work &work, i64 start) {
     const i64 own = start + lane() * JF_VECTOR;
     const jf_element first = element_at(work, own);
     Vector vectors[JF_LOADS];
-    JF_UNROLL
-    for (int stripe = 0; stripe < JF_LOADS; stripe++)
+    if (is_aligned(work, first)) {
+        JF_FOR(stripe, JF_LOADS)
+        load_vector(vectors[stripe], locate(first, Packed{}, stripe * STRIPE_LENGTH), Packed{});
+    } else {
+        JF_FOR(stripe, JF_LOADS)
         load_vector(vectors[stripe], advance(work, first, stripe * STRIPE_LENGTH), work.layout);
+    }
 
     const jf_indices at = indices_at(work, own);
     return fold_stripes<JF_LOADS>(work.params, [&](int stripe) {
@@ -198,11 +216,11 @@ JF_INLINE void hand_over(const Work &work, const jf_acc &acc) {
     ((jf_acc *)work.arguments.runs.partials)[blockIdx.x] = acc;
 }
 
-JF_INLINE void write_sink(const Work &work, jf_acc &acc, const jf_init &init) {
+JF_INLINE void write_sink(const Work &work, jf_acc &acc, const Conclusion &conclusion) {
     const jf_kernel_job &job = work.arguments.job;
     if (JF_ALLOWS_ATOMIC && !job.finishes && work.arguments.runs.length == 0)
         acc = jf_identity(work.params); /* the seed for the atomics */
-    write_output(job, work.params, init, acc,
+    write_output(job, work.params, conclusion, acc,
                  run_length(job.cut.length, job.cut.every, work.segment), work.segment);
     if (work.arguments.arrival) {
         __threadfence_system();
@@ -212,7 +230,7 @@ JF_INLINE void write_sink(const Work &work, jf_acc &acc, const jf_init &init) {
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_rows_arguments arguments, JF_ARGUMENT jf_params params,
-            JF_ARGUMENT jf_init init, JF_ARGUMENT Layout layout) {
+            JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;
     Work work = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
     if (!runs.accumulators && blockIdx.x < arguments.prefetching_blocks)
@@ -231,7 +249,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
             admit_next_launch();
         if (is_alone) {
             if (threadIdx.x == 0)
-                write_sink(work, acc, init);
+                write_sink(work, acc, conclusion);
             return;
         }
         if (threadIdx.x == 0)

@@ -11,6 +11,7 @@
 namespace jf_kernel {
 
 constexpr int LONGEST_RUN_ALONE = 8;
+constexpr int NEIGHBOURS = 4;
 constexpr int LANE_DEPTH = JF_LARGEST_FAN_SHIFT - 5;
 
 /* The first segment that starts at or after `boundary`. The time goes in waiting for memory, so
@@ -90,7 +91,7 @@ JF_INLINE Run find_run(const jf_seams_arguments &arguments, i64 job) {
 
 /* All 32 lanes must call: each with a run of its own, or all with the same. */
 JF_INLINE void join_run(const jf_seams_arguments &arguments, const jf_params *params,
-                        const jf_init &init, const Run &run, bool is_alone) {
+                        const Conclusion &conclusion, const Run &run, bool is_alone) {
     const i64 stride = arguments.job.cut.column_count << arguments.stride_shift;
     const int shift = is_alone ? LANE_DEPTH : 32 - __clz((run.count - 1) / JF_WARP_SIZE);
     const int own = is_alone ? 0 : lane() << shift;
@@ -103,14 +104,23 @@ JF_INLINE void join_run(const jf_seams_arguments &arguments, const jf_params *pa
     if (own > 0 || run.count == 0)
         return;
     if (run.group_length > 0)
-        conclude(arguments.job, params, init, acc, run.group_length, run.g);
+        conclude(arguments.job, params, conclusion, acc, run.group_length, run.g);
     else
         *run.first = acc;
 }
 
+/* The columns of a long run are neighbouring jobs. A warp takes long runs one by one, so it gets
+ * only a few neighbours, and its other jobs lie far apart. `first` is the thread of its lane 0. */
+JF_INLINE i64 job_of(const jf_cut &cut, i64 first, int lane) {
+    if (cut.column_count <= NEIGHBOURS)
+        return first + lane;
+    const i64 warps = (i64)gridDim.x * (JF_BLOCK_SIZE / JF_WARP_SIZE);
+    return (lane / NEIGHBOURS * warps + first / JF_WARP_SIZE) * NEIGHBOURS + lane % NEIGHBOURS;
+}
+
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_seams_arguments arguments, JF_ARGUMENT jf_params params,
-            JF_ARGUMENT jf_init init) {
+            JF_ARGUMENT Conclusion conclusion) {
     await_previous_launch();
     admit_next_launch();
     const i64 own = (i64)blockIdx.x * JF_BLOCK_SIZE + threadIdx.x;
@@ -124,13 +134,14 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
 
     unsigned long_runs = 0; /* a bit for each lane that has found one */
     for (bool is_alone = true; is_alone || long_runs != 0; is_alone = false) {
-        Run run = find_run(arguments, is_alone ? own : own - lane() + __ffs(long_runs) - 1);
+        Run run = find_run(arguments, job_of(arguments.job.cut, own - lane(),
+                                             is_alone ? lane() : __ffs(long_runs) - 1));
         long_runs &= long_runs - 1;
         if (is_alone) {
             long_runs = __ballot_sync(ALL_LANES, run.count > LONGEST_RUN_ALONE);
             run.count = run.count > LONGEST_RUN_ALONE ? 0 : run.count;
         }
-        join_run(arguments, &params, init, run, is_alone);
+        join_run(arguments, &params, conclusion, run, is_alone);
     }
 }
 

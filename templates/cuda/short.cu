@@ -12,7 +12,7 @@ namespace jf_kernel {
 
 template <int Groups>
 JF_INLINE void fold_groups(const jf_short_arguments &arguments, const jf_params *params,
-                           const jf_init &init, const jf_index_map &groups,
+                           const Conclusion &conclusion, const jf_index_map &groups,
                            const jf_position_table &positions) {
     constexpr int LONGEST = JF_LOADS / Groups;
     const jf_cut &cut = arguments.job.cut;
@@ -43,22 +43,22 @@ JF_INLINE void fold_groups(const jf_short_arguments &arguments, const jf_params 
             return jf_map(params, element_of(elements, own * LONGEST + k),
                           indices_in_job(cut, k, k, g));
         });
-        write_output(arguments.job, params, init, acc, length, g);
+        write_output(arguments.job, params, conclusion, acc, length, g);
     }
 }
 
 extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
     jf_main(JF_ARGUMENT jf_short_arguments arguments, JF_ARGUMENT jf_params params,
-            JF_ARGUMENT jf_init init, JF_ARGUMENT jf_index_map groups,
+            JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT jf_index_map groups,
             JF_ARGUMENT jf_position_table positions) {
     if (arguments.groups_per_thread == 8)
-        fold_groups<8>(arguments, &params, init, groups, positions);
+        fold_groups<8>(arguments, &params, conclusion, groups, positions);
     else if (arguments.groups_per_thread == 4)
-        fold_groups<4>(arguments, &params, init, groups, positions);
+        fold_groups<4>(arguments, &params, conclusion, groups, positions);
     else if (arguments.groups_per_thread == 2)
-        fold_groups<2>(arguments, &params, init, groups, positions);
+        fold_groups<2>(arguments, &params, conclusion, groups, positions);
     else
-        fold_groups<1>(arguments, &params, init, groups, positions);
+        fold_groups<1>(arguments, &params, conclusion, groups, positions);
 }
 
 } // namespace jf_kernel

@@ -125,14 +125,17 @@ JF_DEFINE_INTEGER(u64, u64)
 
 /* NaN propagates, and -0 is below +0. `a < b ? a : b` gives b where the two are equal or
  * unordered, so the two orders agree unless a zero's sign or a NaN is at stake. OR-ing their bits
- * then keeps the minus sign, and keeps a NaN a NaN. max is min with every sign turned over. */
-#define JF_DEFINE_EXTREMES(type)                                                                   \
+ * then keeps the minus sign, and keeps a NaN a NaN. For max, the signs are AND-ed. */
+#define JF_DEFINE_EXTREMES(type, Bits)                                                             \
     JF_INLINE type JF_NAME(min, type)(type a, type b) {                                            \
         return jf_##type##_from_bits(jf_##type##_bits(a < b ? a : b) |                             \
                                      jf_##type##_bits(b < a ? b : a));                             \
     }                                                                                              \
-    JF_INLINE type JF_NAME(max, type)(type a, type b) { return -JF_NAME(min, type)(-a, -b); }
-JF_DEFINE_EXTREMES(f64)
+    JF_INLINE type JF_NAME(max, type)(type a, type b) {                                            \
+        const Bits one = jf_##type##_bits(a > b ? a : b), other = jf_##type##_bits(b > a ? b : a); \
+        return jf_##type##_from_bits((one | other) & ((one & other) | ~(Bits)0 >> 1));             \
+    }
+JF_DEFINE_EXTREMES(f64, u64)
 /* clang-format on */
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -146,7 +149,7 @@ JF_INLINE f32 jf_max(f32 a, f32 b) {
     return a;
 }
 #else
-JF_DEFINE_EXTREMES(f32)
+JF_DEFINE_EXTREMES(f32, u32)
 #endif
 
 /* clang-format off */

@@ -12,6 +12,7 @@
  *   JF_EACH_OUTPUT(X, Y) X(operator, copies, type, components, path in its result, in jf_folded);
  *                        Y in its place if the operator takes its `init` as an element
  *   JF_EACH_LEAF(X)      X(type, id, path) for each scalar of jf_acc, unless JF_WIDE
+ *   JF_EACH_FIELD(X)     X(index, type, components, path) for each field of jf_result
  *   JF_EACH_GAP(X)       X(offset, size) for the padding in jf_result */
 
 /* Where an element's inputs lie, in the types that they are stored as. */
@@ -144,11 +145,13 @@ JF_OPERATOR jf_folded jf_finish_operators(const jf_params *params, const jf_acc 
 JF_OPERATOR void jf_finish(const jf_params *params, JF_IN(jf_folded) folded, i64 n, i64 g,
                            jf_result *result) {
     *result = jf_user_finish(params, folded, n, g);
+}
 
-    /* So that results can be compared and stored as bytes. */
+/* Zeroes a result's padding, so that results can be compared and stored as bytes. */
+JF_INLINE void jf_clear_gaps(char *result) {
 #define JF_CLEAR(offset, size)                                                                     \
     for (int k = 0; k < size; k++)                                                                 \
-        ((u8 *)result)[offset + k] = 0;
+        result[offset + k] = 0;
     JF_EACH_GAP(JF_CLEAR)
 }
 

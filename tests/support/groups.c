@@ -24,6 +24,7 @@ static void combine_hashes(void *left, const void *right) {
 
 jf_reducer *reducer_for_probe(const probe *spec) {
     const char *x = spec->components > 0 ? format_text("x[%zu]", spec->components - 1) : "x";
+    const char *g = spec->hides_g ? "0" : "g";
     const char *each = format_text("for (u32 k = 0; k < %zu; k++)", spec->width);
     return reducer_for(
         SPEC(.inputs =
@@ -33,11 +34,11 @@ jf_reducer *reducer_for_probe(const probe *spec) {
              .where = spec->has_where ? format_text("(u32)%s %% 3 != 0", x) : NULL,
              .acc = format_text("u32 v[%zu]", spec->width),
              .map =
-                 format_text("%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * i + 5 * j + 7 * g);",
-                             each, x, spec->has_y ? "y" : "0"),
+                 format_text("%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * i + 5 * j + 7 * %s);",
+                             each, x, spec->has_y ? "y" : "0", g),
              .combine = format_text("%s r.v[k] = %s;", each, MIXED_TEXT(a.v[k], b.v[k])),
              .empty = format_text("%d", EMPTY_VALUE),
-             .finish = "r = a; r.v[0] += (u32)(11 * n + 13 * g);"));
+             .finish = format_text("r = a; r.v[0] += (u32)(11 * n + 13 * %s);", g)));
 }
 
 void pack_inputs(grouped_job *job) {
@@ -138,6 +139,7 @@ static uint32_t value_at(const oracle *truth, size_t input, int64_t index, int64
 static hashes defined_output(const oracle *truth, const int64_t *indices, int64_t count,
                              int64_t g) {
     const int64_t column = g % truth->columns;
+    const int64_t seen_g = truth->spec->hides_g ? 0 : g;
     hashes *accs = calloc((size_t)count + 1, sizeof *accs);
     assert_non_null(accs);
     for (int64_t j = 0; j < count; j++) {
@@ -145,7 +147,7 @@ static hashes defined_output(const oracle *truth, const int64_t *indices, int64_
         const uint32_t y = truth->spec->has_y ? value_at(truth, 1, indices[j], column) : 0;
         accs[j].kept = !truth->spec->has_where || x % 3 != 0;
         for (uint32_t k = 0; k < WIDEST; k++)
-            accs[j].values[k] = x * (k + 1) + y + (uint32_t)(3 * indices[j] + 5 * j + 7 * g);
+            accs[j].values[k] = x * (k + 1) + y + (uint32_t)(3 * indices[j] + 5 * j + 7 * seen_g);
     }
     hashes folded = {0};
     if (count > 0)
@@ -156,7 +158,7 @@ static hashes defined_output(const oracle *truth, const int64_t *indices, int64_
     for (size_t k = 0; k < WIDEST; k++)
         result.values[k] = truth->spec->has_init ? INIT_VALUE : EMPTY_VALUE;
     combine_hashes(&result, &folded);
-    result.values[0] += 11 * folded.kept + 13 * (uint32_t)g;
+    result.values[0] += 11 * folded.kept + 13 * (uint32_t)seen_g;
     return result;
 }
 

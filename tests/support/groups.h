@@ -15,6 +15,7 @@ typedef struct probe {
     size_t width;      /* u32 components of the accumulator */
     bool has_where, has_init;
     size_t block_size;
+    bool hides_g; /* from the snippets, which frees the planner */
 } probe;
 
 typedef enum site {

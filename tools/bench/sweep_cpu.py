@@ -37,14 +37,20 @@ def reducer_for(library: ctypes.CDLL, op: str, element: str) -> Reducer:
     return Reducer(library, "cpu", threads=1, inputs=f"{element} x", op=op)
 
 
-def fold(reducer: Reducer, x: NDArray[Any], axes: tuple[int, ...]) -> NDArray[Any]:
-    """As NumPy does, it allocates the results."""
-    outputs = x.size // math.prod(x.shape[axis] for axis in axes)
-    results = numpy.empty(outputs * reducer.result_size, numpy.uint8)
+def prepare_fold(
+    reducer: Reducer, x: NDArray[Any], axes: tuple[int, ...]
+) -> Callable[[], NDArray[Any]]:
+    """As NumPy does, each call allocates its results."""
     job = make_job(x.shape, [(x.ctypes.data, x.strides)], axes)
-    job.output, job.output_size = results.ctypes.data, results.size
-    reducer.run(job)
-    return results
+    job.output_size = x.size // math.prod(x.shape[axis] for axis in axes) * reducer.result_size
+
+    def fold() -> NDArray[Any]:
+        results = numpy.empty(job.output_size, numpy.uint8)
+        job.output = results.ctypes.data
+        reducer.run(job)
+        return results
+
+    return fold
 
 
 def measure(library: ctypes.CDLL, shape: Shape, x: NDArray[Any]) -> Outcome:
@@ -53,9 +59,10 @@ def measure(library: ctypes.CDLL, shape: Shape, x: NDArray[Any]) -> Outcome:
     axis = shape.axes[0] if len(shape.axes) == 1 else None if shape.op == "argmax" else shape.axes
     last_axes = tuple(range(x.ndim - len(shape.axes), x.ndim))
     rows = numpy.ascontiguousarray(numpy.moveaxis(x, shape.axes, last_axes))
-    if not numpy.array_equal(fold(reducer, x, shape.axes), fold(reducer, rows, last_axes)):
+    fold = prepare_fold(reducer, x, shape.axes)
+    if not numpy.array_equal(fold(), prepare_fold(reducer, rows, last_axes)()):
         sys.exit(f"{shape}: the bits are not those of contiguous rows")
-    calls = (lambda: fold(reducer, x, shape.axes), lambda: getattr(x, shape.op)(axis=axis))
+    calls = (fold, lambda: getattr(x, shape.op)(axis=axis))
     ours, rival = zip(*([microseconds(call) for call in calls] for _ in range(5)), strict=True)
     kernel = reducer.prepare(make_job(x.shape, [(x.ctypes.data, x.strides)], shape.axes)).kernel
     return Outcome(shape, kernel.decode(), statistics.median(ours), statistics.median(rival))

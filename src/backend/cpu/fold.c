@@ -1,14 +1,14 @@
 /* The work is shared out as on a GPU (templates/cuda/tiles.cuh). Segment s starts at its offset
  * plus s on a line that is cut into windows, and is cut into pieces of a window's length. A task is
- * one strip of columns, for the pieces that start in one window. Long segments leave partials,
- * which are joined once the threads are done. */
+ * a bundle of strips of columns, for the pieces that start in one window. Long segments leave
+ * partials, which are joined once the threads are done. */
 #include "backend/cpu/fold.h"
 
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/cpu/piece.h"
+#include "backend/cpu/sink.h"
 #include "base/numbers.h"
 #include "base/threads.h"
 
@@ -19,7 +19,6 @@ enum {
 typedef struct work {
     jf_cpu_step step;
     const jf_bindings *bindings;
-    size_t result_size;
 
     char *scratches;
     char *partials; /* a row of every column's accumulators in each slot */
@@ -49,25 +48,8 @@ static char *partials_of(const work *all, int64_t strip, int64_t start) {
            (size_t)(strip * all->step.shape.strip_width) * all->step.acc_size;
 }
 
-static void write_sink(const work *all, const jf_strip *strip, int64_t segment, int64_t length,
-                       char *accs) {
-    const jf_problem *problem = all->step.problem;
-    const size_t acc_size = all->step.acc_size;
-    const int64_t output = segment * problem->cut.column_count + strip->output;
-    char *sink = all->bindings->sink;
-    if (problem->finishes) {
-        all->step.module->conclude(all->step.params, accs, all->bindings->init, length,
-                                   problem->cut.first_g + output, strip->output_stride,
-                                   strip->width, sink + (size_t)output * all->result_size);
-        return;
-    }
-    for (int64_t k = 0; k < strip->width; k++)
-        memcpy(sink + (size_t)(output + k * strip->output_stride) * acc_size,
-               accs + (size_t)k * acc_size, acc_size);
-}
-
 static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, int64_t piece,
-                       char *scratch) {
+                       char *scratch, jf_writer *writer) {
     const jf_problem *problem = all->step.problem;
     const int64_t start = jf_segment_start(&problem->cut, segment);
     const int64_t length = jf_segment_start(&problem->cut, segment + 1) - start;
@@ -79,7 +61,7 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
                              JF_MIN(all->step.shape.piece_length, length - done)},
                   scratch);
     if (length <= all->step.shape.piece_length)
-        write_sink(all, strip, segment, length, scratch);
+        jf_write_strip(writer, strip, segment, length, scratch);
     else
         memcpy(partials_of(all, strip->number, start) + (size_t)piece * all->slot_size, scratch,
                (size_t)strip->width * all->step.acc_size);
@@ -101,33 +83,46 @@ static int64_t fold_short_segments(const work *all, int64_t first, int64_t end) 
                                            all->bindings->sink);
 }
 
-static void do_task(const work *all, int64_t task, char *scratch) {
-    const int64_t window = task / all->step.shape.strip_count;
-    const jf_strip strip = jf_strip_at(&all->step, task % all->step.shape.strip_count);
-    const int64_t first = first_segment(all, window);
-    const int64_t end = first_segment(all, window + 1);
+/* The segments from `first` up to `end` start in the window. */
+static void fold_strip(const work *all, int64_t number, int64_t window, int64_t first, int64_t end,
+                       char *scratch, jf_writer *writer) {
+    const jf_strip strip = jf_strip_at(&all->step, number);
     if (first > 0) {
         const int64_t its_window =
             (jf_segment_start(&all->step.problem->cut, first - 1) + first - 1) /
             all->step.shape.piece_length;
-        fold_piece(all, &strip, first - 1, window - its_window, scratch);
+        fold_piece(all, &strip, first - 1, window - its_window, scratch, writer);
     }
     for (int64_t segment = first; (segment = fold_short_segments(all, segment, end)) < end;
          segment++)
-        fold_piece(all, &strip, segment, 0, scratch);
+        fold_piece(all, &strip, segment, 0, scratch, writer);
+}
+
+static jf_writer writer_in(const work *all, char *scratch) {
+    return (jf_writer){&all->step, all->bindings, .bundle = scratch + all->step.bundle_offset};
 }
 
 /* A new thread inherits its maker's floating-point environment, which is the default one. */
 static void take_tasks(void *opaque) {
     work *all = opaque;
     char *scratch = all->scratches + all->next_scratch++ * all->step.scratch_size;
-    const int64_t tasks = all->step.shape.window_count * all->step.shape.strip_count;
-    for (int64_t task = all->next_task++; task < tasks; task = all->next_task++)
-        do_task(all, task, scratch);
+    jf_writer writer = writer_in(all, scratch);
+    const jf_cpu_arguments *shape = &all->step.shape;
+    const int64_t bundles = jf_divide_up(shape->strip_count, shape->bundle_depth);
+    for (int64_t task = all->next_task++; task < shape->window_count * bundles;
+         task = all->next_task++) {
+        const int64_t window = task / bundles;
+        const int64_t first = first_segment(all, window);
+        const int64_t end = first_segment(all, window + 1);
+        const int64_t strip = task % bundles * shape->bundle_depth;
+        for (int64_t k = strip; k < JF_MIN(strip + shape->bundle_depth, shape->strip_count); k++)
+            fold_strip(all, k, window, first, end, scratch, &writer);
+    }
+    jf_flush(&writer);
 }
 
 /* Only the last segment that starts in a window can be long. */
-static void join_long_segments(const work *all) {
+static void join_long_segments(const work *all, jf_writer *writer) {
     for (int64_t window = 0, first = 0; window < all->step.shape.window_count; window++) {
         const int64_t end = first_segment(all, window + 1);
         const int64_t start = end > first ? jf_segment_start(&all->step.problem->cut, end - 1) : 0;
@@ -138,13 +133,13 @@ static void join_long_segments(const work *all) {
             const jf_strip strip = jf_strip_at(&all->step, k);
             jf_fold_partials(&all->step, &strip, partials_of(all, k, start), all->slot_size,
                              jf_divide_up(length, all->step.shape.piece_length), all->scratches);
-            write_sink(all, &strip, end - 1, length, all->scratches);
+            jf_write_strip(writer, &strip, end - 1, length, all->scratches);
         }
         first = end;
     }
 }
 
-static void fold_accumulators(const work *all) {
+static void fold_accumulators(const work *all, jf_writer *writer) {
     const jf_problem *problem = all->step.problem;
     for (int64_t k = 0; k < all->step.shape.strip_count; k++) {
         const jf_strip strip = jf_strip_at(&all->step, k);
@@ -153,7 +148,7 @@ static void fold_accumulators(const work *all) {
             (const char *)all->bindings->accumulators + (size_t)strip.output * acc_size;
         jf_fold_partials(&all->step, &strip, first, (size_t)problem->cut.column_count * acc_size,
                          problem->accumulator_rows, all->scratches);
-        write_sink(all, &strip, 0, problem->cut.length, all->scratches);
+        jf_write_strip(writer, &strip, 0, problem->cut.length, all->scratches);
     }
 }
 
@@ -174,12 +169,14 @@ static jf_status run_on_threads(work *all, size_t threads) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
+    jf_writer writer = writer_in(all, all->scratches);
     if (all->step.problem->has_accumulators) {
-        fold_accumulators(all);
+        fold_accumulators(all, &writer);
     } else {
         jf_run_on_threads(threads, take_tasks, all);
-        join_long_segments(all);
+        join_long_segments(all, &writer);
     }
+    jf_flush(&writer);
     fesetenv(&callers);
     free(all->scratches);
     return JF_OK;
@@ -195,9 +192,9 @@ jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *
     jf_kernel_params room;
     work all = {.step = {module, &plan->problem,
                          jf_params_for_kernel(kernels->program, bindings->params, &fault, &room),
-                         only->arguments.cpu, .acc_size = kernels->tuning.acc_size},
-                .bindings = bindings,
-                .result_size = kernels->program->result->size};
+                         only->arguments.cpu, .acc_size = kernels->tuning.acc_size,
+                         .result_size = kernels->tuning.result_size},
+                .bindings = bindings};
     jf_lay_out_scratch(&all.step);
     JF_TRY(run_on_threads(&all, (size_t)only->grid));
     return jf_report_fault(kernels->program, fault);

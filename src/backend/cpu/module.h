@@ -33,7 +33,8 @@ typedef struct jf_cpu_module {
                       const jf_cpu_indices *first, int64_t output_stride, int64_t width, void *row);
     void (*join)(const void *params, void *left_row, const void *right_row, int64_t width);
     void (*identity)(const void *params, void *acc);
-    /* Writes output `g`, of a group of `length` elements, at `results`, and the others after it. */
+    /* Writes output `g`, of a group of `length` elements, at `results`, and the others packed after
+     * it. */
     void (*conclude)(const void *params, void *row, const void *init, int64_t length, int64_t g,
                      int64_t output_stride, int64_t width, void *results);
 } jf_cpu_module;

@@ -14,10 +14,6 @@ static int64_t stride_across(const jf_problem *problem, size_t input) {
     return problem->columns.inputs[input].strides[problem->columns.ndim - 1];
 }
 
-static int64_t row_width(const jf_problem *problem) {
-    return problem->columns.extents[problem->columns.ndim - 1];
-}
-
 void jf_lay_out_scratch(jf_cpu_step *step) {
     const jf_problem *problem = step->problem;
     const size_t levels = (size_t)jf_log2((uint64_t)jf_source_length(problem)) + 2;
@@ -38,6 +34,11 @@ void jf_lay_out_scratch(jf_cpu_step *step) {
         if (!step->is_packed[input])
             step->scratch_size += jf_round_up(gathered * (size_t)size, LINE_SIZE);
     }
+    step->bundle_offset = step->scratch_size;
+    if (stride_across(problem, problem->positions.input_count) != 1 || step->shape.inner_width > 0)
+        step->scratch_size += jf_round_up(
+            (size_t)(step->shape.bundle_depth * step->shape.strip_width) * step->result_size,
+            LINE_SIZE);
 }
 
 jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
@@ -48,9 +49,9 @@ jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
     const int64_t row = shape->interleaves ? number % rows : number / shape->strips_per_row;
     const int64_t done =
         (shape->interleaves ? number / rows : number % shape->strips_per_row) * shape->strip_width;
-    const int64_t first = row * row_width(problem) + done;
+    const int64_t first = row * shape->row_width + done;
     jf_strip strip = {.number = number,
-                      .width = JF_MIN(step->shape.strip_width, row_width(problem) - done)};
+                      .width = JF_MIN(step->shape.strip_width, shape->row_width - done)};
     for (size_t input = 0; input < inputs; input++)
         strip.displacements[input] = jf_layout_offset(&problem->columns, input, first);
     strip.output = jf_layout_offset(&problem->columns, inputs, first);
@@ -116,6 +117,12 @@ static const void *find_tile(const jf_cpu_step *step, size_t input, int64_t disp
     char *room = scratch + step->room_offsets[input];
     if (step->is_packed[input])
         return (const void *)((uintptr_t)jf_view_element(view, position) + (uintptr_t)displacement);
+    const int64_t run = layout->extents[layout->ndim - 1];
+    if (indices == NULL && view->strides[layout->ndim - 1] == view->element_size &&
+        position % run + tile.length <= run)
+        return (
+            const void *)(view->origin +
+                          (uintptr_t)(displacement + jf_layout_offset(layout, input, position)));
     if (indices != NULL)
         jf_copy_chosen(room, (const char *)(view->origin + (uintptr_t)displacement),
                        view->strides[0], indices, tile.length, view->element_size);

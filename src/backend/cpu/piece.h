@@ -11,11 +11,11 @@ typedef struct jf_cpu_step {
     const jf_problem *problem;
     const void *params;
     jf_cpu_arguments shape;
-    size_t acc_size;
+    size_t acc_size, result_size;
 
-    /* A thread's scratch: a stack of a strip's accumulators, a tile's indices, and room to gather.
-     */
-    size_t level_size, indices_offset, room_offsets[JF_MAX_INPUTS], scratch_size;
+    /* A thread's scratch: a stack of a strip's accumulators, a tile's indices, room to gather, and
+     * a bundle of results. */
+    size_t level_size, indices_offset, bundle_offset, room_offsets[JF_MAX_INPUTS], scratch_size;
     bool is_packed[JF_MAX_INPUTS];
 } jf_cpu_step;
 

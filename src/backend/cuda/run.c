@@ -72,9 +72,28 @@ static void describe_columns(const call *now, const jf_step *step, jf_kernel_lay
     columns->axes[0].strides[now->kernels->program->inputs.count] = 1;
 }
 
+/* Has room for the Conclusion of templates/cuda/job.cuh, whose size depends on the spec. */
+typedef struct conclusion {
+    jf_output_shape shape;
+    char rest[JF_MOST_BYTES_WITH_FIELDS + JF_MAX_RECORD_SIZE];
+} conclusion;
+
+static void describe_conclusion(const call *now, conclusion *to) {
+    const jf_program *program = now->kernels->program;
+    const jf_bindings *bindings = now->bindings;
+    const size_t fields_size =
+        jf_takes_fields(program)
+            ? sizeof(jf_output_shape) + program->result->count * sizeof(jf_kernel_field)
+            : 0;
+    memset(to, 0, fields_size + jf_round_up(program->folded.size, sizeof(int64_t)));
+    if (bindings->fields != NULL)
+        memcpy(to, bindings->fields, fields_size);
+    if (bindings->init != NULL)
+        memcpy((char *)to + fields_size, bindings->init, program->folded.size);
+}
+
 /* A kernel takes as many of the five values as it declares. */
 static jf_status launch(const call *now, size_t number) {
-    static const max_align_t nothing[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
     const jf_bindings *bindings = now->bindings;
     jf_step step = now->plan->items[number];
     const jf_kernel_entry *entry = &jf_catalog[step.variant.kind];
@@ -84,13 +103,14 @@ static jf_status launch(const call *now, size_t number) {
                              "clearing the workspace"));
 
     jf_kernel_params room;
+    conclusion ending;
+    describe_conclusion(now, &ending);
     jf_kernel_layout positions;
     jf_kernel_layout columns;
     const void *values[] = {
         &step.arguments,
-        jf_params_for_kernel(now->kernels->program, bindings->params, now->fault, &room),
-        bindings->init != NULL ? bindings->init : nothing, &now->plan->lines,
-        &now->plan->positions};
+        jf_params_for_kernel(now->kernels->program, bindings->params, now->fault, &room), &ending,
+        &now->plan->lines, &now->plan->positions};
     if (entry->is_strided || entry->family == JF_KERNEL_COLUMNS) {
         describe_layout(&now->plan->problem.positions, &positions);
         values[3] = &positions;

@@ -1,0 +1,74 @@
+/* What all of the CPU kernel shares: finding elements, and folding a few with no SIMD. */
+
+#define JF_EXPORT __attribute__((visibility("default")))
+
+JF_INLINE jf_element jf_element_of(const void *const *inputs) {
+    jf_element element = JF_ZERO;
+    for (int input = 0; input < JF_INPUT_COUNT; input++)
+        element.jf_input[input] = inputs[input];
+    return element;
+}
+
+JF_INLINE jf_element jf_advance(jf_element element, i64 count) {
+#define JF_ADVANCE(index, type, components)                                                        \
+    element.jf_input[index] = (const type *)element.jf_input[index] + count * components;
+    JF_EACH_INPUT(JF_ADVANCE)
+    return element;
+}
+
+JF_INLINE jf_indices jf_further(jf_indices at, i64 count) {
+    const jf_indices further = {at.jf_i + count, at.jf_j + count, at.jf_g};
+    return further;
+}
+
+#define JF_FOLD_FOUR(Get)                                                                          \
+    jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
+
+/* `indices`, if it is not null, has each element's `i`. */
+JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element start, jf_indices first,
+                           const i64 *indices, i64 k) {
+    jf_indices at = jf_further(first, k);
+    if (indices)
+        at.jf_i = indices[k];
+    return jf_map(params, jf_advance(start, k), at);
+}
+
+/* Takes four elements at a time while it can, and then one. The stack is a binary counter of
+ * finished subtrees: each step closes one for each trailing 1 in its number, and the last closes
+ * all that are open. */
+JF_INLINE jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indices first,
+                               const i64 *indices, i64 length) {
+    jf_acc open[16]; /* no tile is as long as 2^16 */
+    int height = 0;
+    for (i64 done = 0;;) {
+        const bool has_four = JF_UNROLLED && done + 4 <= length;
+        i64 carries = has_four ? done / 4 : done;
+#define JF_NEXT(k) jf_map_at(params, start, first, indices, done + k)
+        jf_acc acc = has_four ? JF_FOLD_FOUR(JF_NEXT) : JF_NEXT(0);
+        done += has_four ? 4 : 1;
+        for (carries = done == length ? (1 << height) - 1 : carries; carries & 1; carries >>= 1)
+            acc = jf_combine(params, open[--height], acc);
+        if (done == length)
+            return acc;
+        open[height++] = acc;
+    }
+}
+
+static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_indices first,
+                               const i64 *indices, i64 length) {
+    return jf_take_steps(params, start, first, indices, length);
+}
+
+/* Accumulators in SIMD lanes are kept as one array for each scalar, so that structs vectorise too.
+ * With JF_EACH_LEAF, these move `acc` from and to place `k` of such a `level`. */
+#define JF_GET(type, id, path) acc.path = level->leaf##id[k];
+#define JF_PUT(type, id, path) level->leaf##id[k] = acc.path;
+
+#if JF_UNROLLED
+#define JF_INPUT_SIZE(index, type, components) | sizeof(type)
+#define JF_LEAF_SIZE(type, id, path) | sizeof(type)
+enum {
+    JF_SIZES = 0 JF_EACH_INPUT(JF_INPUT_SIZE) JF_EACH_LEAF(JF_LEAF_SIZE),
+    JF_NARROWEST_SCALAR = JF_SIZES & -JF_SIZES
+};
+#endif
