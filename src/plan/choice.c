@@ -98,45 +98,50 @@ static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tu
     }
 }
 
-/* `general` was chosen for the plan's problem, and `indexed` is the same with its columns whole. */
-static jf_kernel_kind choose_among_all(jf_planner *planner, const jf_problem *indexed,
-                                       jf_kernel_kind general) {
-    const jf_tuning *tuning = planner->tuning;
-    const jf_kernel_kind preferred = planner->machine->preferred;
-    const bool is_free = preferred == JF_KERNEL_KIND_COUNT;
-    if (!is_free && !jf_catalog[preferred].is_indexed)
-        return general;
-    if (indexed->cut.column_count > 1 && indexed->cut.length <= tuning->of[JF_KERNEL_SHORT].loads &&
-        preferred != JF_KERNEL_BOXES)
-        return JF_KERNEL_SHORT;
-    if (is_free && suits(general, &planner->plan->problem, tuning))
-        return general;
-    return jf_choose_box(indexed, tuning, &planner->box) ? JF_KERNEL_BOXES : general;
-}
-
-jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given) {
-    const jf_tuning *tuning = planner->tuning;
-    jf_problem *problem = &planner->plan->problem;
+static void take_problem(const jf_tuning *tuning, const jf_problem *given, jf_problem *problem) {
     *problem = *given;
     if (tuning->is_exact)
         jf_order_positions(problem);
+}
+
+/* A caller who asks for a block size or a strategy is tuning the general kernels. */
+static bool allows_indexed(const jf_planner *planner, const jf_problem *given) {
+    const jf_kernel_kind preferred = planner->machine->preferred;
+    return planner->tuning->has_indexed_kernels && given->block_size == 0 &&
+           given->strategy == JF_STRATEGY_AUTO && jf_output_count(given) > 0 &&
+           (preferred == JF_KERNEL_KIND_COUNT || jf_catalog[preferred].is_indexed);
+}
+
+/* `general` was chosen for the plan's problem. The indexed kernels want its columns left whole. */
+static jf_kernel_kind choose_among_all(jf_planner *planner, const jf_problem *given,
+                                       jf_kernel_kind general) {
+    const jf_tuning *tuning = planner->tuning;
+    const jf_kernel_kind preferred = planner->machine->preferred;
+    const bool is_short = given->cut.column_count > 1 && preferred != JF_KERNEL_BOXES &&
+                          given->cut.length <= tuning->of[JF_KERNEL_SHORT].loads;
+    if (!is_short && preferred == JF_KERNEL_KIND_COUNT &&
+        suits(general, &planner->plan->problem, tuning))
+        return general;
+    if (!jf_has_short_indices(given, tuning))
+        return general;
+    jf_problem indexed;
+    take_problem(tuning, given, &indexed);
+    jf_order_columns(&indexed);
+    if (!is_short && !jf_choose_box(&indexed, tuning, &planner->box))
+        return general;
+    planner->plan->problem = indexed;
+    return is_short ? JF_KERNEL_SHORT : JF_KERNEL_BOXES;
+}
+
+jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given) {
+    jf_problem *problem = &planner->plan->problem;
+    take_problem(planner->tuning, given, problem);
     if (planner->machine->is_cpu) {
-        jf_rewrite_for_cpu(tuning, problem);
+        jf_rewrite_for_cpu(planner->tuning, problem);
         return JF_KERNEL_TILES;
     }
-    /* A caller who asks for a block size or a strategy is tuning the general kernels. */
-    if (!tuning->has_indexed_kernels || problem->block_size != 0 ||
-        problem->strategy != JF_STRATEGY_AUTO || jf_output_count(problem) == 0 ||
-        !jf_has_short_indices(problem, tuning))
-        return choose_general(tuning, problem);
-
-    jf_problem indexed = *problem;
-    jf_order_columns(&indexed);
-    const jf_kernel_kind kind =
-        choose_among_all(planner, &indexed, choose_general(tuning, problem));
-    if (jf_catalog[kind].is_indexed)
-        *problem = indexed;
-    return kind;
+    const jf_kernel_kind general = choose_general(planner->tuning, problem);
+    return allows_indexed(planner, given) ? choose_among_all(planner, given, general) : general;
 }
 
 jf_kernel_kind jf_choose_next_kernel(const jf_planner *planner) {

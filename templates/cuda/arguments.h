@@ -177,7 +177,7 @@ typedef struct jf_position_table {
 
 typedef struct jf_short_arguments {
     JF_COMMON_ARGUMENTS;
-    int groups_per_thread; /* 1, 2 or 4 */
+    int groups_per_thread; /* 1, 2, 4 or 8 */
 } jf_short_arguments;
 
 typedef struct jf_boxes_arguments {

@@ -112,8 +112,8 @@ JF_INLINE void load_vectors(const Work &work) {
         JF_FOR(input, JF_INPUT_COUNT) offsets[input][0] = window.origins[input];
         add_offsets(work.positions, offsets,
                     {(u32)arguments.job.cut.first + window.first + column});
-        places[k] =
-            ((column >> SHARE_SHIFT) * lines + line) * (JF_LOADS + JF_VECTOR) + column % JF_LOADS;
+        const int share = (column >> SHARE_SHIFT) * lines + line;
+        places[k] = row < lines ? share * (JF_LOADS + JF_VECTOR) + column % JF_LOADS : -1;
 #define JF_LOAD_VECTOR(index, type, components)                                                    \
     if (column < window.length)                                                                    \
         load_aligned(vectors[k].input##index,                                                      \
@@ -121,8 +121,11 @@ JF_INLINE void load_vectors(const Work &work) {
         JF_EACH_INPUT(JF_LOAD_VECTOR)
     }
 #define JF_STORE_VECTOR(index, type, components)                                                   \
-    JF_FOR(k, EACH)                                                                                \
-    store_words(element_of(stage.elements, places[k]).jf_input[index], vectors[k].input##index);
+    JF_FOR(k, EACH) {                                                                              \
+        if (places[k] >= 0)                                                                        \
+            store_words(element_of(stage.elements, places[k]).jf_input[index],                     \
+                        vectors[k].input##index);                                                  \
+    }
     JF_EACH_INPUT(JF_STORE_VECTOR)
 }
 
@@ -181,7 +184,7 @@ JF_INLINE void store_columns(const Work &work, int line, u32 column,
 }
 
 /* A thread loads from one line or, where windows are too short for a warp to lie along, from four.
- * Threads past the last line repeat its work. */
+ * Threads past the last line load it again, and store nothing. */
 template <int Lines>
 JF_INLINE void load_tile(const Work &work) {
     constexpr int EACH = JF_LOADS / Lines;
@@ -195,7 +198,10 @@ JF_INLINE void load_tile(const Work &work) {
     JF_FOR(own, Lines)
     load_columns<EACH>(work, windows[line_at(own)], column, elements, own * EACH);
     __syncwarp(); /* so that every load starts before any is awaited */
-    JF_FOR(own, Lines) store_columns<EACH>(work, line_at(own), column, elements, own * EACH);
+    JF_FOR(own, Lines) {
+        if (line < arguments.line_step && line_at(own) == line + own * arguments.line_step)
+            store_columns<EACH>(work, line_at(own), column, elements, own * EACH);
+    }
 }
 
 /* ---- Folding ---- */
