@@ -121,14 +121,15 @@ typedef struct jf_options {
     const char *cache_dir;
     /* The most CPU threads that one call uses. Default: every core that the process may run on. */
     size_t threads;
-    /* Hears of the device chosen, cache hits and compiles. Default: standard error if
-     * $JITFOLD_LOG is set and is not "0", else nobody. */
+    /* Hears of the device chosen, cache hits, compiles, and each plan that runs a kernel of a
+     * reducer for the first time. Default: standard error if $JITFOLD_LOG is set and is not "0",
+     * else nobody. */
     jf_log_function log;
     void *log_user;
     /* The most bytes of entries in that folder; those used least recently make way.
      * Default: $JITFOLD_CACHE_LIMIT, such as "256K" or "2G", else 1 GiB. */
     uint64_t cache_limit;
-    /* Bytes of input in each piece of data that is not on the device. Buffers take under eight
+    /* Bytes of input in each chunk of data that is not on the device. Buffers take under eight
      * times this, and a few MiB more; it changes no result. From 4 KiB to 1 GiB; default: 32 MiB.
      */
     size_t piece_size;
@@ -397,7 +398,7 @@ typedef struct jf_job {
 /* Runs a job. If its inputs, offsets and output are all in GPU memory it only enqueues the work,
  * and they must stay valid until the stream has done it; but one that has no `workspace`, and needs
  * more scratch than any before it, first waits while that grows. Any other job waits for its
- * result, and moves the data in pieces, through buffers of under 256 MiB by default. Only with
+ * result, and moves the data in chunks, through buffers of under 256 MiB by default. Only with
  * JF_GROUPING_GROUPS must the inputs and the output fit on the device. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
@@ -421,8 +422,7 @@ typedef struct jf_plan {
 
 /* Compiles and loads every kernel that jobs of this grouping and block size can need, so that no
  * later jf_run waits for a compiler. Reads no data: the job's inputs, offsets, params and output
- * may be left out. The kernels compile side by side. The log hears each step of the plan, and
- * `plan` may be NULL. */
+ * may be left out. The kernels compile side by side. `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* The same for this job alone, with its data on the device: for its shape, its strides and the

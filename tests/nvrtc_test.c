@@ -150,6 +150,11 @@ TEST(nothing_is_left_of_a_check_that_can_not_fail) {
     assert_true(count_stores("for (int k = 0; k <= 4; k++) r += v[k];") > unchecked);
 }
 
+/* Its registers are capped, and a spill makes it wait for one load before it starts the next. */
+TEST(the_ragged_kernel_of_a_scalar_spills_nothing) {
+    assert_null(strstr(disassemble(SPEC(.inputs = "f32 x", .op = "sum"), "ragged"), " STL"));
+}
+
 TEST(an_unknown_architecture_is_named) {
     require_nvrtc(compile_sum("sm_80"));
     assert_refused(compile_sum("sm_999"), JF_ERROR_NO_COMPILER, "does not know sm_999");
@@ -160,4 +165,5 @@ SUITE(nvrtc, CASE(signal_handlers_and_the_locale_are_left_as_they_were),
       CASE(every_kernel_compiles_for_three_generations),
       CASE(the_largest_blocks_fit_in_shared_memory),
       CASE(no_kernel_reads_or_admits_the_next_before_it_has_waited),
-      CASE(nothing_is_left_of_a_check_that_can_not_fail), CASE(an_unknown_architecture_is_named))
+      CASE(nothing_is_left_of_a_check_that_can_not_fail),
+      CASE(the_ragged_kernel_of_a_scalar_spills_nothing), CASE(an_unknown_architecture_is_named))

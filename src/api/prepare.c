@@ -13,22 +13,6 @@ static unsigned kinds_for(const jf_reducer *reducer, jf_grouping grouping) {
     return kinds;
 }
 
-static unsigned kinds_in(const jf_steps *plan) {
-    unsigned kinds = 0;
-    for (size_t k = 0; k < plan->count; k++)
-        kinds |= 1U << plan->items[k].variant.kind;
-    return kinds;
-}
-
-static void log_steps(const jf_logger *logger, const jf_steps *plan) {
-    for (size_t k = 0; k < plan->count && logger->function != NULL; k++) {
-        jf_text line = {0};
-        jf_describe_step(plan, k, &line);
-        jf_log(logger, "step %zu: %s", k + 1, jf_text_string(&line));
-        jf_text_free(&line);
-    }
-}
-
 /* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or not.
  */
 static jf_status allow_for_any_alignment(const jf_task *task, size_t *workspace_size) {
@@ -54,10 +38,9 @@ static jf_status prepare_entered(jf_reducer *reducer, const jf_request *request,
         JF_TRY(jf_load_kernels(&reducer->kernels, kinds_for(reducer, request->job.grouping),
                                problem->block_size));
     JF_TRY(jf_plan_on_device(&reducer->kernels, problem, &plan));
-    JF_TRY(jf_load_kernels(&reducer->kernels, kinds_in(&plan), problem->block_size));
+    JF_TRY(jf_load_kernels(&reducer->kernels, jf_kinds_in(&plan), problem->block_size));
     if (reducer->program.may_fault || problem->cut.offset_size != 0)
         JF_TRY(device->backend->expect_faults(device));
-    log_steps(&reducer->context->logger, &plan);
     *summary = plan.summary;
     return is_alone ? JF_OK : allow_for_any_alignment(&request->task, &summary->workspace_size);
 }

@@ -50,7 +50,8 @@ typedef struct jf_kernel_set {
     const jf_program *program; /* NULL in the set for kernels that serve every spec */
     jf_tuning tuning;
     _Atomic(struct jf_stored_kernel *) loaded[JF_KERNEL_KIND_COUNT][JF_BLOCK_SIZE_CLASSES];
-    atomic_bool is_in_graph; /* its kernels must then last as long as the context */
+    atomic_uint logged_kinds; /* a bit for each that the log has heard of in a plan */
+    atomic_bool is_in_graph;  /* its kernels must then last as long as the context */
 } jf_kernel_set;
 
 bool jf_has_kernel(const jf_kernel_set *kernels, jf_variant variant);

@@ -148,6 +148,7 @@ static void shape_indexed_kernels(jf_tuning *tuning, int vector) {
 
 jf_tuning jf_tune(const jf_program *program) {
     jf_tuning tuning = {.is_exact = jf_program_is_exact(program),
+                        .may_see_index = jf_program_may_see_index(program),
                         .may_see_output = jf_program_may_see_output(program),
                         .inputs = &program->inputs,
                         .acc_size = program->acc_size,

@@ -26,9 +26,9 @@ typedef struct jf_geometry {
 } jf_geometry;
 
 typedef struct jf_tuning {
-    bool is_wide;                  /* the accumulator does not belong in registers */
-    bool is_unrolled;              /* several elements are loaded into registers at once */
-    bool is_exact, may_see_output; /* see spec/traits.h */
+    bool is_wide;     /* the accumulator does not belong in registers */
+    bool is_unrolled; /* several elements are loaded into registers at once */
+    bool is_exact, may_see_index, may_see_output; /* see spec/traits.h */
     const jf_record *inputs;
     bool has_indexed_kernels;
     size_t element_size, acc_size, result_size;

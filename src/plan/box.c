@@ -50,9 +50,9 @@ void jf_lines_of(const jf_problem *problem, size_t outer_axes, jf_layout *lines)
 
 /* ---- The cost of a tile ---- */
 
-static int64_t step_of(const division *cut, const jf_layout *layout, size_t axis) {
+static int64_t step_of(const division *axes, const jf_layout *layout, size_t axis) {
     return layout->extents[axis] > 1
-               ? (int64_t)jf_layout_step(layout, cut->tuning->inputs->count, axis, FAR_BYTES)
+               ? (int64_t)jf_layout_step(layout, axes->tuning->inputs->count, axis, FAR_BYTES)
                : INT64_MAX;
 }
 
@@ -61,11 +61,11 @@ typedef struct side {
 } side;
 
 /* Appends the sides of the box that `count` neighbouring indices of a layout make. */
-static size_t add_sides(const division *cut, const jf_layout *layout, int64_t count, side *sides) {
+static size_t add_sides(const division *axes, const jf_layout *layout, int64_t count, side *sides) {
     size_t added = 0;
     for (size_t axis = layout->ndim; axis-- > 0 && count > 1;
          count = jf_divide_up(count, layout->extents[axis]))
-        sides[added++] = (side){step_of(cut, layout, axis), JF_MIN(count, layout->extents[axis])};
+        sides[added++] = (side){step_of(axes, layout, axis), JF_MIN(count, layout->extents[axis])};
     return added;
 }
 
@@ -74,11 +74,11 @@ typedef struct stretch {
     double bytes, elements;
 } stretch;
 
-static stretch stretch_of(const division *cut, int64_t lines, int64_t positions) {
+static stretch stretch_of(const division *axes, int64_t lines, int64_t positions) {
     side sides[2 * JF_MAX_DIMS];
-    size_t count = add_sides(cut, &cut->lines, lines, sides);
-    count += add_sides(cut, &cut->positions, positions, sides + count);
-    int64_t bytes = (int64_t)cut->tuning->element_size;
+    size_t count = add_sides(axes, &axes->lines, lines, sides);
+    count += add_sides(axes, &axes->positions, positions, sides + count);
+    int64_t bytes = (int64_t)axes->tuning->element_size;
     int64_t elements = 1;
     for (size_t k = 0; k < count;) {
         if (sides[k].step > bytes + JF_SECTOR_BYTES) {
@@ -94,63 +94,63 @@ static stretch stretch_of(const division *cut, int64_t lines, int64_t positions)
 }
 
 /* For each element, in bytes. */
-static double cost_of_loads(const division *cut, const jf_box *box, int64_t columns) {
-    const stretch of_tile = stretch_of(cut, box->tile_lines, JF_MIN(columns, box->line_length));
+static double cost_of_loads(const division *axes, const jf_box *box, int64_t columns) {
+    const stretch of_tile = stretch_of(axes, box->tile_lines, JF_MIN(columns, box->line_length));
     const int64_t across = JF_MIN(box->across, JF_MAX(JF_WARP_SIZE / box->inner, 1));
     const int64_t along = JF_MIN(box->along, JF_WARP_SIZE / across);
-    const stretch of_warp = stretch_of(cut, JF_WARP_SIZE / along, along);
+    const stretch of_warp = stretch_of(axes, JF_WARP_SIZE / along, along);
     const double start = box->outer_axes > 0 ? BYTES_FOR_A_TRANSPOSED_STRETCH : BYTES_FOR_A_STRETCH;
     return (of_tile.bytes + start) / of_tile.elements +
            JF_MAX(of_warp.bytes / CACHE_LINE_BYTES, 1) / of_warp.elements * BYTES_FOR_A_CACHE_LINE;
 }
 
-static double input_bytes(const division *cut) {
-    const jf_cut *whole = &cut->problem->cut;
-    return (double)whole->length * (double)whole->column_count * (double)cut->tuning->element_size;
+static double input_bytes(const division *axes) {
+    const jf_cut *whole = &axes->problem->cut;
+    return (double)whole->length * (double)whole->column_count * (double)axes->tuning->element_size;
 }
 
 /* For each element, in bytes; infinite past the limit on scratch, which is for scalars. */
-static double cost_of_partials(const division *cut, const jf_box *box) {
-    const jf_cut *whole = &cut->problem->cut;
-    const jf_tuning *tuning = cut->tuning;
+static double cost_of_partials(const division *axes, const jf_box *box) {
+    const jf_cut *whole = &axes->problem->cut;
+    const jf_tuning *tuning = axes->tuning;
     if (whole->length <= box->piece_length)
         return 0;
     const double count =
         (double)jf_divide_up(whole->length, box->piece_length) * (double)whole->column_count;
     const double allowed =
         box->outer_axes > 0
-            ? input_bytes(cut) / TRANSPOSED_SCRATCH_DIVISOR + TRANSPOSED_FREE_SCRATCH
-            : input_bytes(cut) / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
+            ? input_bytes(axes) / TRANSPOSED_SCRATCH_DIVISOR + TRANSPOSED_FREE_SCRATCH
+            : input_bytes(axes) / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
     if (count * (double)JF_MIN(tuning->acc_size, sizeof(double)) > allowed)
         return INFINITY;
     const double each = (double)tuning->acc_size * TRIPS_FOR_A_PARTIAL +
                         (box->has_skew ? BYTES_FOR_A_SKEWED_PARTIAL : BYTES_FOR_A_PARTIAL);
     const double bytes = count * each + BYTES_FOR_A_LAUNCH;
-    return bytes / input_bytes(cut) * (double)tuning->element_size;
+    return bytes / input_bytes(axes) * (double)tuning->element_size;
 }
 
 /* ---- The tiles ---- */
 
 /* The threads follow memory: along the lines as far as their positions are near, and then across.
  */
-static void lay_threads(const division *cut, int64_t shares, jf_box *box) {
-    const size_t last = cut->lines.ndim - 1;
-    const int64_t width = cut->lines.extents[last];
-    const int64_t step = step_of(cut, &cut->positions, cut->positions.ndim - 1);
-    const int64_t most = cut->tuning->of[JF_KERNEL_BOXES].block_size / shares;
-    box->lies_along_lines = step < step_of(cut, &cut->lines, last);
+static void lay_threads(const division *axes, int64_t shares, jf_box *box) {
+    const size_t last = axes->lines.ndim - 1;
+    const int64_t width = axes->lines.extents[last];
+    const int64_t step = step_of(axes, &axes->positions, axes->positions.ndim - 1);
+    const int64_t most = axes->tuning->of[JF_KERNEL_BOXES].block_size / shares;
+    box->lies_along_lines = step < step_of(axes, &axes->lines, last);
     box->tile_lines = JF_MIN(most, box->line_count);
     box->lines_per_thread = box->lies_along_lines && box->outer_axes == 0 && !box->loads_vectors &&
                                     shares <= JF_WARP_SIZE / 4 && box->tile_lines >= 4
                                 ? 4
                                 : 1;
     box->along = shares * box->lines_per_thread;
-    const int64_t near = cut->positions.extents[cut->positions.ndim - 1];
+    const int64_t near = axes->positions.extents[axes->positions.ndim - 1];
     box->inner = box->lies_along_lines ? JF_MIN(box->along, jf_power_of_two_at_least(near)) : 1;
     box->across = jf_divide_up(box->tile_lines, box->lines_per_thread);
     const bool is_narrow = !box->lies_along_lines &&
                            width < JF_MIN(box->tile_lines, JF_WARP_SIZE) &&
-                           step < step_of(cut, &cut->lines, last - 1);
+                           step < step_of(axes, &axes->lines, last - 1);
     if (is_narrow) {
         box->across = width;
         box->tile_lines -= box->tile_lines % width;
@@ -171,14 +171,14 @@ static bool fit_window(int64_t columns, jf_box *box) {
 }
 
 /* Where vectors are loaded, a line has no more threads than shares. */
-static void try_tiles(const division *cut, int64_t most_shares, jf_box box, jf_box *best) {
-    const int64_t share = cut->tuning->of[JF_KERNEL_BOXES].loads;
+static void try_tiles(const division *axes, int64_t most_shares, jf_box box, jf_box *best) {
+    const int64_t share = axes->tuning->of[JF_KERNEL_BOXES].loads;
     const int64_t shares =
         box.loads_vectors ? JF_MIN(most_shares, jf_divide_up(box.line_length, share)) : most_shares;
     const int64_t longest = most_shares * share;
     const int64_t columns = shares * share;
-    lay_threads(cut, shares, &box);
-    const double loads = cost_of_loads(cut, &box, columns);
+    lay_threads(axes, shares, &box);
+    const double loads = cost_of_loads(axes, &box, columns);
     for (box.piece_length = box.outer_axes > 0 ? share : longest; box.piece_length <= longest;
          box.piece_length *= 2) {
         if (!fit_window(columns, &box))
@@ -186,8 +186,8 @@ static void try_tiles(const division *cut, int64_t most_shares, jf_box box, jf_b
         const double slots = (double)(box.window_count * columns) / (double)box.line_length;
         const double reread = box.outer_axes > 0 ? (double)columns / (double)box.window_length : 1;
         box.cost =
-            (loads * (1 + reread) / 2 + slots * BYTES_FOR_A_LOAD + cost_of_partials(cut, &box)) /
-            (double)cut->tuning->element_size;
+            (loads * (1 + reread) / 2 + slots * BYTES_FOR_A_LOAD + cost_of_partials(axes, &box)) /
+            (double)axes->tuning->element_size;
         if (box.cost < best->cost)
             *best = box;
     }
@@ -215,11 +215,11 @@ static bool has_vectors(const jf_problem *problem, const jf_tuning *tuning) {
 static void try_division(const jf_problem *problem, const jf_tuning *tuning, size_t outer_axes,
                          jf_box *best) {
     const jf_geometry *geometry = &tuning->of[JF_KERNEL_BOXES];
-    division cut = {problem, tuning, .positions.ndim = 0};
-    jf_lines_of(problem, outer_axes, &cut.lines);
-    jf_layout_start(&problem->positions, &cut.positions);
-    jf_layout_append(&problem->positions, ~(JF_AXIS(outer_axes) - 1), &cut.positions);
-    const int64_t length = outer_axes > 0 ? jf_layout_count(&cut.positions) : problem->cut.length;
+    division axes = {problem, tuning, .positions.ndim = 0};
+    jf_lines_of(problem, outer_axes, &axes.lines);
+    jf_layout_start(&problem->positions, &axes.positions);
+    jf_layout_append(&problem->positions, ~(JF_AXIS(outer_axes) - 1), &axes.positions);
+    const int64_t length = outer_axes > 0 ? jf_layout_count(&axes.positions) : problem->cut.length;
     const int64_t lines = problem->cut.column_count * (problem->cut.length / length);
     if (lines > INT32_MAX / 2 && outer_axes > 0)
         return;
@@ -229,7 +229,7 @@ static void try_division(const jf_problem *problem, const jf_tuning *tuning, siz
     for (int64_t shares = 1;
          shares <= geometry->block_size && (shares == 1 || shares * geometry->loads < longest);
          shares *= 2)
-        try_tiles(&cut, shares, box, best);
+        try_tiles(&axes, shares, box, best);
 }
 
 bool jf_choose_box(const jf_problem *problem, const jf_tuning *tuning, jf_box *best) {

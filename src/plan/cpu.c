@@ -1,4 +1,4 @@
-/* Shares a problem out among the CPU's threads; src/backend/cpu/fold.c has the terms. */
+/* Shares a problem out among the CPU's threads. jf_cpu_arguments has the terms. */
 #include "plan/planner.h"
 #include "plan/rewrite.h"
 
@@ -61,10 +61,18 @@ static void choose_strip_axis(jf_layout *columns) {
         jf_layout_move_inwards(columns, axis_of_outputs(columns), last - 1);
 }
 
+static bool fill_lanes(const jf_tuning *tuning, int64_t groups, int64_t length) {
+    return tuning->is_unrolled && length > 0 && length < JF_SHORTEST_CPU_RUN &&
+           groups >= NARROWEST_ROW;
+}
+
 void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
-    const bool is_short = tuning->is_unrolled && jf_folds_whole_columns(problem) &&
-                          problem->cut.length > 0 && problem->cut.length < JF_SHORTEST_CPU_RUN &&
-                          problem->cut.column_count >= NARROWEST_ROW;
+    const jf_cut *cut = &problem->cut;
+    if (fill_lanes(tuning, cut->segment_count, cut->every) &&
+        (cut->restarts_index || !tuning->may_see_index))
+        jf_split_runs_into_columns(problem);
+    const bool is_short =
+        jf_folds_whole_columns(problem) && fill_lanes(tuning, cut->column_count, cut->length);
     if (!is_short)
         jf_join_columns_that_lie_apart(problem);
     jf_order_columns(problem);
@@ -139,8 +147,8 @@ static int64_t tiles_part_length(const jf_problem *problem, const jf_tuning *tun
 void jf_plan_cpu(jf_planner *planner) {
     const jf_problem *problem = &planner->plan->problem;
     const jf_tuning *tuning = planner->tuning;
-    const int64_t line = jf_source_length(problem) + problem->cut.segment_count - 1;
-    const double bytes = (double)line * (double)problem->cut.column_count *
+    const int64_t load = jf_source_length(problem) + problem->cut.segment_count - 1;
+    const double bytes = (double)load * (double)problem->cut.column_count *
                          (double)JF_MAX(tuning->element_size, tuning->acc_size);
     const int64_t threads = (int64_t)JF_MAX(
         JF_MIN(bytes / LEAST_BYTES_FOR_A_THREAD, (double)planner->machine->processors), 1);
@@ -155,9 +163,9 @@ void jf_plan_cpu(jf_planner *planner) {
     const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
                                          jf_divide_up(shape.strip_count, shape.bundle_depth));
     shape.piece_length =
-        jf_power_of_two_at_least(JF_MIN(jf_divide_up(line + 1, windows), JF_MOST_ELEMENTS));
+        jf_power_of_two_at_least(JF_MIN(jf_divide_up(load + 1, windows), JF_MOST_ELEMENTS));
     shape.piece_length = JF_MAX(shape.piece_length, shape.part_length);
-    shape.window_count = line / shape.piece_length + 1;
+    shape.window_count = load / shape.piece_length + 1;
 
     jf_step *step = jf_add_step(planner, threads, 1);
     step->arguments.cpu = shape;

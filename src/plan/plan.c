@@ -1,8 +1,6 @@
 /* A plan has the steps that read the source, and then one for each round of partials. */
 #include "plan/plan.h"
 
-#include <inttypes.h>
-
 #include "plan/planner.h"
 
 enum {
@@ -60,23 +58,9 @@ jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
     return check_grids(plan);
 }
 
-void jf_describe_step(const jf_steps *plan, size_t number, jf_text *text) {
-    const jf_step *step = &plan->items[number];
-    const jf_common_arguments *common = &step->arguments.common;
-    const jf_kernel_entry *kernel = &jf_catalog[step->variant.kind];
-    jf_text_printf(text, "%s, %" PRId64, kernel->name, step->grid);
-    if (kernel->is_for_cpu) {
-        jf_text_printf(text, " thread%s", step->grid == 1 ? "" : "s");
-        return;
-    }
-    jf_text_printf(text, " block%s of %d, ", step->grid == 1 ? "" : "s", step->block_size);
-    if (step->variant.kind == JF_KERNEL_SEAMS)
-        jf_text_put(text, step->arguments.seams.fan_shift == 0 ? "finds the tiles"
-                                                               : "joins long segments");
-    else if (common->runs.partials != NULL && common->tiling.count == 0)
-        jf_text_printf(text, "cuts each group's %s into %lld pieces",
-                       step->reads_scratch ? "partials" : "elements", common->runs.pieces.value);
-    else
-        jf_text_printf(text, "folds each group's %s",
-                       step->reads_scratch ? "partials" : "elements");
+unsigned jf_kinds_in(const jf_steps *plan) {
+    unsigned kinds = 0;
+    for (size_t k = 0; k < plan->count; k++)
+        kinds |= 1U << plan->items[k].variant.kind;
+    return kinds;
 }

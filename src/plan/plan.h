@@ -5,7 +5,6 @@
 #ifndef JF_PLAN_PLAN_H
 #define JF_PLAN_PLAN_H
 
-#include "base/text.h"
 #include "cuda/arguments.h"
 #include "kernel/tuning.h"
 #include "plan/problem.h"
@@ -33,7 +32,7 @@ typedef struct jf_machine {
     void *user;
 } jf_machine;
 
-/* How the CPU shares out a step; src/backend/cpu/fold.c. */
+/* How the CPU shares out a step. src/backend/cpu/fold.c tells of windows and tasks. */
 typedef struct jf_cpu_arguments {
     int64_t piece_length, window_count;
     /* Strips lie along the last axis of the columns. A wide one is folded row by row, and a narrow
@@ -92,8 +91,7 @@ jf_divisor jf_divisor_of(int64_t value);
 jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
                        const jf_machine *machine, jf_steps *plan);
 
-/* One line for people, such as "rows, 8 blocks of 512, cuts each group's elements into 8 pieces".
- */
-void jf_describe_step(const jf_steps *plan, size_t number, jf_text *text);
+/* A bit for the kind of each step's kernel. */
+unsigned jf_kinds_in(const jf_steps *plan);
 
 #endif

@@ -62,3 +62,20 @@ void jf_join_columns_that_lie_apart(jf_problem *problem) {
     cut->column_count = 1;
     cut->restarts_index = true;
 }
+
+void jf_split_runs_into_columns(jf_problem *problem) {
+    jf_cut *cut = &problem->cut;
+    jf_layout *positions = &problem->positions;
+    if (problem->has_accumulators || cut->offset_size != 0 || cut->column_count != 1 ||
+        cut->length != cut->segment_count * cut->every || positions->ndim != 1)
+        return;
+    for (size_t input = 0; input < positions->input_count; input++) {
+        jf_view *view = &positions->inputs[input];
+        view->origin += (uintptr_t)cut->first * (uintptr_t)view->strides[0];
+        problem->columns.inputs[input].strides[0] = view->strides[0] * cut->every;
+    }
+    problem->columns.extents[0] = cut->column_count = cut->segment_count;
+    positions->extents[0] = cut->length = cut->every;
+    cut->segment_count = 1;
+    cut->first = 0;
+}

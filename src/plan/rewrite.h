@@ -17,4 +17,7 @@ void jf_order_columns(jf_problem *problem);
  * of a matrix become runs, and its columns stay as they are. */
 void jf_join_columns_that_lie_apart(jf_problem *problem);
 
+/* The reverse, for runs of one length along one axis. A snippet's `i` then restarts in each. */
+void jf_split_runs_into_columns(jf_problem *problem);
+
 #endif

@@ -2,8 +2,6 @@
 
 enum {
     MOST_LINES = 256,
-    /* Where a chunk of consecutive positions holds this many lines, it reads them well enough. */
-    ENOUGH_LINES = 64,
     /* A line's share of a chunk costs a few dozen runs, whatever its length. */
     SHORTEST_STRETCH = 64,
     STACKS_DIVISOR = 2 /* of a chunk */
@@ -27,8 +25,8 @@ size_t jf_measure_bands(jf_chunker *chunker, const jf_task *task) {
                                 JF_MIN(MOST_LINES, chunker->most_rows / SHORTEST_STRETCH));
     const int64_t lines = JF_MIN(positions->extents[axis], most);
     const int64_t held = chunker->most_rows / JF_MAX(line_length(chunker), 1);
-    const bool gains = task->problem.cut.column_count == 1 && axis + 1 < positions->ndim &&
-                       held < JF_MIN(lines / 2, ENOUGH_LINES);
+    const bool gains =
+        task->problem.cut.column_count == 1 && axis + 1 < positions->ndim && held < lines / 2;
     chunker->band_lines = gains ? lines : 0;
     return (size_t)chunker->band_lines * stack_height(chunker);
 }

@@ -1,5 +1,6 @@
 #include "run/task.h"
 
+#include "plan/describe.h"
 #include "run/chunker.h"
 #include "run/whole_copy.h"
 
@@ -23,11 +24,22 @@ jf_status jf_plan_on_device(jf_kernel_set *kernels, const jf_problem *problem, j
     return jf_make_plan(problem, &kernels->tuning, &machine, plan);
 }
 
+/* A job may have thousands of chunks, so only a plan with a new kernel is worth telling of. */
+static void log_if_new(jf_kernel_set *kernels, const jf_steps *plan) {
+    const jf_logger *logger = kernels->store->folder.logger;
+    if (logger->function == NULL)
+        return;
+    const unsigned kinds = jf_kinds_in(plan);
+    if ((kinds & ~atomic_fetch_or(&kernels->logged_kinds, kinds)) != 0)
+        jf_log_plan(logger, plan);
+}
+
 jf_status jf_run_on_device(jf_kernel_set *kernels, const jf_problem *problem,
                            const jf_bindings *bindings) {
     jf_device *device = kernels->store->loader.device;
     jf_steps plan;
     JF_TRY(jf_plan_on_device(kernels, problem, &plan));
+    log_if_new(kernels, &plan);
     return device->backend->run(device, kernels, &plan, bindings);
 }
 

@@ -18,12 +18,20 @@ static bool may_name(const jf_tokens *code, const char *names) {
     return false;
 }
 
-bool jf_program_may_see_output(const jf_program *program) {
+static bool any_code_may_name(const jf_program *program, const char *names) {
     const jf_tokens *code = NULL;
     for (size_t k = 0; (code = jf_program_code(program, k, NULL)) != NULL; k++)
-        if (may_name(code, " g "))
+        if (may_name(code, names))
             return true;
     return false;
+}
+
+bool jf_program_may_see_index(const jf_program *program) {
+    return any_code_may_name(program, " i ");
+}
+
+bool jf_program_may_see_output(const jf_program *program) {
+    return any_code_may_name(program, " g ");
 }
 
 bool jf_program_finds_extreme(const jf_program *program) {

@@ -7,7 +7,8 @@
 /* Whether no order or bracketing of the elements can change a bit of the result. */
 bool jf_program_is_exact(const jf_program *program);
 
-/* Whether a snippet may use `g`. */
+/* Whether a snippet may use `i`, and `g`. */
+bool jf_program_may_see_index(const jf_program *program);
 bool jf_program_may_see_output(const jf_program *program);
 
 /* Whether the whole accumulator is that of one argmin or argmax. */

@@ -110,7 +110,14 @@ struct Conclusion {
 };
 
 #if JF_TAKES_FIELDS
-JF_INLINE void write_fields(const Conclusion &conclusion, i64 g, const jf_result &result) {
+/* A kernel whose registers are capped has none to spare for an inlined copy, and would spill. */
+#if JF_RESIDENT_THREADS
+#define JF_SELDOM static __attribute__((noinline))
+#else
+#define JF_SELDOM JF_INLINE
+#endif
+
+JF_SELDOM void write_fields(const Conclusion &conclusion, i64 g, const jf_result result) {
     char *places[JF_FIELD_COUNT];
     JF_FOR(k, JF_FIELD_COUNT) places[k] = conclusion.fields[k].data;
     JF_ROLLED

@@ -1,8 +1,8 @@
 /* Shares out segments of any lengths evenly, with no help from the host.
  *
- * Work is measured along one line, on which each segment takes one unit for itself and one for each
- * element: segment s starts at offsets[s] + s. The line is cut into equal tiles. So a tile is as
- * much work whether it holds part of one huge segment or thousands of empty ones.
+ * Work is measured along one scale, on which each segment takes one unit for itself and one for
+ * each element: segment s starts at offsets[s] + s. The scale is cut into equal tiles. So a tile is
+ * as much work whether it holds part of one huge segment or thousands of empty ones.
  *
  * A segment is cut into pieces of 2^piece_shift from its own start, each a subtree of its fold, and
  * a tile owns the pieces that start in it. Three steps follow one another:

@@ -80,10 +80,6 @@ enum {
 
 static const char *const STRATEGY_NAMES[] = {"auto", "single-pass", "two-pass", "atomic"};
 
-const char *strategy_name(jf_strategy strategy) {
-    return STRATEGY_NAMES[strategy];
-}
-
 static outcome read_strategy(const char *text, jf_strategy *strategy) {
     for (*strategy = JF_STRATEGY_AUTO; *strategy <= JF_STRATEGY_ATOMIC; ++*strategy)
         if (strcmp(text, STRATEGY_NAMES[*strategy]) == 0)

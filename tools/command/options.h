@@ -81,6 +81,4 @@ outcome refuse_operands(const options *parsed);
 /* The reducer that the flags describe. */
 jf_status create_reducer(jf_context *context, const options *parsed, jf_reducer **reducer);
 
-const char *strategy_name(jf_strategy strategy);
-
 #endif

@@ -103,33 +103,14 @@ static outcome bind_init(const options *parsed, reduction *work) {
     return parse_fields("--init", parsed->init, reducer, JF_ROLE_INIT, 0, fields, &work->init);
 }
 
-static void describe_plan(const jf_plan *plan) {
-    const bool has_strategy = plan->strategy != JF_STRATEGY_AUTO;
-    if (plan->launches == 0)
-        say("plan: %s, %zu thread%s, pieces of %" PRId64, plan->kernel, plan->grid_size,
-            plan->grid_size == 1 ? "" : "s", plan->piece_length);
-    else
-        say("plan: %s%s%s, grid %zu, block %zu, pieces of %" PRId64 ", %zu registers, "
-            "occupancy %.0f%%",
-            plan->kernel, has_strategy ? ", " : "",
-            has_strategy ? strategy_name(plan->strategy) : "", plan->grid_size, plan->block_size,
-            plan->piece_length, plan->registers, 100 * plan->occupancy);
-}
-
-/* Prepares first, so that the time is the fold's and not the compiler's. The plan is of the job as
- * it would run on packed data in the device's memory. */
+/* Prepares first, so that the time is the fold's and not the compiler's. Where some kernel can't be
+ * had, the fold itself may not need it. */
 static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
     jf_job packed = work->job;
     packed.inputs = NULL;
     for (size_t k = 0; k < work->device_count; k++) {
-        jf_plan plan = JF_PLAN_INIT;
-        const jf_status status = jf_prepare(work->devices[k].reducer, &packed, &plan);
-        if (status == JF_ERROR_NO_COMPILER) { /* the fold itself may need fewer kernels */
-            say("plan: unknown, since some kernels for this grouping are not in the cache");
-            continue;
-        }
-        TRY(checked(status));
-        describe_plan(&plan);
+        const jf_status status = jf_prepare(work->devices[k].reducer, &packed, NULL);
+        TRY(status == JF_ERROR_NO_COMPILER ? SUCCEEDED : checked(status));
     }
     const double start = seconds_now();
     TRY(fold(work));

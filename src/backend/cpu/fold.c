@@ -1,6 +1,6 @@
 /* The work is shared out as on a GPU (templates/cuda/tiles.cuh). Segment s starts at its offset
- * plus s on a line that is cut into windows, and is cut into pieces of a window's length. A task is
- * a bundle of strips of columns, for the pieces that start in one window. Long segments leave
+ * plus s on a scale that is cut into windows, and is cut into pieces of a window's length. A task
+ * is a bundle of strips of columns, for the pieces that start in one window. Long segments leave
  * partials, which are joined once the threads are done. */
 #include "backend/cpu/fold.h"
 
