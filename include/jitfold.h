@@ -163,13 +163,15 @@ typedef struct jf_spec {
     const char *finish;   /* the last step, on `a`: "a / n" */
     const char *out;      /* what `finish` gives; default: inferred */
     const char *preamble; /* helper functions, typedefs and macros */
-    const char *order;    /* "fixed" (default), or "any" if the operator commutes */
+    const char *order;    /* "fixed" (default); "any" if it commutes; "exact" if in every bit */
     /* The element types of the data, one for each input: "f32" or "f32, i64". They give a type
      * to inputs declared as `T x` or `x`, and stand for x, y and z where `inputs` is left out. */
     const char *types;
     /* With no `types`: the one type of all such inputs, where `inputs` is left out as many of x, y
      * and z as the snippets use. This makes a generic spec concrete when there is no data. */
     const char *default_type;
+    /* An element's group, of the job's `group_count`: "bin_of(x, 0, 1, 256)". */
+    const char *key;
 } jf_spec;
 #define JF_SPEC_INIT JF_SIZED_STRUCT(jf_spec)
 
@@ -218,7 +220,8 @@ JF_API jf_status jf_free(jf_context *context, void *memory);
 JF_API jf_status jf_copy(jf_context *context, void *to, const void *from, size_t size);
 
 /* Waits for all that is enqueued on `stream` (see jf_job), and reports any fault in it: bad
- * offsets, or in a snippet a bad index or an integer divided by zero. That is JF_ERROR_ARGUMENT. */
+ * offsets or keys, or in a snippet a bad index or an integer divided by zero. That is
+ * JF_ERROR_ARGUMENT. */
 JF_API jf_status jf_wait(jf_context *context, void *stream);
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */
@@ -248,6 +251,8 @@ JF_API size_t jf_type_size(jf_type type);
 #define JF_MAX_DIMS 8
 /* The most bytes of params, of an accumulator, of a result, and of one element of an input. */
 #define JF_MAX_RECORD_SIZE 1024
+/* Only the result of top(k) or bottom(k) may be larger, up to this. */
+#define JF_MAX_RESULT_SIZE 16384
 
 /* One input array. This struct never grows. */
 typedef struct jf_input {
@@ -328,9 +333,11 @@ typedef enum jf_strategy {
  *
  * A read copies `size` bytes of an input, from `offset` bytes past its element whose indices are
  * all zero. It starts and ends with an element, but may span gaps. Reads come in any order, from
- * several threads at once, and may repeat. `input` is JF_OFFSETS_INPUT for the job's offsets. */
+ * several threads at once, and may repeat. `input` is one of these two for the job's offsets or
+ * its keys. */
 typedef int (*jf_read_function)(void *user, size_t input, int64_t offset, size_t size, void *to);
 #define JF_OFFSETS_INPUT SIZE_MAX
+#define JF_KEYS_INPUT (SIZE_MAX - 1)
 
 /* A write takes the next `count` results, on the calling thread, while no read is under way. */
 typedef int (*jf_write_function)(void *user, const void *results, size_t count);
@@ -392,14 +399,25 @@ typedef struct jf_job {
      * all on the device. They may interleave, but overlap neither each other nor what is read. */
     const jf_field_array *fields;
     size_t field_count;
+
+    /* For a job by keys, which the spec's `key` gives, or else `keys`: integers or bools in the
+     * job's shape, at any strides. The grouping is JF_GROUPING_ALL or JF_GROUPING_AXES, and the
+     * outputs get a last axis of `group_count`. A negative key means no group. One past the last
+     * group is reported as bad offsets are, unless `skips_keys` is set. With `keys`, the spec may
+     * have 7 inputs. */
+    const jf_input *keys;
+    int64_t group_count; /* from 1 to 2^32 - 1, and never inferred */
+    uint32_t skips_keys;
+    uint32_t reserved_too;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 
 /* Runs a job. If its inputs, offsets and output are all in GPU memory it only enqueues the work,
  * and they must stay valid until the stream has done it; but one that has no `workspace`, and needs
  * more scratch than any before it, first waits while that grows. Any other job waits for its
- * result, and moves the data in chunks, through buffers of under 256 MiB by default. Only with
- * JF_GROUPING_GROUPS must the inputs and the output fit on the device. */
+ * result, and moves the data in chunks, through buffers of under 256 MiB by default. The inputs and
+ * the output must fit on the device only with JF_GROUPING_GROUPS, and by keys where the operator is
+ * not exact. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
 /* How a job would run. The figures describe its first launch, which reads the inputs; with no

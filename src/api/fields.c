@@ -15,6 +15,8 @@ jf_layout jf_layout_of_field(const jf_program *program, const jf_request *reques
         else if ((job->axes >> axis & 1) == 0)
             layout.extents[layout.ndim++] = job->shape[axis];
     }
+    if (job->group_count != 0)
+        layout.extents[layout.ndim++] = job->group_count;
     jf_layout_pack(&layout, 0);
     for (size_t axis = 0; array->strides != NULL && axis < layout.ndim; axis++)
         layout.inputs[0].strides[axis] = layout.extents[axis] > 1 ? array->strides[axis] : 0;

@@ -7,18 +7,13 @@
 #include "api/reach.h"
 #include "base/sized.h"
 
-/* The sort holds a key, or the number of groups, in 32 bits. */
-#define MOST_GROUPS ((int64_t)UINT32_MAX)
-/* Far more than any memory holds, and few enough that their bytes can be counted. */
-#define MOST_KEYS ((int64_t)1 << 56)
-
 static jf_status check_keys(const jf_keys *keys) {
     if (keys->type < JF_TYPE_I8 || keys->type > JF_TYPE_U64)
         return jf_refuse_argument("the keys' type must be an integer one, but is %s",
                                   jf_describe_type(keys->type));
-    if (keys->count < 0 || keys->count > MOST_KEYS)
+    if (keys->count < 0 || keys->count > JF_MOST_SORTED)
         return jf_refuse_argument("the count of keys is %" PRId64, keys->count);
-    if (keys->group_count < 0 || keys->group_count > MOST_GROUPS)
+    if (keys->group_count < 0 || keys->group_count > JF_MOST_GROUPS)
         return jf_refuse_argument("the count of groups is %" PRId64
                                   ", but must be from 0 to 2^32 - 1",
                                   keys->group_count);
@@ -28,23 +23,23 @@ static jf_status check_keys(const jf_keys *keys) {
     return JF_OK;
 }
 
-static jf_status sort_anywhere(jf_context *context, jf_sort sort) {
+static jf_status sort_anywhere(jf_context *context, jf_sort sort, void *stream, int64_t *stray) {
     jf_device *device = context->device;
     const jf_backend *backend = device->backend;
-    const size_t size = (size_t)sort.count * jf_type_size(sort.key_type);
+    const size_t size = (size_t)sort.count * (size_t)sort.key_size;
     jf_region region = {.is_on_device = true};
     if (sort.count > 0)
         JF_TRY(jf_locate(device, (jf_reach){"the array of keys", "", sort.keys, 0, (int64_t)size},
                          &region));
     if (region.is_on_device)
-        return backend->sort(device, &context->shared_kernels, &sort);
+        return backend->sort(device, &context->shared_kernels, &sort, stream, stray);
 
     void *copy = NULL;
     JF_TRY(backend->alloc(device, size, &copy));
-    jf_status status = backend->copy(device, copy, sort.keys, size, sort.stream);
+    jf_status status = backend->copy(device, copy, sort.keys, size, stream);
     sort.keys = copy;
     if (status == JF_OK)
-        status = backend->sort(device, &context->shared_kernels, &sort);
+        status = backend->sort(device, &context->shared_kernels, &sort, stream, stray);
     const jf_status freed = backend->free(device, copy);
     return status != JF_OK ? status : freed;
 }
@@ -59,21 +54,20 @@ static jf_status fill(jf_groups *groups, const jf_keys *keys) {
                                   &groups->memory));
     int64_t stray = 0;
     const jf_sort sort = {.keys = keys->data,
-                          .key_type = keys->type,
+                          .key_size = (int)jf_type_size(keys->type),
+                          .key_is_signed = jf_type_is_signed(keys->type),
                           .count = keys->count,
                           .group_count = keys->group_count,
                           .offsets = groups->memory,
                           .order = (char *)groups->memory + offsets_size,
-                          .order_size = (int)order_size,
-                          .stream = keys->stream,
-                          .stray = keys->skips_keys ? NULL : &stray};
+                          .order_size = (int)order_size};
     groups->cut = (jf_cut){.length = sort.count,
                            .segment_count = sort.group_count,
                            .offsets = sort.offsets,
                            .offset_size = sizeof *sort.offsets,
                            .permutation = sort.order,
                            .permutation_size = sort.order_size};
-    JF_TRY(sort_anywhere(groups->context, sort));
+    JF_TRY(sort_anywhere(groups->context, sort, keys->stream, keys->skips_keys ? NULL : &stray));
     if (stray != 0)
         return jf_refuse_argument("keys[%" PRId64 "] is past the last group: the %" PRId64
                                   " groups are numbered from 0. Give more groups, or leave such "

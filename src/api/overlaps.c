@@ -99,7 +99,7 @@ static jf_status check_written(const jf_program *program, const jf_request *requ
         const grid input = grid_of_view(layout, &layout->inputs[k]);
         if (request->task.input_sites[k] != JF_SITE_CALLBACK && overlap(written, &input))
             return jf_refuse_argument("%s overlaps input '%s', which the job still has to read",
-                                      name, program->inputs.members[k].name);
+                                      name, jf_input_name(program, k));
     }
     if (overlaps_bytes(written, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
         return jf_refuse_argument("%s overlaps the offsets, which the job still has to read", name);

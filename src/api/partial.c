@@ -35,6 +35,8 @@ jf_status jf_partial_create(jf_reducer *reducer, const void *params, size_t para
     JF_REQUIRE(partial);
     *partial = NULL;
     JF_REQUIRE(reducer);
+    if (jf_snippet_is_given(&reducer->program.key))
+        return jf_refuse_argument("a partial is of a whole array, so its spec takes no 'key'");
     jf_partial made = {.reducer = reducer, .kernels = &reducer->kernels};
     JF_TRY(read_params(&made, params, params_size));
     return publish(&made, partial);
@@ -63,8 +65,9 @@ const jf_reducer *jf_partial_reducer(const jf_partial *partial) {
 
 static jf_status check_feed(const jf_request *request, int64_t first) {
     const jf_job *job = &request->job;
-    if (job->grouping != JF_GROUPING_ALL)
-        return jf_refuse_argument("a partial is of a whole array, so its job takes no grouping");
+    if (job->grouping != JF_GROUPING_ALL || job->group_count != 0)
+        return jf_refuse_argument(
+            "a partial is of a whole array, so its job takes no grouping or keys");
     if (job->strategy == JF_STRATEGY_ATOMIC)
         return jf_refuse_argument("a partial keeps the fixed order, so its job can't be atomic");
     if (job->params != NULL)

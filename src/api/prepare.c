@@ -4,13 +4,10 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 
-static unsigned kinds_for(const jf_reducer *reducer, jf_grouping grouping) {
-    unsigned kinds = 0;
-    for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
-        if (jf_catalog[kind].is_for_cpu == reducer->context->device->is_host &&
-            jf_spec_has_kernel(&reducer->kernels.tuning, kind))
-            kinds |= (jf_catalog[kind].groupings >> grouping & 1) << kind;
-    return kinds;
+static unsigned kinds_for(const jf_reducer *reducer, const jf_job *job) {
+    if (reducer->context->device->is_host)
+        return 1U << JF_KERNEL_TILES;
+    return jf_kernels_for(&reducer->kernels.tuning, job->grouping, job->group_count != 0);
 }
 
 /* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or not.
@@ -35,11 +32,11 @@ static jf_status prepare_entered(jf_reducer *reducer, const jf_request *request,
     const jf_problem *problem = &request->task.problem;
     jf_steps plan;
     if (!is_alone)
-        JF_TRY(jf_load_kernels(&reducer->kernels, kinds_for(reducer, request->job.grouping),
+        JF_TRY(jf_load_kernels(&reducer->kernels, kinds_for(reducer, &request->job),
                                problem->block_size));
     JF_TRY(jf_plan_on_device(&reducer->kernels, problem, &plan));
     JF_TRY(jf_load_kernels(&reducer->kernels, jf_kinds_in(&plan), problem->block_size));
-    if (reducer->program.may_fault || problem->cut.offset_size != 0)
+    if (reducer->program.may_fault || jf_may_report(problem))
         JF_TRY(device->backend->expect_faults(device));
     *summary = plan.summary;
     return is_alone ? JF_OK : allow_for_any_alignment(&request->task, &summary->workspace_size);

@@ -5,6 +5,7 @@
 
 #include "api/fields.h"
 #include "api/grouping.h"
+#include "api/keying.h"
 #include "api/overlaps.h"
 #include "api/reach.h"
 #include "base/numbers.h"
@@ -124,20 +125,27 @@ static jf_status read_layout(const jf_program *program, const jf_job *job, int64
     for (size_t input = 0; input < layout->input_count; input++)
         JF_TRY(read_view(&program->inputs.members[input], &inputs[input], input, job, count == 0,
                          layout));
-    return JF_OK;
+    const jf_member keys = {.name = "keys", .type = jf_type_of_keys(program, job)};
+    if (keys.type == JF_TYPE_NONE)
+        return JF_OK;
+    return read_view(&keys, job->keys != NULL ? job->keys : unknown, layout->input_count++, job,
+                     count == 0, layout);
 }
 
 jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_request *request) {
     const jf_job *given = &request->job;
     int64_t count = 0;
     JF_TRY(jf_sized_read(&request->job, sizeof request->job, job, "jf_job"));
-    JF_TRY(jf_check_reserved(given->reserved, "jf_job"));
+    JF_TRY(jf_check_reserved(given->reserved | given->reserved_too, "jf_job"));
     JF_TRY(check_options(&reducer->program, given));
     JF_TRY(count_elements(given, &count));
     JF_TRY(jf_check_grouping(reducer, given));
+    JF_TRY(jf_check_keying(&reducer->program, given));
     JF_TRY(read_layout(&reducer->program, given, count, &request->layout));
     jf_task *task = &request->task;
     jf_pose_problem(given, &request->layout, &task->problem);
+    if (given->group_count != 0)
+        task->problem.keying = jf_keying_of(&reducer->program, given);
     task->problem.block_size = (int)given->block_size;
     task->problem.strategy = strategy_for(&reducer->program, given->strategy);
     task->kernels = &reducer->kernels;
@@ -167,10 +175,13 @@ static jf_status find_site(jf_device *device, const jf_job *job, jf_reach bytes,
 jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request) {
     const jf_program *program = &reducer->program;
     JF_TRY(check_input_count(program, &request->job));
+    if (request->layout.input_count > program->inputs.count && request->job.keys == NULL)
+        return jf_refuse_argument("the job has a count of groups (--groups), but no keys, and the "
+                                  "spec has no 'key'");
     const bool has_elements =
         request->task.problem.cut.length > 0 && request->task.problem.cut.column_count > 0;
-    for (size_t input = 0; has_elements && input < program->inputs.count; input++) {
-        jf_reach bytes = {.what = "input ", .name = program->inputs.members[input].name};
+    for (size_t input = 0; has_elements && input < request->layout.input_count; input++) {
+        jf_reach bytes = {.what = "input ", .name = jf_input_name(program, input)};
         JF_TRY(jf_measure_view(&request->layout, input, &bytes));
         JF_TRY(find_site(reducer->context->device, &request->job, bytes,
                          &request->task.input_sites[input]));
@@ -263,11 +274,11 @@ jf_status jf_read_init(jf_task *task, const void *init, size_t size, max_align_t
     if (jf_snippet_is_given(&program->where))
         return jf_fail(JF_ERROR_EMPTY, "'where' may keep no elements, so the spec needs an 'empty' "
                                        "or the job an init");
-    if (cut->offset_size != 0)
+    if (jf_may_report(&task->problem))
         return jf_fail(JF_ERROR_EMPTY,
                        "%s may leave a group empty, so the spec needs an 'empty' "
                        "or the job an init",
-                       cut->permutation_size != 0 ? "keys" : "offsets");
+                       cut->permutation_size != 0 || cut->offset_size == 0 ? "keys" : "offsets");
     if (cut->length == 0 && jf_output_count(&task->problem) > 0)
         return jf_fail(JF_ERROR_EMPTY, "there are no elements, and neither an 'empty' in the spec "
                                        "nor an init to stand for them");

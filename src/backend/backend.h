@@ -34,18 +34,6 @@ typedef struct jf_bindings {
     size_t workspace_size;
 } jf_bindings;
 
-/* Turns keys into the offsets and the permutation of a cut. All is in the device's memory. */
-typedef struct jf_sort {
-    const void *keys;
-    jf_type key_type;
-    int64_t count, group_count;
-    int64_t *offsets;
-    void *order;
-    int order_size;
-    void *stream;
-    int64_t *stray; /* on the host, or NULL; gets 1 plus the place of a key past the last group */
-} jf_sort;
-
 /* What a device knows of an address. */
 typedef struct jf_region {
     bool is_on_device;    /* the CPU's own memory counts, for the CPU */
@@ -80,10 +68,12 @@ typedef struct jf_backend {
     /* Makes sure that jobs which can fault need allocate nothing, as they can't while captured. */
     jf_status (*expect_faults)(jf_device *device);
 
-    /* A plan needs at least one step. A sort waits for its work, even if it fails. */
+    /* A plan needs at least one step. A sort waits for its work, even if it fails. Its `stray` is
+     * NULL, or on the host, and gets 1 plus the place of a key past the last group. */
     jf_status (*run)(jf_device *device, jf_kernel_set *kernels, const jf_steps *plan,
                      const jf_bindings *bindings);
-    jf_status (*sort)(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
+    jf_status (*sort)(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort, void *stream,
+                      int64_t *stray);
 
     const jf_staging_calls *staging;
 } jf_backend;

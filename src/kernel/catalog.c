@@ -9,9 +9,10 @@ enum {
     FOR_AXES = 1 << JF_GROUPING_AXES,
     FOR_EVERY = 1 << JF_GROUPING_EVERY,
     FOR_OFFSETS = 1 << JF_GROUPING_OFFSETS,
-    FOR_KEYS = 1 << JF_GROUPING_GROUPS,
+    FOR_GROUPS = 1 << JF_GROUPING_GROUPS,
     /* Host data comes in chunks, and a chunk of a long segment is a problem with no offsets. */
-    FOR_RUNS = FOR_AXES | FOR_EVERY | FOR_OFFSETS
+    FOR_RUNS = FOR_AXES | FOR_EVERY | FOR_OFFSETS,
+    FOR_ANY = FOR_ALL | FOR_RUNS | FOR_GROUPS | JF_FOR_KEYS
 };
 
 #define ROWS_FAMILY                                                                                \
@@ -21,24 +22,26 @@ enum {
         .takes_block_size = true
 #define COLUMNS_FAMILY                                                                             \
     {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/columns.cu"}, JF_KERNEL_COLUMNS,                     \
-        .takes_block_size = true, .takes_permutation = true
+        .takes_block_size = true, .takes_permutation = true, .takes_columns = true
 
 const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_TILES] = {"tiles",
                          {"prelude/cut.h", "cpu/steps.h", "cpu/transpose.h", "cpu/batches.c",
-                          "cpu/lanes.c", "cpu/tiles.c", "cpu/strips.c"},
+                          "cpu/lanes.c", "cpu/tiles.c", "cpu/strips.c", "prelude/keys.h",
+                          "cpu/keys.c"},
                          JF_KERNEL_TILES,
-                         .groupings = FOR_ALL | FOR_RUNS | FOR_KEYS,
+                         .groupings = FOR_ANY,
                          .is_for_cpu = true},
     [JF_KERNEL_ROWS] = {"rows", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS},
     [JF_KERNEL_ROWS_STRIDED] = {"rows-strided", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS,
                                 .is_strided = true},
-    [JF_KERNEL_RAGGED] = {"ragged", RAGGED_FAMILY, .groupings = FOR_RUNS},
-    [JF_KERNEL_RAGGED_STRIDED] = {"ragged-strided", RAGGED_FAMILY, .groupings = FOR_RUNS | FOR_KEYS,
+    [JF_KERNEL_RAGGED] = {"ragged", RAGGED_FAMILY, .groupings = FOR_RUNS | JF_FOR_KEYS},
+    [JF_KERNEL_RAGGED_STRIDED] = {"ragged-strided", RAGGED_FAMILY,
+                                  .groupings = FOR_RUNS | FOR_GROUPS | JF_FOR_KEYS,
                                   .is_strided = true, .takes_permutation = true},
-    [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY, .groupings = FOR_RUNS | FOR_KEYS},
+    [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY, .groupings = FOR_RUNS | FOR_GROUPS},
     [JF_KERNEL_COLUMNS_STRIDED] = {"columns-strided", COLUMNS_FAMILY,
-                                   .groupings = FOR_RUNS | FOR_KEYS, .is_strided = true},
+                                   .groupings = FOR_RUNS | FOR_GROUPS, .is_strided = true},
     [JF_KERNEL_SHORT] = {"short",
                          {"cuda/load.cuh", "cuda/index.cuh", "cuda/short.cu"},
                          JF_KERNEL_SHORT,
@@ -52,11 +55,29 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_SEAMS] = {"seams",
                          {"cuda/tiles.cuh", "cuda/seams.cu"},
                          JF_KERNEL_SEAMS,
-                         .groupings = FOR_OFFSETS | FOR_KEYS},
+                         .groupings = FOR_OFFSETS | FOR_GROUPS | JF_FOR_KEYS},
+    [JF_KERNEL_SELECT] = {"select",
+                          {"cuda/load.cuh", "cuda/tiles.cuh", "prelude/ranks.h", "cuda/select.cu"},
+                          JF_KERNEL_SELECT,
+                          .groupings = FOR_ANY,
+                          .takes_columns = true,
+                          .takes_permutation = true},
+    [JF_KERNEL_TABLES] = {"tables",
+                          {"cuda/load.cuh", "prelude/keys.h", "cuda/keyed.cuh", "prelude/entries.h",
+                           "cuda/tables.cu"},
+                          JF_KERNEL_TABLES,
+                          .groupings = FOR_ALL | FOR_RUNS | JF_FOR_KEYS,
+                          .takes_columns = true},
+    [JF_KERNEL_KEYS] = {"keys",
+                        {"cuda/load.cuh", "prelude/keys.h", "cuda/keyed.cuh", "cuda/keys.cu"},
+                        JF_KERNEL_KEYS,
+                        .groupings = JF_FOR_KEYS,
+                        .takes_columns = true},
     [JF_KERNEL_SORT] = {
         "sort",
         {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh", "cuda/sort.cu"},
         JF_KERNEL_SORT,
+        .groupings = JF_FOR_KEYS,
         .serves_every_spec = true}};
 
 jf_kernel_kind jf_kernel_called(const char *name) {

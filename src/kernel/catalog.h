@@ -15,18 +15,27 @@ typedef enum jf_kernel_kind {
     JF_KERNEL_SHORT,
     JF_KERNEL_BOXES,
     JF_KERNEL_SEAMS,
+    JF_KERNEL_SELECT,
+    JF_KERNEL_TABLES,
+    JF_KERNEL_KEYS,
     JF_KERNEL_SORT,
     JF_KERNEL_KIND_COUNT
 } jf_kernel_kind;
 
+/* The bit for jobs by keys, after those of the groupings. */
+enum {
+    JF_FOR_KEYS = 1 << 5
+};
+
 typedef struct jf_kernel_entry {
     const char *name;
-    const char *templates[8]; /* after those that all kernels of a spec share; NULL ends them */
-    jf_kernel_kind family;    /* the first of the kernels that are made of the same templates */
-    unsigned groupings;       /* a bit for each jf_grouping whose jobs can need it */
+    const char *templates[10]; /* after those that all kernels of a spec share; NULL ends them */
+    jf_kernel_kind family;     /* the first of the kernels that are made of the same templates */
+    unsigned groupings;        /* a bit for each jf_grouping whose jobs can need it */
     bool is_for_cpu;
+    bool takes_columns;     /* it gets the layouts of both the positions and the columns */
     bool is_strided;        /* it loads scalar by scalar, at any strides and alignment */
-    bool takes_permutation; /* as keys need */
+    bool takes_permutation; /* as sorted keys need */
     bool takes_block_size;  /* from the job */
     bool is_indexed;        /* by 32-bit maps; only specs with small elements have such kernels */
     bool serves_every_spec;

@@ -105,8 +105,10 @@ static void bind_finish(const function *at, const char *operand) {
     if (jf_indexes_operand(at->snippet) && !is_hidden(at->program, at->snippet, "a"))
         jf_text_printf(at->source, "    const %s *a = jf_a.%s;\n", jf_type_name(only->type),
                        only->name);
-    else
-        bind_predefined(at, operand, "a", "jf_a");
+    else /* no GPU thread could hold a copy of a selection */
+        bind_predefined(at,
+                        at->program->selected > 0 && at->op == NULL ? "JF_IN(jf_folded)" : operand,
+                        "a", "jf_a");
     bind_predefined(at, "i64", "n", "jf_n");
     bind_predefined(at, "i64", "g", "jf_g");
 }
@@ -163,12 +165,24 @@ static void put_assignment(const function *at, size_t index) {
     jf_text_put(at->source, ";");
 }
 
+/* Where statements set the components of a `map` for named operators, `r` is an array. */
+static size_t components_of_r(const function *at) {
+    const jf_record *values = &at->program->values;
+    return at->snippet->scope.target == values ? values->members[0].length : 0;
+}
+
 static void put_statements(const function *at, const char *type) {
     const jf_tokens *code = &at->snippet->tokens;
-    jf_text_printf(at->source, "    %s r = JF_ZERO;\n    {", type);
+    const size_t components = components_of_r(at);
+    if (components > 0)
+        jf_text_printf(at->source, "    jf_value r[%zu] = JF_ZERO;\n    {", components);
+    else
+        jf_text_printf(at->source, "    %s r = JF_ZERO;\n    {", type);
     jf_put_marked_text(at->source, at->program, at->code, code->first, code->end);
     jf_put_mark(at->source, at->program, (jf_mark){at->code, JF_MARK_CLOSE, 0});
     jf_text_put(at->source, ";}");
+    if (components > 0)
+        jf_text_printf(at->source, " JF_FOR(jf_k, %zu) jf_r.value[jf_k] = r[jf_k];", components);
 }
 
 static void put_signature(jf_text *source, jf_stage stage, const char *name, const char *type,
@@ -188,7 +202,8 @@ static void put_function(function at, jf_stage stage, const char *name, const ch
                          const char *operand) {
     put_signature(at.source, stage, name, type, operand);
     const bool is_given = jf_snippet_is_given(at.snippet);
-    if (!at.snippet->is_statements)
+    const bool returns_r = at.snippet->is_statements && components_of_r(&at) == 0;
+    if (!returns_r)
         jf_text_printf(at.source, "    %s jf_r = %s;\n", type,
                        !is_given && stage == JF_STAGE_FINISH ? "jf_a" : "JF_ZERO");
     if (is_given) {
@@ -200,7 +215,7 @@ static void put_function(function at, jf_stage stage, const char *name, const ch
             put_assignment(&at, k);
         jf_put_unmarked(at.source);
     }
-    jf_text_printf(at.source, "    return %s;\n}\n", at.snippet->is_statements ? "r" : "jf_r");
+    jf_text_printf(at.source, "    return %s;\n}\n", returns_r ? "r" : "jf_r");
 }
 
 static void put_operator(jf_text *source, const jf_program *program, size_t index) {
@@ -226,6 +241,8 @@ static void put_operator(jf_text *source, const jf_program *program, size_t inde
 static void put_own_snippets(jf_text *source, const jf_program *program) {
     put_function((function){source, program, NULL, &program->where, 0}, JF_STAGE_MAP,
                  "jf_user_where", "bool", NULL);
+    put_function((function){source, program, NULL, &program->key, 0}, JF_STAGE_MAP, "jf_user_key",
+                 "i64", NULL);
     put_function((function){source, program, NULL, &program->map, 0}, JF_STAGE_MAP, "jf_user_map",
                  "jf_values", NULL);
     put_function((function){source, program, NULL, &program->empty, 0}, JF_STAGE_EMPTY,

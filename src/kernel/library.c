@@ -4,7 +4,7 @@
 
 #include "spec/code/library.h"
 
-static bool is_named(const jf_program *program, const char *name) {
+bool jf_program_names(const jf_program *program, const char *name) {
     const jf_tokens *code = NULL;
     for (size_t number = 0; (code = jf_program_code(program, number, NULL)) != NULL; number++)
         if (jf_tokens_name(code, name))
@@ -21,8 +21,9 @@ static void put_function(jf_text *source, const jf_program *program, const jf_fu
     const size_t arity = function->arity;
     char f32_name[sizeof function->name + 1];
     snprintf(f32_name, sizeof f32_name, "%sf", name);
-    const bool has_f32_name = function->kind != JF_OF_ANY_NUMBER && is_named(program, f32_name);
-    if (!has_f32_name && !is_named(program, name))
+    const bool has_f32_name =
+        function->kind != JF_OF_ANY_NUMBER && jf_program_names(program, f32_name);
+    if (!has_f32_name && !jf_program_names(program, name))
         return;
 
     const char *kind = function->kind == JF_OF_ANY_NUMBER ? "number" : "real";
@@ -51,7 +52,8 @@ static void put_limits(jf_text *source, jf_type t) {
 void jf_put_library(jf_text *source, const jf_program *program) {
     jf_function function;
     for (size_t k = 0; jf_library_function(k, &function); k++)
-        put_function(source, program, &function);
+        if (function.kind != JF_BINNING)
+            put_function(source, program, &function);
     for (size_t variable = 0; variable < JF_VARIABLE_COUNT; variable++)
         if (program->variables.type[variable] != JF_TYPE_NONE)
             jf_text_printf(source, "typedef %s %s;\n",

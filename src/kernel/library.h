@@ -8,4 +8,7 @@
 
 void jf_put_library(jf_text *source, const jf_program *program);
 
+/* Whether any of its code has this name. */
+bool jf_program_names(const jf_program *program, const char *name);
+
 #endif

@@ -93,14 +93,14 @@ static void put_spec_flags(jf_text *command, const jf_program *program) {
         jf_text_put(command, ":");
         put_quoted(command, spec_text->name);
     }
-    for (size_t key = 0; key < JF_KEY_TYPES; key++)
-        if (spec_text->fields[key].text != NULL && spec_text->fields[key].file == NULL)
-            put_flag(command, jf_key_names[key], spec_text->fields[key].text);
+    for (size_t field = 0; field < JF_SPEC_TYPES; field++)
+        if (spec_text->fields[field].text != NULL && spec_text->fields[field].file == NULL)
+            put_flag(command, jf_spec_field_names[field], spec_text->fields[field].text);
 
     /* One type alone would give a `map` as many inputs as it names, which may be none. */
     const size_t count = program->inputs.count;
-    if (count == 1 && spec_text->fields[JF_KEY_INPUTS].text == NULL &&
-        spec_text->fields[JF_KEY_MAP].text != NULL)
+    if (count == 1 && spec_text->fields[JF_SPEC_INPUTS].text == NULL &&
+        spec_text->fields[JF_SPEC_MAP].text != NULL)
         put_flag(command, "inputs", program->inputs.members[0].name);
     jf_text_put(command, count > 0 ? " --types " : " --types none");
     for (size_t k = 0; k < count; k++)

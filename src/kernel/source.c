@@ -1,9 +1,12 @@
 #include "kernel/source.h"
 
+#include <string.h>
+
 #include "base/embedded.h"
 #include "base/numbers.h"
 #include "kernel/declarations.h"
 #include "kernel/functions.h"
+#include "kernel/library.h"
 #include "spec/traits.h"
 
 /* What every GPU kernel of a spec starts with. */
@@ -29,23 +32,10 @@ static void put_setting(jf_text *source, const char *name, int value) {
     jf_text_printf(source, "#define JF_%s %d\n", name, value);
 }
 
-static bool has_tokens(const jf_tokens *tokens, const char *const *texts, size_t count) {
-    if ((size_t)(tokens->end - tokens->first) != count)
-        return false;
-    for (size_t k = 0; k < count; k++)
-        if (!jf_token_is(tokens->first + k, texts[k]))
-            return false;
-    return true;
-}
-
 /* Whether the whole accumulator is one number that is only added, as a hardware atomic can. */
 static bool is_plain_sum(const jf_program *program) {
-    static const char *const plus[] = {"a", "+", "b"};
-    static const char *const wrapping[] = {"wrapping_add", "(", "a", ",", "b", ")"};
     const jf_operator *op = &program->operators[0];
-    return op->acc.is_scalar && op->acc.size == program->acc_size &&
-           (has_tokens(&op->combine.tokens, plus, JF_COUNT_OF(plus)) ||
-            (op->is_builtin && has_tokens(&op->combine.tokens, wrapping, JF_COUNT_OF(wrapping))));
+    return op->acc.size == program->acc_size && jf_operator_adds(op);
 }
 
 static void put_rows_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
@@ -58,9 +48,15 @@ static void put_rows_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "PLAIN_SUM", is_plain_sum(program));
 }
 
-static void put_ragged_settings(jf_text *source, const jf_tuning *tuning) {
-    put_setting(source, "SHARE", tuning->share);
-    put_setting(source, "RESIDENT_THREADS", tuning->resident_threads);
+static void put_selection_settings(jf_text *source, const jf_program *program,
+                                   const jf_tuning *tuning) {
+    const jf_type t = program->variables.type[JF_VARIABLE_T];
+    put_setting(source, "SELECTS_LEAST", strcmp(program->operators[0].name, "bottom") == 0);
+    put_setting(source, "VALUE_SIZE", (int)jf_type_size(t));
+    put_setting(source, "VALUE_IS_FLOAT", jf_type_is_float(t));
+    put_setting(source, "VALUE_IS_SIGNED", jf_type_is_signed(t));
+    put_setting(source, "MOST_CANDIDATES", tuning->most_candidates);
+    put_setting(source, "HAS_FINISH", jf_snippet_is_given(&program->finish));
 }
 
 static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
@@ -77,10 +73,12 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "VECTOR", geometry->vector);
     put_setting(source, "LOADS", geometry->loads);
     put_setting(source, "SPAN_DEPTH", geometry->span_depth);
+    put_setting(source, "RESIDENT_THREADS", geometry->resident_threads);
+    put_setting(source, "UNROLLED", tuning->is_unrolled);
     if (family == JF_KERNEL_ROWS)
         put_rows_settings(source, program, tuning, geometry);
     else if (family == JF_KERNEL_RAGGED)
-        put_ragged_settings(source, tuning);
+        put_setting(source, "SHARE", tuning->share);
     else if (family == JF_KERNEL_BOXES)
         put_setting(source, "STAGE_LENGTH", jf_stage_length(geometry));
     else if (family == JF_KERNEL_COLUMNS)
@@ -92,12 +90,28 @@ static void put_operator_settings(jf_text *source, const jf_program *program,
                                   const jf_tuning *tuning) {
     put_setting(source, "INPUT_COUNT", (int)program->inputs.count);
     put_setting(source, "WIDE", tuning->is_wide);
-    put_setting(source, "UNROLLED", tuning->is_unrolled);
-    put_setting(source, "HAS_WHERE", jf_snippet_is_given(&program->where));
+    put_setting(source, "HAS_WHERE", jf_program_has_holes(program));
+    put_setting(source, "HAS_KEY", tuning->has_key);
+    put_setting(source, "WHERE_GUARDS_KEY",
+                tuning->has_key && jf_snippet_is_given(&program->where));
     put_setting(source, "COUNTS_KEPT", program->kept_type == JF_TYPE_I64);
     put_setting(source, "MAY_FAULT", program->may_fault);
     put_setting(source, "TAKES_INIT", jf_program_takes_init(program));
     put_setting(source, "HAS_OWN_EMPTY", jf_snippet_is_given(&program->empty));
+    put_setting(source, "SUMS_EXACTLY", tuning->entry.sums_exactly);
+    put_setting(source, "SELECTED", tuning->selected);
+    if (tuning->selected > 0)
+        put_selection_settings(source, program, tuning);
+    if (tuning->has_tables)
+        jf_put_entry(source, program);
+}
+
+static void put_cpu_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
+    put_setting(source, "UNROLLED", tuning->cpu_uses_simd);
+    put_setting(source, "EXACT", tuning->is_exact);
+    put_setting(source, "FINDS_EXTREME", jf_program_finds_extreme(program));
+    put_setting(source, "TILE_LENGTH", tuning->cpu_tile_length);
+    put_setting(source, "STRIP_WIDTH", tuning->cpu_strip_width);
 }
 
 jf_status jf_generate_source(const jf_program *program, jf_variant variant, const char *flags,
@@ -114,14 +128,10 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     }
     const jf_tuning tuning = jf_tune(program);
     put_operator_settings(source, program, &tuning);
-    if (is_cuda) {
+    if (is_cuda)
         put_cuda_settings(source, program, &tuning, variant);
-    } else {
-        put_setting(source, "EXACT", tuning.is_exact);
-        put_setting(source, "FINDS_EXTREME", jf_program_finds_extreme(program));
-        put_setting(source, "TILE_LENGTH", tuning.cpu_tile_length);
-        put_setting(source, "STRIP_WIDTH", tuning.cpu_strip_width);
-    }
+    else
+        put_cpu_settings(source, program, &tuning);
 
     put_template(source, "prelude/types.h");
     jf_put_declarations(source, program, tuning.is_wide);
@@ -129,8 +139,14 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     if (is_cuda)
         put_templates(source, COMMON_CUDA_TEMPLATES);
     put_templates(source, kernel->templates);
+    if (!is_cuda && tuning.selected > 0)
+        put_templates(source, (const char *[]){"prelude/ranks.h", "cpu/select.c", NULL});
+    if (!is_cuda && tuning.has_tables)
+        put_templates(source, (const char *[]){"prelude/entries.h", "cpu/tables.c", NULL});
     put_template(source, "prelude/library.h");
     put_template(source, "prelude/checks.h");
+    if (program->may_fault && jf_program_names(program, "bin_of"))
+        put_template(source, "prelude/bins.h");
     jf_put_functions(source, program, is_cuda);
     return jf_text_status(source);
 }

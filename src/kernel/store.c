@@ -222,7 +222,8 @@ static jf_status fetch(jf_kernel_store *store, jf_wanted *wanted, const char *so
 /* Fills the slot, unless another thread does so first. */
 static jf_status get_by_source(const jf_kernel_set *kernels, jf_variant variant,
                                const jf_text *source, _Atomic(stored_kernel *) *slot) {
-    jf_wanted wanted = {.program = kernels->program,
+    jf_wanted wanted = {.program =
+                            jf_catalog[variant.kind].serves_every_spec ? NULL : kernels->program,
                         .variant = variant,
                         .label = jf_label_of(variant),
                         .source = jf_hash_bytes(source->data, source->length)};

@@ -14,9 +14,15 @@ enum {
     INDEXED_REGISTERS = 32,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
-    /* A narrow accumulator lives in registers, each scalar in its own. */
+    /* An accumulator that is not wide lives in registers, each scalar in its own. */
     WIDEST_NARROW = 96,
     MOST_NARROW_LEAVES = 24,
+    WIDEST_IN_REGISTERS = 320,
+    MOST_LEAVES_IN_REGISTERS = 80,
+    /* What a thread of the tables kernel loads at once, and how much of that its code may fold. */
+    TABLES_LOADED_BYTES = 64,
+    TABLES_UNROLLED_BYTES = 256,
+    MOST_CANDIDATES = 2 * JF_MOST_SELECTED,
     /* This makes a ragged tile 16 KiB, and a scalar's partials under 1% of it. */
     SHARE_BYTES = 64,
     LONGEST_SHARE = 64,
@@ -27,6 +33,8 @@ enum {
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512,
+    /* A selection starts afresh in each tile, and so wants long ones. */
+    CPU_SELECTION_BYTES = 256 << 10,
     /* So should the top few strips of a stack. */
     CPU_STRIP_BYTES = 8 << 10,
     NARROWEST_CPU_STRIP = 16
@@ -78,7 +86,7 @@ static jf_geometry shape_ragged(const jf_tuning *tuning, int vector, int block_s
         (int64_t)(MOST_LOADED_BYTES / JF_MAX((size_t)vector * tuning->element_size, 1));
     const int64_t batches = jf_divide_up(loads, JF_MAX(JF_MIN(most, MOST_LOADS), 1));
     return (jf_geometry){vector, (int)jf_divide_up(loads, batches),
-                         JF_MAX(jf_log2((uint64_t)tuning->share), 1), block_size};
+                         JF_MAX(jf_log2((uint64_t)tuning->share), 1), block_size, 0};
 }
 
 static int choose_share(const jf_tuning *tuning) {
@@ -101,7 +109,8 @@ static jf_geometry shape_rows(const jf_tuning *tuning, const struct entry *entry
     const int loads =
         room > 1 ? JF_MIN(entry->rows.loads, LONGEST_ROOMY_LANE / vector) : entry->rows.loads;
     return fit_loads(
-        tuning, (jf_geometry){vector, loads, entry->rows.span_depth, entry->rows.block_size}, room);
+        tuning, (jf_geometry){vector, loads, entry->rows.span_depth, entry->rows.block_size, 0},
+        room);
 }
 
 static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vector) {
@@ -111,9 +120,10 @@ static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vect
     tuning->waves = entry->rows.waves;
 
     tuning->share = choose_share(tuning);
-    tuning->resident_threads = entry->ragged.resident_threads;
     of[JF_KERNEL_RAGGED] = shape_ragged(tuning, vector, entry->ragged.block_size);
     of[JF_KERNEL_RAGGED_STRIDED] = shape_ragged(tuning, 1, entry->ragged.block_size);
+    of[JF_KERNEL_RAGGED].resident_threads = of[JF_KERNEL_RAGGED_STRIDED].resident_threads =
+        entry->ragged.resident_threads;
 
     const int side_by_side = JF_MIN(vector, power_within(WIDEST_NARROW, tuning->acc_size));
     /* Of two inputs, one may be broadcast, and then the other's loads alone keep memory busy. */
@@ -121,14 +131,14 @@ static void shape_kernels(jf_tuning *tuning, const struct entry *entry, int vect
         tuning->inputs->count == 2 && tuning->is_unrolled && tuning->acc_size <= sizeof(double) ? 2
                                                                                                 : 1;
     jf_geometry columns = {side_by_side, room * entry->columns.loads, entry->columns.span_depth,
-                           entry->columns.block_size};
+                           entry->columns.block_size, 0};
     of[JF_KERNEL_COLUMNS] = fit_loads(tuning, columns, (size_t)room);
     columns.vector = 1;
     columns.loads = entry->columns.strided_loads;
     of[JF_KERNEL_COLUMNS_STRIDED] = fit_loads(tuning, columns, 1);
 
-    of[JF_KERNEL_SEAMS] = (jf_geometry){1, 1, 1, 128};
-    of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE};
+    of[JF_KERNEL_SEAMS] = (jf_geometry){1, 1, 1, 128, 0};
+    of[JF_KERNEL_SORT] = (jf_geometry){1, 1, 1, JF_SORT_BLOCK_SIZE, 0};
 }
 
 /* A thread's loads fill 32 registers. One of the short kernel has at most 16 loads. */
@@ -140,10 +150,61 @@ static void shape_indexed_kernels(jf_tuning *tuning, int vector) {
     }
     const int loads = power_within(INDEXED_REGISTERS, registers);
     tuning->has_indexed_kernels =
-        !tuning->is_wide && registers > 0 && registers <= JF_MOST_INDEXED_INPUTS;
-    tuning->of[JF_KERNEL_SHORT] = (jf_geometry){1, JF_MIN(loads, JF_LONGEST_SHORT_GROUP), 1, 256};
+        tuning->is_narrow && registers > 0 && registers <= JF_MOST_INDEXED_INPUTS;
+    tuning->of[JF_KERNEL_SHORT] =
+        (jf_geometry){1, JF_MIN(loads, JF_LONGEST_SHORT_GROUP), 1, 256, 0};
     tuning->of[JF_KERNEL_BOXES] =
-        (jf_geometry){JF_MIN(vector, JF_MAX(loads / 4, 1)), loads, 1, 256};
+        (jf_geometry){JF_MIN(vector, JF_MAX(loads / 4, 1)), loads, 1, 256, 0};
+}
+
+static int choose_sorted_input(const jf_program *program) {
+    int found = -1;
+    for (size_t k = 0; k < program->inputs.count; k++) {
+        const size_t size = jf_member_size(&program->inputs.members[k]);
+        if (!jf_program_may_see_input(program, k))
+            continue;
+        if (found >= 0 || (size != sizeof(uint32_t) && size != sizeof(uint64_t)))
+            return -1;
+        found = (int)k;
+    }
+    return jf_program_may_see_index(program) ? -1 : found;
+}
+
+static void shape_keyed_kernels(jf_tuning *tuning, const jf_program *program) {
+    const size_t size = JF_MAX(tuning->element_size, sizeof(uint32_t));
+    const int loads = power_within(TABLES_LOADED_BYTES, size);
+    tuning->has_key = jf_snippet_is_given(&program->key);
+    tuning->has_tables = jf_program_allows_tables(program);
+    tuning->entry = tuning->has_tables ? jf_shape_entry(program) : (jf_entry_shape){0};
+    tuning->sorted_input = choose_sorted_input(program);
+    const size_t held =
+        tuning->entry.sums_exactly
+            ? program->operator_count * program->operators[0].copies * 2 * sizeof(double)
+            : tuning->acc_size;
+    tuning->of[JF_KERNEL_TABLES] =
+        (jf_geometry){1, JF_MIN(loads, power_within(TABLES_UNROLLED_BYTES, held)), 1, 512, 1024};
+    tuning->of[JF_KERNEL_KEYS] = (jf_geometry){1, JF_MIN(loads, 4), 1, 256, 0};
+    tuning->of[JF_KERNEL_SELECT] = (jf_geometry){1, JF_MIN(loads, 8), 1, 256, 1024};
+    tuning->selected = (int)program->selected;
+    tuning->most_candidates = (int)JF_MIN(
+        jf_power_of_two_at_least(2 * tuning->selected + tuning->of[JF_KERNEL_SELECT].block_size),
+        MOST_CANDIDATES);
+}
+
+static void shape_cpu_kernel(jf_tuning *tuning) {
+    const size_t bytes = tuning->selected > 0 ? CPU_SELECTION_BYTES : CPU_TILE_BYTES;
+    tuning->cpu_uses_simd = tuning->is_unrolled && !tuning->entry.sums_exactly;
+    tuning->cpu_tile_length =
+        JF_MAX(power_within(bytes, JF_MAX(tuning->element_size, 2)), SHORTEST_CPU_TILE);
+    tuning->cpu_strip_width =
+        JF_MAX(power_within(CPU_STRIP_BYTES, JF_MAX(tuning->acc_size, tuning->element_size)),
+               NARROWEST_CPU_STRIP);
+}
+
+static bool is_within(const jf_program *program, size_t size, size_t leaves) {
+    jf_leaf leaf;
+    return program->selected == 0 && program->acc_size <= size &&
+           !jf_program_leaf(program, leaves, &leaf);
 }
 
 jf_tuning jf_tune(const jf_program *program) {
@@ -158,15 +219,9 @@ jf_tuning jf_tune(const jf_program *program) {
         widest = JF_MAX(widest, jf_member_size(&program->inputs.members[k]));
         tuning.element_size += jf_member_size(&program->inputs.members[k]);
     }
-    jf_leaf leaf;
-    tuning.is_wide =
-        program->acc_size > WIDEST_NARROW || jf_program_leaf(program, MOST_NARROW_LEAVES, &leaf);
-    tuning.is_unrolled = !tuning.is_wide && tuning.element_size <= MOST_LOADED_BYTES;
-    tuning.cpu_tile_length =
-        JF_MAX(power_within(CPU_TILE_BYTES, JF_MAX(tuning.element_size, 2)), SHORTEST_CPU_TILE);
-    tuning.cpu_strip_width =
-        JF_MAX(power_within(CPU_STRIP_BYTES, JF_MAX(tuning.acc_size, tuning.element_size)),
-               NARROWEST_CPU_STRIP);
+    tuning.is_wide = !is_within(program, WIDEST_IN_REGISTERS, MOST_LEAVES_IN_REGISTERS);
+    tuning.is_narrow = is_within(program, WIDEST_NARROW, MOST_NARROW_LEAVES);
+    tuning.is_unrolled = tuning.is_narrow && tuning.element_size <= MOST_LOADED_BYTES;
 
     const struct entry *entry = table;
     while ((tuning.is_unrolled ? program->acc_size : SIZE_MAX) > entry->largest_acc)
@@ -174,11 +229,34 @@ jf_tuning jf_tune(const jf_program *program) {
     const int vector = tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1;
     shape_kernels(&tuning, entry, vector);
     shape_indexed_kernels(&tuning, vector);
+    shape_keyed_kernels(&tuning, program);
+    shape_cpu_kernel(&tuning);
     return tuning;
 }
 
 bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
-    return !jf_catalog[kind].is_indexed || tuning->has_indexed_kernels;
+    const jf_kernel_entry *kernel = &jf_catalog[kind];
+    if (kernel->is_for_cpu)
+        return true;
+    if (kind == JF_KERNEL_TABLES || kind == JF_KERNEL_KEYS)
+        return tuning->has_tables == (kind == JF_KERNEL_TABLES);
+    if (tuning->has_key && (tuning->has_tables || (kernel->groupings & JF_FOR_KEYS) == 0))
+        return false;
+    return kind == JF_KERNEL_SORT || ((kind == JF_KERNEL_SELECT) == (tuning->selected > 0) &&
+                                      (!kernel->is_indexed || tuning->has_indexed_kernels));
+}
+
+unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys) {
+    const unsigned use = has_keys ? JF_FOR_KEYS : 1U << grouping;
+    unsigned kinds = 0;
+    if (has_keys && tuning->has_tables)
+        return 1U << JF_KERNEL_TABLES;
+    for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
+        if (!jf_catalog[kind].is_for_cpu && (jf_catalog[kind].groupings & use) != 0 &&
+            jf_spec_has_kernel(tuning, kind) &&
+            (kind != JF_KERNEL_TABLES || tuning->entry.sums_exactly))
+            kinds |= 1U << kind;
+    return kinds;
 }
 
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {

@@ -3,7 +3,7 @@
 #define JF_KERNEL_TUNING_H
 
 #include "kernel/catalog.h"
-#include "spec/program.h"
+#include "kernel/entries.h"
 
 enum {
     JF_MIN_BLOCK_SIZE = 32,
@@ -19,14 +19,16 @@ enum {
 
 /* Of one GPU kernel, whose file under templates/cuda explains the terms. */
 typedef struct jf_geometry {
-    int vector;     /* elements that a lane loads at once */
-    int loads;      /* vectors that it loads before it uses any */
-    int span_depth; /* of the stack that its rolled loop keeps */
-    int block_size; /* unless the job has its own */
+    int vector;           /* elements that a lane loads at once */
+    int loads;            /* vectors that it loads before it uses any */
+    int span_depth;       /* of the stack that its rolled loop keeps */
+    int block_size;       /* unless the job has its own */
+    int resident_threads; /* that it wants on a multiprocessor; 0 leaves that to the compiler */
 } jf_geometry;
 
 typedef struct jf_tuning {
-    bool is_wide;     /* the accumulator does not belong in registers */
+    bool is_wide;     /* the accumulator does not fit in registers */
+    bool is_narrow;   /* several do */
     bool is_unrolled; /* several elements are loaded into registers at once */
     bool is_exact, may_see_index, may_see_output; /* see spec/traits.h */
     const jf_record *inputs;
@@ -35,14 +37,23 @@ typedef struct jf_tuning {
     jf_geometry of[JF_KERNEL_KIND_COUNT];
     int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */
     int share; /* of ragged */
-    int resident_threads; /* that ragged wants on a multiprocessor; 0 leaves it to the compiler */
     int cpu_tile_length, cpu_strip_width;
+    bool cpu_uses_simd;
+
+    bool has_key, has_tables;
+    jf_entry_shape entry; /* if it has tables */
+    /* The input that a sort may move in place of the indices, as a fold needs no more; else -1. */
+    int sorted_input;
+    int selected, most_candidates; /* of top(k) or bottom(k) */
 } jf_tuning;
 
 jf_tuning jf_tune(const jf_program *program);
 
 /* Whether the spec has that kernel at all. */
 bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind);
+
+/* A bit for each GPU kernel that its jobs can need: those of one grouping, or those by keys. */
+unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys);
 
 /* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);

@@ -152,7 +152,7 @@ static void start(exchange *state, const call *asked, size_t size) {
 
 static int take_part(exchange *state, const call *asked) {
     const size_t size = jf_reducer_size(jf_partial_reducer(asked->partial), JF_ROLE_RESULT);
-    _Alignas(8) char result[JF_MAX_RECORD_SIZE];
+    _Alignas(8) char result[JF_MAX_RESULT_SIZE];
     int64_t of_root[] = {asked->count, asked->so_far};
     TRY_MPI(MPI_Comm_rank(state->communicator, &state->rank));
     TRY_MPI(MPI_Comm_size(state->communicator, &state->ranks));

@@ -84,15 +84,16 @@ static jf_status find_neighbours(const jf_ranges *ranges, splice *change) {
     return JF_OK;
 }
 
-/* A kernel may leave anything between the fields. */
+/* A kernel may leave anything between the fields, which come in the order of their offsets. */
 static void clear_padding(const jf_program *program, char *accs, size_t size) {
-    bool is_used[JF_MAX_ACC_SIZE + 2 * sizeof(int64_t)] = {false};
     jf_leaf leaf;
-    for (size_t number = 0; jf_program_leaf(program, number, &leaf); number++)
-        memset(is_used + leaf.offset, true, jf_type_size(leaf.type));
-    for (size_t at = 0; at < size; at++)
-        if (!is_used[at % program->acc_size])
-            accs[at] = 0;
+    for (size_t number = 0, end = 0; end < program->acc_size; number++) {
+        const bool is_field = jf_program_leaf(program, number, &leaf);
+        const size_t next = is_field ? leaf.offset : program->acc_size;
+        for (size_t at = 0; at < size && next > end; at += program->acc_size)
+            memset(accs + at + end, 0, next - end);
+        end = is_field ? next + jf_type_size(leaf.type) : next;
+    }
 }
 
 static jf_status fold_together(const splice *change, jf_chunker *chunker, const jf_range *joined) {

@@ -140,6 +140,8 @@ jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *giv
         jf_rewrite_for_cpu(planner->tuning, problem);
         return JF_KERNEL_TILES;
     }
+    if (planner->tuning->selected > 0)
+        return JF_KERNEL_SELECT;
     const jf_kernel_kind general = choose_general(planner->tuning, problem);
     return allows_indexed(planner, given) ? choose_among_all(planner, given, general) : general;
 }

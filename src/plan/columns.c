@@ -117,7 +117,7 @@ void jf_plan_columns_by_offsets(jf_planner *planner) {
     const jf_cut *cut = &planner->cut;
     const jf_tuning *tuning = planner->tuning;
     const size_t counted =
-        tuning->is_wide ? tuning->acc_size : JF_MIN(tuning->acc_size, sizeof(double));
+        tuning->is_narrow ? JF_MIN(tuning->acc_size, sizeof(double)) : tuning->acc_size;
     const double scratch = partial_bytes(cut, counted) +
                            ((double)cut->length + (double)cut->segment_count) * sizeof(jf_tile);
     const int longest = jf_log2((uint64_t)planner->geometry->loads) + planner->geometry->span_depth;

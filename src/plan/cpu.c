@@ -40,7 +40,7 @@ static bool spans_two_axes(const jf_tuning *tuning, const jf_layout *columns) {
     bool spans = last > 0 &&
                  columns->extents[last] < JF_MIN(GOOD_INNER_WIDTH, tuning->cpu_strip_width) &&
                  columns->extents[last] * columns->extents[last - 1] >= NARROWEST_ROW &&
-                 tuning->is_unrolled && !tuning->may_see_output;
+                 tuning->cpu_uses_simd && !tuning->may_see_output;
     for (size_t input = 0; spans && input + 1 < columns->input_count; input++) {
         const jf_view *view = &columns->inputs[input];
         spans = view->strides[last] == view->element_size &&
@@ -62,7 +62,7 @@ static void choose_strip_axis(jf_layout *columns) {
 }
 
 static bool fill_lanes(const jf_tuning *tuning, int64_t groups, int64_t length) {
-    return tuning->is_unrolled && length > 0 && length < JF_SHORTEST_CPU_RUN &&
+    return tuning->cpu_uses_simd && length > 0 && length < JF_SHORTEST_CPU_RUN &&
            groups >= NARROWEST_ROW;
 }
 
@@ -111,11 +111,12 @@ static jf_cpu_arguments cut_into_strips(const jf_problem *problem, const jf_tuni
     const bool shares_outputs = is_short && axis_of_outputs(columns) == last - 1;
     jf_cpu_arguments shape = {
         .row_width = row,
-        .goes_by_rows = row >= NARROWEST_ROW,
+        .goes_by_rows =
+            row >= NARROWEST_ROW && tuning->selected == 0 && !tuning->entry.sums_exactly,
         .interleaves = shares_inputs || shares_outputs,
         .bundle_depth =
             shares_outputs ? jf_divide_up(BUNDLE_ROW_BYTES, (int64_t)tuning->result_size) : 1,
-        .part_length = tuning->is_unrolled ? JF_MOST_CPU_ROWS : 1};
+        .part_length = tuning->cpu_uses_simd ? JF_MOST_CPU_ROWS : 1};
     int64_t widest =
         JF_MIN(tuning->cpu_strip_width, shares_inputs    ? INTERLEAVED_WIDTH
                                         : shares_outputs ? BUNDLE_BYTES / BUNDLE_ROW_BYTES

@@ -25,12 +25,37 @@ static void log_summary(const jf_logger *logger, const jf_plan *summary) {
            summary->piece_length, summary->registers, 100 * summary->occupancy);
 }
 
+static const char *describe_table_work(const jf_tables_arguments *tables) {
+    if (tables->phase != JF_FILL_TABLE)
+        return tables->phase == JF_CLEAR_TABLE ? "clears the table" : "finishes each entry";
+    return tables->tagged_entries > 0 ? "adds to the table, and keeps some entries in shared memory"
+                                      : "adds to tables in shared memory";
+}
+
+/* NULL for a step that folds runs. */
+static const char *describe_other_work(const jf_step *step) {
+    switch (step->variant.kind) {
+    case JF_KERNEL_SEAMS:
+        return step->arguments.seams.fan_shift == 0 ? "finds the tiles" : "joins long segments";
+    case JF_KERNEL_SELECT:
+        return step->arguments.select.fills_slots ? "selects in each window"
+                                                  : "selects in each group";
+    case JF_KERNEL_TABLES:
+        return describe_table_work(&step->arguments.tables);
+    case JF_KERNEL_KEYS:
+        return "finds each element's group";
+    case JF_KERNEL_SORT:
+        return "sorts by group";
+    default:
+        return NULL;
+    }
+}
+
 static void describe_work(const jf_step *step, char *text, size_t size) {
     const jf_common_arguments *common = &step->arguments.common;
     const char *source = step->reads_scratch ? "partials" : "elements";
-    if (step->variant.kind == JF_KERNEL_SEAMS)
-        snprintf(text, size, "%s",
-                 step->arguments.seams.fan_shift == 0 ? "finds the tiles" : "joins long segments");
+    if (describe_other_work(step) != NULL)
+        snprintf(text, size, "%s", describe_other_work(step));
     else if (common->runs.partials != NULL && common->tiling.count == 0)
         snprintf(text, size, "cuts each group's %s into %lld pieces", source,
                  common->runs.pieces.value);

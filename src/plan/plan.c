@@ -25,8 +25,14 @@ static void plan_next_steps(jf_planner *planner) {
     case JF_KERNEL_BOXES:
         jf_plan_boxes(planner);
         break;
+    case JF_KERNEL_SELECT:
+        jf_plan_select(planner);
+        break;
+    case JF_KERNEL_TABLES:
+        jf_plan_tables(planner);
+        break;
     default:
-        jf_plan_cpu(planner);
+        (jf_has_keys(&planner->plan->problem) ? jf_plan_tables : jf_plan_cpu)(planner);
     }
 }
 
@@ -37,25 +43,38 @@ static jf_status check_grids(const jf_steps *plan) {
     return JF_OK;
 }
 
+static jf_status plan_fold(jf_planner *planner, jf_kernel_kind first) {
+    jf_steps *plan = planner->plan;
+    const jf_problem *own = &plan->problem;
+    planner->cut = own->cut;
+    planner->runs.length = jf_source_length(own);
+    planner->runs.every = own->cut.segment_count > 1 ? own->cut.every : planner->runs.length;
+    plan->summary.kernel = jf_catalog[first].name;
+    if (plan->summary.output_count == 0)
+        return JF_OK;
+    for (bool is_first = true; !planner->is_done; is_first = false) {
+        JF_TRY(jf_use_kernel(planner, is_first ? first : jf_choose_next_kernel(planner)));
+        plan_next_steps(planner);
+    }
+    if (plan->sorts) /* so that a back end can align a workspace */
+        plan->summary.workspace_size += JF_SCRATCH_ALIGNMENT;
+    plan->summary.launches = planner->machine->is_cpu ? 0 : plan->summary.launches + plan->count;
+    return check_grids(plan);
+}
+
 jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
                        const jf_machine *machine, jf_steps *plan) {
     jf_planner planner = {plan, tuning, .machine = machine};
-    const jf_kernel_kind kind = jf_choose_first_kernel(&planner, problem);
-    const jf_problem *own = &plan->problem;
-    planner.cut = own->cut;
-    planner.runs.length = jf_source_length(own);
-    planner.runs.every = own->cut.segment_count > 1 ? own->cut.every : planner.runs.length;
-    plan->summary =
-        (jf_plan){.kernel = jf_catalog[kind].name, .output_count = jf_output_count(own)};
+    jf_problem sorted;
+    plan->summary = (jf_plan){.output_count = jf_output_count(problem)};
     plan->count = 0;
-    if (jf_output_count(own) == 0)
-        return JF_OK;
-    while (!planner.is_done) {
-        JF_TRY(jf_use_kernel(&planner, plan->count == 0 ? kind : jf_choose_next_kernel(&planner)));
-        plan_next_steps(&planner);
-    }
-    plan->summary.launches = machine->is_cpu ? 0 : plan->count;
-    return check_grids(plan);
+    plan->sorts = false;
+    if (jf_rewrite_for_tables(&planner, problem))
+        return plan_fold(&planner, machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);
+    plan->sorts = jf_has_keys(problem) && plan->summary.output_count > 0;
+    if (plan->sorts)
+        JF_TRY(jf_plan_sort(&planner, problem, &sorted));
+    return plan_fold(&planner, jf_choose_first_kernel(&planner, plan->sorts ? &sorted : problem));
 }
 
 unsigned jf_kinds_in(const jf_steps *plan) {

@@ -7,7 +7,7 @@
 
 #include "cuda/arguments.h"
 #include "kernel/tuning.h"
-#include "plan/problem.h"
+#include "plan/sort.h"
 
 typedef struct jf_occupancy {
     int block_size;
@@ -63,16 +63,34 @@ typedef struct jf_step {
         jf_short_arguments short_groups;
         jf_boxes_arguments boxes;
         jf_seams_arguments seams;
+        jf_select_arguments select;
+        jf_tables_arguments tables;
+        jf_keys_arguments keys;
         jf_cpu_arguments cpu;
     } arguments;
 } jf_step;
 
-/* Each round of partials is at least four times shorter than the one before. */
 enum {
-    JF_MOST_STEPS = 34
+    /* Each round of partials is at least four times shorter than the one before. */
+    JF_MOST_STEPS = 34,
+    /* Of every offset into the scratch. It starts with this many bytes that are never given out,
+     * whose first word is the ticket of the rows kernel. */
+    JF_SCRATCH_ALIGNMENT = 256
 };
 
+/* What comes before the fold of a job whose keys are sorted. Here and in the plan's problem, what
+ * the sort writes is an offset into the scratch. */
+typedef struct jf_sorting {
+    jf_problem keyed; /* as it was given */
+    bool makes_keys;  /* in the scratch too, before they are sorted */
+    int moved_input;  /* whose values the sort moves; -1 if it leaves a permutation */
+    jf_sort sort;
+    void *room;
+} jf_sorting;
+
 typedef struct jf_steps {
+    bool sorts;
+    jf_sorting sorting;
     jf_problem problem; /* as rewritten */
     jf_plan summary;    /* of the step that reads the problem's source, and of all the scratch */
     /* Of a first step by the short or the boxes kernel. A short group is one line. */

@@ -5,12 +5,6 @@
 _Static_assert(JF_KERNEL_MAX_INPUTS == JF_MAX_INPUTS && JF_KERNEL_MAX_DIMS == JF_MAX_DIMS,
                "the kernel's limits are the header's");
 
-/* The scratch starts with this many bytes that are never given out, whose first word is the ticket
- * of the rows kernel. */
-enum {
-    SCRATCH_ALIGNMENT = 256
-};
-
 /* Measured on an H100; docs/performance.md. */
 enum {
     MOST_PARTIAL_ROWS = 32,
@@ -65,10 +59,10 @@ void jf_summarise(const jf_planner *planner, const jf_step *step, int64_t piece_
 
 void *jf_reserve(const jf_planner *planner, int64_t count, size_t size) {
     size_t *total = &planner->plan->summary.workspace_size;
-    const size_t offset = JF_MAX(*total, SCRATCH_ALIGNMENT);
+    const size_t offset = JF_MAX(*total, JF_SCRATCH_ALIGNMENT);
     const size_t bytes =
         (size_t)count < TOO_MANY_BYTES / size ? (size_t)count * size : TOO_MANY_BYTES;
-    *total = offset + jf_round_up(bytes, SCRATCH_ALIGNMENT);
+    *total = offset + jf_round_up(bytes, JF_SCRATCH_ALIGNMENT);
     return (void *)(uintptr_t)offset;
 }
 

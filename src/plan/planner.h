@@ -41,6 +41,12 @@ static inline bool jf_reads_elements(const jf_planner *planner) {
 jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given);
 jf_kernel_kind jf_choose_next_kernel(const jf_planner *planner);
 
+/* Whether tables suit the problem. If so, it is in the plan, rewritten for them. */
+bool jf_rewrite_for_tables(const jf_planner *planner, const jf_problem *given);
+
+/* For any other problem by keys: plans their sort, and poses the problem that is left after it. */
+jf_status jf_plan_sort(jf_planner *planner, const jf_problem *keyed, jf_problem *sorted);
+
 /* Short groups become columns, whatever their layout, so that each gets a SIMD lane. */
 void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem);
 
@@ -68,6 +74,8 @@ void jf_plan_columns(jf_planner *planner);
 void jf_plan_even_ragged(jf_planner *planner);
 void jf_plan_short(jf_planner *planner);
 void jf_plan_boxes(jf_planner *planner);
+void jf_plan_select(jf_planner *planner);
+void jf_plan_tables(jf_planner *planner);
 void jf_plan_cpu(jf_planner *planner);
 
 /* These are for a cut by offsets, and put the steps of the seams kernel around their own. */

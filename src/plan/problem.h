@@ -11,6 +11,17 @@
 #include "prelude/cut.h"
 
 #define JF_MOST_ELEMENTS ((int64_t)1 << 62)
+/* Kernels hold a key, or the number of groups, in 32 bits. */
+#define JF_MOST_GROUPS ((int64_t)UINT32_MAX)
+
+/* A job by keys whose data comes in chunks keeps its table where accumulators would be, and is a
+ * problem for each use. One that clears or finishes it has a column for each entry. */
+typedef enum jf_table_use {
+    JF_OWN_TABLE,
+    JF_ONLY_CLEARS,
+    JF_ONLY_FILLS,
+    JF_ONLY_FINISHES
+} jf_table_use;
 
 typedef struct jf_problem {
     /* The folded axes in the order of the fold, with the inputs' origins; and the kept axes. Those
@@ -18,6 +29,8 @@ typedef struct jf_problem {
      */
     jf_layout positions, columns;
     jf_cut cut;
+    jf_keying keying;
+    jf_table_use table_use;
 
     /* In place of the elements, the source may be rows of accumulators that cover one segment. A
      * row has one for each column, in the order of the outputs. */
@@ -38,9 +51,25 @@ void jf_problem_of_axes(const jf_layout *whole, uint64_t folded, jf_problem *pro
 /* Folds `rows` rows of accumulators, which cover groups of `length` elements. */
 void jf_problem_of_accumulators(int64_t rows, int64_t columns, int64_t length, jf_problem *problem);
 
-static inline int64_t jf_output_count(const jf_problem *problem) {
-    return problem->cut.segment_count * problem->cut.column_count;
+static inline bool jf_has_keys(const jf_problem *problem) {
+    return problem->keying.group_count != 0;
 }
+
+static inline int64_t jf_output_count(const jf_problem *problem) {
+    return (jf_has_keys(problem) ? problem->keying.group_count : problem->cut.segment_count) *
+           problem->cut.column_count;
+}
+
+/* Whether its offsets or its keys may turn out to be bad while it runs. */
+static inline bool jf_may_report(const jf_problem *problem) {
+    return problem->cut.offset_size != 0 || jf_has_keys(problem);
+}
+
+/* Narrows it to the most columns from `first` on, up to `most`, that form a box. */
+void jf_take_columns(jf_problem *problem, int64_t first, int64_t most);
+
+/* Whether the positions of each input lie side by side, in order. */
+bool jf_is_packed(const jf_problem *problem);
 
 /* The positions or the rows of accumulators that it reads. */
 static inline int64_t jf_source_length(const jf_problem *problem) {

@@ -42,18 +42,33 @@ static bool are_side_by_side(const jf_layout *end_to_end, const jf_layout *colum
     return across < jf_layout_step(end_to_end, inputs, last, FAR_BYTES) + jumps;
 }
 
-void jf_join_columns_that_lie_apart(jf_problem *problem) {
-    jf_cut *cut = &problem->cut;
-    if (cut->column_count <= 1 || !problem->finishes || !jf_folds_whole_columns(problem))
-        return;
+static void lay_end_to_end(const jf_problem *problem, jf_layout *end_to_end) {
+    jf_layout_start(&problem->positions, end_to_end);
+    if (problem->cut.column_count != 1)
+        jf_layout_append(&problem->columns, UINT64_MAX, end_to_end);
+    if (problem->cut.length != 1)
+        jf_layout_append(&problem->positions, UINT64_MAX, end_to_end);
+    jf_layout_simplify(end_to_end);
+}
+
+bool jf_columns_lie_side_by_side(const jf_problem *problem) {
     jf_layout end_to_end;
-    jf_layout_start(&problem->positions, &end_to_end);
-    jf_layout_append(&problem->columns, UINT64_MAX, &end_to_end);
-    if (cut->length != 1)
-        jf_layout_append(&problem->positions, UINT64_MAX, &end_to_end);
-    jf_layout_simplify(&end_to_end);
-    if (cut->length > 0 && are_side_by_side(&end_to_end, &problem->columns))
-        return;
+    if (problem->cut.column_count <= 1 || problem->cut.length == 0)
+        return false;
+    lay_end_to_end(problem, &end_to_end);
+    return are_side_by_side(&end_to_end, &problem->columns);
+}
+
+void jf_join_columns_that_lie_apart(jf_problem *problem) {
+    if (problem->cut.column_count > 1 && problem->finishes && jf_folds_whole_columns(problem) &&
+        !jf_columns_lie_side_by_side(problem))
+        jf_join_columns(problem);
+}
+
+void jf_join_columns(jf_problem *problem) {
+    jf_cut *cut = &problem->cut;
+    jf_layout end_to_end;
+    lay_end_to_end(problem, &end_to_end);
     problem->positions = end_to_end;
     problem->columns.ndim = 0;
     jf_layout_simplify(&problem->columns);
@@ -78,4 +93,30 @@ void jf_split_runs_into_columns(jf_problem *problem) {
     positions->extents[0] = cut->length = cut->every;
     cut->segment_count = 1;
     cut->first = 0;
+}
+
+/* The second view of `source` numbers its axes, so that they can be found again once sorted. */
+int64_t jf_lay_out_copy(jf_problem *problem, size_t input, jf_layout *source) {
+    int64_t *strides[JF_MAX_DIMS];
+    *source = (jf_layout){.input_count = 2, .inputs = {problem->positions.inputs[input]}};
+    for (size_t part = 0; part < 2; part++) {
+        jf_layout *axes = part == 0 ? &problem->positions : &problem->columns;
+        for (size_t axis = 0; axis < axes->ndim; axis++) {
+            if (axes->extents[axis] == 1 || axes->inputs[input].strides[axis] == 0)
+                continue;
+            strides[source->ndim] = &axes->inputs[input].strides[axis];
+            source->extents[source->ndim] = axes->extents[axis];
+            source->inputs[0].strides[source->ndim] = *strides[source->ndim];
+            source->inputs[1].strides[source->ndim] = (int64_t)source->ndim;
+            source->ndim++;
+        }
+    }
+    if (problem->cut.permutation_size == 0)
+        jf_layout_sort(source, 1);
+    int64_t count = 1;
+    for (size_t axis = source->ndim; axis-- > 0; count *= source->extents[axis])
+        *strides[source->inputs[1].strides[axis]] = count * source->inputs[0].element_size;
+    source->input_count = 1;
+    jf_layout_simplify(source);
+    return count;
 }

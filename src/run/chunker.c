@@ -147,22 +147,13 @@ jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, i
     return JF_OK;
 }
 
-/* Makes the block the most columns from `first` on that form a box. */
-static void choose_columns(jf_chunker *chunker, int64_t first) {
-    jf_problem *block = &chunker->block;
-    *block = chunker->transfer.task->problem;
-    block->cut.column_count =
-        jf_layout_take_box(&block->columns, UINT64_MAX, first, chunker->most_columns);
-    for (size_t input = 0; input < block->positions.input_count; input++)
-        block->positions.inputs[input].origin = block->columns.inputs[input].origin;
-    jf_layout_simplify(&block->columns);
-}
-
 static jf_status fold_one_segment(jf_chunker *chunker, int64_t start, int64_t length) {
     const jf_cut *whole = &chunker->transfer.task->problem.cut;
     for (int64_t done = 0; done < whole->column_count; done += chunker->block.cut.column_count) {
-        if (whole->column_count > chunker->most_columns)
-            choose_columns(chunker, done);
+        if (whole->column_count > chunker->most_columns) {
+            chunker->block = chunker->transfer.task->problem;
+            jf_take_columns(&chunker->block, done, chunker->most_columns);
+        }
         jf_stack stack = jf_transfer_stack(&chunker->transfer, chunker->block.cut.column_count, 0);
         JF_TRY(jf_chunker_push(chunker, &stack, start, length, whole->restarts_index ? 0 : start));
         JF_TRY(jf_transfer_finish(&chunker->transfer, &stack));

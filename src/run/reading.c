@@ -63,7 +63,8 @@ static int read_box(const reader *source, jf_host_box box, char *packed) {
 int jf_read_elements(const jf_task *task, size_t input, const jf_layout *layout, int64_t first,
                      int64_t count, void *packed) {
     const jf_view *view = &layout->inputs[0];
-    reader source = {task, input, NULL};
+    reader source = {task, input == task->kernels->program->inputs.count ? JF_KEYS_INPUT : input,
+                     NULL};
     if (!jf_layout_is_packed(layout, 0) && (source.room = malloc(ROOM_SIZE)) == NULL)
         return ENOMEM;
 

@@ -2,6 +2,7 @@
 
 #include "plan/describe.h"
 #include "run/chunker.h"
+#include "run/table_chunks.h"
 #include "run/whole_copy.h"
 
 static jf_status measure(void *opaque, jf_variant variant, jf_kernel_limits *limits) {
@@ -47,7 +48,7 @@ jf_status jf_run_on_device(jf_kernel_set *kernels, const jf_problem *problem,
 static const char *array_to_move(const jf_task *task) {
     for (size_t input = 0; input < task->problem.positions.input_count; input++)
         if (task->input_sites[input] != JF_SITE_DEVICE)
-            return "an input";
+            return input < task->kernels->program->inputs.count ? "an input" : "the array of keys";
     if (task->offsets_site != JF_SITE_DEVICE)
         return "the array of offsets";
     const bool is_large = (size_t)jf_output_count(&task->problem) >
@@ -69,6 +70,9 @@ jf_status jf_run_task(jf_task *task) {
     if (waited != JF_OK)
         return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,
                        jf_last_error());
-    return task->problem.cut.permutation_size != 0 ? jf_run_on_whole_copies(task)
-                                                   : jf_run_in_chunks(task);
+    const bool has_keys = jf_has_keys(&task->problem);
+    if (has_keys && task->kernels->tuning.has_tables)
+        return jf_run_through_table(task);
+    return has_keys || task->problem.cut.permutation_size != 0 ? jf_run_on_whole_copies(task)
+                                                               : jf_run_in_chunks(task);
 }

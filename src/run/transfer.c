@@ -184,7 +184,7 @@ static jf_status gather(jf_transfer *transfer, gathering *work) {
     jf_pool_run(is_large ? transfer->pool : NULL, take_shares, work);
     if (work->error != 0)
         return jf_fail(jf_errno_status(work->error, JF_ERROR_FILE), "can't read input '%s': %s",
-                       transfer->task->kernels->program->inputs.members[work->input].name,
+                       jf_input_name(transfer->task->kernels->program, work->input),
                        jf_describe_errno(work->error));
     return JF_OK;
 }

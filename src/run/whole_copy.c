@@ -1,6 +1,7 @@
 #include "run/whole_copy.h"
 
 #include "base/numbers.h"
+#include "plan/rewrite.h"
 #include "run/transfer.h"
 
 typedef struct copies {
@@ -24,31 +25,17 @@ static size_t reserve(copies *all, int64_t count, size_t size) {
     return at;
 }
 
-/* The copy goes row after row. An axis along which the input is broadcast stays so. */
-static int64_t lay_out_copy(jf_problem *problem, size_t input, jf_layout *source) {
-    const bool is_constant = jf_layout_is_constant(&problem->positions, input);
-    *source = jf_layout_of_input(&problem->positions, input);
-    source->ndim = !is_constant;
-    const int64_t width =
-        problem->cut.column_count > 1 ? jf_layout_move_axes(&problem->columns, input, source) : 1;
-    jf_layout_simplify(source);
-    if (is_constant)
-        return width;
-    jf_layout_pack_rows(&problem->positions, input, width * source->inputs[0].element_size);
-    return width * problem->cut.length;
-}
-
 static void measure(copies *all, const jf_task *task) {
     const size_t result_size = task->kernels->program->result->size;
     const jf_layout *positions = &all->problem.positions;
     const int64_t share =
         JF_MAX((int64_t)(jf_device_of(task)->chunk_size / (positions->input_count + 1)),
-               JF_MAX_RECORD_SIZE);
+               JF_MAX_RESULT_SIZE);
     for (size_t input = 0; input < positions->input_count; input++) {
         const int64_t size = positions->inputs[input].element_size;
         if (task->input_sites[input] == JF_SITE_DEVICE)
             continue;
-        all->counts[input] = lay_out_copy(&all->problem, input, &all->sources[input]);
+        all->counts[input] = jf_lay_out_copy(&all->problem, input, &all->sources[input]);
         all->input_at[input] = reserve(all, all->counts[input], (size_t)size);
         all->room.elements[input] = JF_MIN(all->counts[input], share / size);
     }
@@ -75,6 +62,7 @@ static jf_status run_on_copies(copies *all, const jf_task *task) {
     for (size_t input = 0; input < all->problem.positions.input_count; input++)
         if (task->input_sites[input] != JF_SITE_DEVICE)
             JF_TRY(upload(all, input));
+    jf_layout_simplify(&all->problem.positions);
     char *results =
         task->output_site == JF_SITE_DEVICE ? task->bindings.sink : all->memory + all->output_at;
     JF_TRY(jf_transfer_run(&all->transfer, &all->problem, results));
@@ -97,11 +85,11 @@ jf_status jf_run_on_whole_copies(const jf_task *task) {
     JF_TRY(jf_transfer_open(&all.transfer, task, &all.room));
     jf_status status = device->backend->alloc(device, all.size, &memory);
     if (status != JF_OK)
-        return jf_transfer_close(
-            &all.transfer,
-            jf_fail(status,
-                    "a job by keys must fit on the device, and this one needs %zu bytes there: %s",
-                    all.size, jf_last_error()));
+        return jf_transfer_close(&all.transfer,
+                                 jf_fail(status,
+                                         "a job whose keys are sorted must fit on the device, and "
+                                         "this one needs %zu bytes there: %s",
+                                         all.size, jf_last_error()));
     all.memory = memory;
     status = jf_transfer_close(&all.transfer, run_on_copies(&all, task));
     const jf_status freed = device->backend->free(device, memory);

@@ -35,9 +35,16 @@ jf_status jf_builtin_spec_file(const jf_spec_file **spec_file) {
 }
 
 static void take_missing_fields(const jf_spec_text *from, jf_spec_text *whole) {
-    for (size_t key = 0; from != NULL && key < JF_KEY_COUNT; key++)
-        if (key != JF_KEY_OP && whole->fields[key].text == NULL)
-            whole->fields[key] = from->fields[key];
+    for (size_t field = 0; from != NULL && field < JF_SPEC_FIELD_COUNT; field++)
+        if (field != JF_SPEC_OP && whole->fields[field].text == NULL)
+            whole->fields[field] = from->fields[field];
+}
+
+static const jf_spec_text *find_variant(const jf_spec_file *spec_file, const jf_spec_text *named,
+                                        const char *types) {
+    char name[64];
+    snprintf(name, sizeof name, "_%s_of_%s", named->name + !jf_is_public_builtin(named), types);
+    return jf_spec_file_find(spec_file, name, strlen(name));
 }
 
 jf_status jf_complete_builtin(const jf_spec_text *named, jf_type t, jf_spec_text *whole) {
@@ -45,13 +52,11 @@ jf_status jf_complete_builtin(const jf_spec_text *named, jf_type t, jf_spec_text
     JF_TRY(jf_builtin_spec_file(&spec_file));
     *whole = (jf_spec_text){.name = named->name, .file = named->file, .line = named->line};
     while (named != NULL) {
-        char of_floats[64];
-        snprintf(of_floats, sizeof of_floats, "_%s_of_floats",
-                 named->name + !jf_is_public_builtin(named));
+        take_missing_fields(find_variant(spec_file, named, jf_type_name(t)), whole);
         if (jf_type_is_float(t))
-            take_missing_fields(jf_spec_file_find(spec_file, of_floats, strlen(of_floats)), whole);
+            take_missing_fields(find_variant(spec_file, named, "floats"), whole);
         take_missing_fields(named, whole);
-        const char *base = named->fields[JF_KEY_OP].text;
+        const char *base = named->fields[JF_SPEC_OP].text;
         named = base != NULL ? jf_spec_file_find(spec_file, base, strlen(base)) : NULL;
     }
     return JF_OK;

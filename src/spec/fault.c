@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 
 enum {
-    KIND_SHIFT = 62,
+    KIND_SHIFT = 61,
     CODE_SHIFT = 50,
     OFFSET_SHIFT = 31,
     /* Kernels cut an index to this, either side of zero. */
@@ -16,6 +16,10 @@ enum {
 jf_fault jf_fault_in_code(jf_fault_kind kind, size_t code, size_t offset) {
     return (jf_fault)kind << KIND_SHIFT | (jf_fault)code << CODE_SHIFT |
            (jf_fault)offset << OFFSET_SHIFT;
+}
+
+jf_fault jf_fault_of_keys(void) {
+    return jf_fault_in_code(JF_FAULT_KEY, 0, 0);
 }
 
 const void *jf_params_for_kernel(const jf_program *program, const void *params, jf_fault *word,
@@ -40,6 +44,10 @@ static void describe_check(jf_fault fault, char *text, size_t size) {
         snprintf(text, size, "%s",
                  "a value that may be negative was too large for an i64: cast an operand to (u64) "
                  "or (f64)");
+    else if (fault >> KIND_SHIFT == JF_FAULT_BINS)
+        snprintf(text, size, "bin_of was given %s",
+                 (fault & 1) != 0 ? "a count of bins below 1"
+                                  : "a range that is empty or not finite: low must be below high");
     else if (index == LARGEST_INDEX || index == -LARGEST_INDEX)
         snprintf(text, size, "an index was far outside its array");
     else
@@ -55,6 +63,11 @@ jf_status jf_report_fault(const jf_program *program, jf_fault fault) {
             "a job's offsets[%zu] and offsets[%zu], in device memory, are out of order or "
             "outside its input, so its outputs mean nothing",
             position, position + 1);
+    if (fault >> KIND_SHIFT == JF_FAULT_KEY)
+        return jf_refuse_argument(
+            "an element's key is %zu%s, which is past the last group: they are numbered from 0. "
+            "Give more groups, or leave such elements out with skips_keys (--skip-keys)",
+            position + 1, ~fault << (64 - KIND_SHIFT) == 0 ? " or more" : "");
     char text[128];
     describe_check(fault, text, sizeof text);
     if (program == NULL)

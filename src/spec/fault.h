@@ -1,6 +1,6 @@
 /* What a kernel reports when a job's data makes it go wrong: one 64-bit word, which is 0 while all
- * is well. Its top two bits are the kind. Below them is a position plus 1 or, for a check in a
- * snippet, that check's place in the code and then 31 bits of the bad index. */
+ * is well. Its top three bits are the kind. Below them is a position plus 1, or a key or, for a
+ * check in a snippet, that check's place in the code and then 31 bits of the bad index. */
 #ifndef JF_SPEC_FAULT_H
 #define JF_SPEC_FAULT_H
 
@@ -10,13 +10,18 @@ typedef enum jf_fault_kind {
     JF_FAULT_OFFSETS,
     JF_FAULT_INDEX,
     JF_FAULT_DIVISION,
-    JF_FAULT_RANGE
+    JF_FAULT_RANGE,
+    JF_FAULT_BINS,
+    JF_FAULT_KEY
 } jf_fault_kind;
 
 typedef unsigned long long jf_fault;
 
 /* `code` is numbered as by jf_program_code, and `offset` counts bytes of its text. */
 jf_fault jf_fault_in_code(jf_fault_kind kind, size_t code, size_t offset);
+
+/* A kernel adds the key to this. A key that does not fit beside the kind gives all the bits. */
+jf_fault jf_fault_of_keys(void);
 
 /* The params as a kernel takes them. */
 typedef struct jf_kernel_params {

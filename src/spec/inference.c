@@ -163,7 +163,7 @@ jf_status jf_infer_out(jf_program *program, const jf_snippet *finish, jf_record 
         differs |= field.type != operand->members[k].type;
         JF_TRY(jf_record_add(&program->arena, &grown, field));
     }
-    if (grown.size > JF_MAX_RECORD_SIZE)
+    if (differs && grown.size > JF_MAX_RECORD_SIZE)
         return jf_refuse(&finish->tokens.source_text, 0,
                          "this is past the limit of 1 KiB for a result");
     if (differs)

@@ -6,11 +6,12 @@
 #include "spec/builtins.h"
 #include "spec/dialect.h"
 #include "spec/inference.h"
+#include "spec/selection.h"
 
 /* `map` as given; else the first input or, with no inputs, the index. */
 static jf_source_text map_or_default(const jf_spec_text *spec_text, const jf_record *inputs) {
-    if (spec_text->fields[JF_KEY_MAP].text != NULL)
-        return spec_text->fields[JF_KEY_MAP];
+    if (spec_text->fields[JF_SPEC_MAP].text != NULL)
+        return spec_text->fields[JF_SPEC_MAP];
     return (jf_source_text){.text = inputs->count > 0 ? inputs->members[0].name : "i",
                             .field = "map"};
 }
@@ -20,7 +21,7 @@ static jf_status parse_map(jf_program *program, const jf_spec_text *spec_text, j
     const jf_source_text text = map_or_default(spec_text, scope.inputs);
     scope.divides_truly = scope.inputs->count == 0 || jf_record_has_untyped(scope.inputs);
     JF_TRY(jf_snippet_parse(&program->arena, &text, scope, map));
-    map->is_default = spec_text->fields[JF_KEY_MAP].text == NULL;
+    map->is_default = spec_text->fields[JF_SPEC_MAP].text == NULL;
     return JF_OK;
 }
 
@@ -31,9 +32,9 @@ static jf_status parse_fold(jf_program *program, const jf_spec_text *spec_text, 
                                 .target = &op->acc};
     const jf_scope emptying = {JF_STAGE_EMPTY, &op->params, .target = &op->acc};
     JF_TRY(parse_map(program, spec_text, mapping, &op->map));
-    JF_TRY(jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_COMBINE], combining,
+    JF_TRY(jf_snippet_parse(&program->arena, &spec_text->fields[JF_SPEC_COMBINE], combining,
                             &op->combine));
-    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_EMPTY], emptying,
+    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_SPEC_EMPTY], emptying,
                             &op->empty);
 }
 
@@ -69,11 +70,13 @@ static jf_status infer_fold(jf_program *program, const jf_spec_text *spec_text, 
 
 /* What every operator has: an accumulator, and the snippets that give one. */
 static jf_status resolve_fold(jf_program *program, const jf_spec_text *spec_text, jf_operator *op) {
-    const jf_source_text *acc = &spec_text->fields[JF_KEY_ACC];
+    const jf_source_text *acc = &spec_text->fields[JF_SPEC_ACC];
     op->out = &op->acc;
-    if (acc->text == NULL)
+    if (acc->text == NULL && program->selected == 0)
         return infer_fold(program, spec_text, op);
-    JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &op->acc));
+    JF_TRY(program->selected > 0 ? jf_lay_out_selection(program, &op->acc)
+                                 : jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE,
+                                                   &program->variables, &op->acc));
     return parse_fold(program, spec_text, op);
 }
 
@@ -99,11 +102,10 @@ jf_status jf_resolve_own_operator(jf_program *program, const jf_spec_text *spec_
 
 /* ---- The type that named operators fold in ---- */
 
-static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_text,
-                                 const jf_tokens *map, jf_type t) {
-    const jf_member values = {
-        .name = "value", .type = t, .length = jf_count_components(map, &program->inputs)};
-    program->variables = jf_variables_for(t, spec_text->fields[JF_KEY_ACC].text == NULL);
+static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_text, jf_type t,
+                                 size_t components) {
+    const jf_member values = {.name = "value", .type = t, .length = components};
+    program->variables = jf_variables_for(t, spec_text->fields[JF_SPEC_ACC].text == NULL);
     program->values = (jf_record){.is_scalar = values.length == 0};
     JF_TRY(jf_record_add(&program->arena, &program->values, values));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
@@ -111,14 +113,19 @@ static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_t
     return parse_map(program, spec_text, scope, &program->map);
 }
 
-static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc, jf_type *t) {
+static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc, jf_type *t,
+                                  size_t *components) {
     jf_record chosen;
-    JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_VALUE, &program->variables, &chosen));
+    JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_COMPONENTS, &program->variables,
+                           &chosen));
     if (!chosen.is_scalar)
-        return jf_refuse(acc, 0,
-                         "with 'op', 'acc' is just the type to fold in, such as 'f64'; fields "
-                         "need a 'combine'");
+        return jf_refuse(
+            acc, 0,
+            "with 'op', 'acc' is just the type to fold in, such as 'f64' or 'f64[3]'; fields "
+            "need a 'combine'");
     *t = chosen.members[0].type;
+    if (chosen.members[0].length > 0)
+        *components = chosen.members[0].length;
     return JF_OK;
 }
 
@@ -129,14 +136,15 @@ static jf_status resolve_values(jf_program *program, const jf_spec_text *spec_te
     jf_type t = inputs->count > 0 ? jf_type_seen(inputs->members[0].type) : JF_TYPE_I64;
     jf_tokens map;
     JF_TRY(jf_lex(&program->arena, &text, &map));
-    if (spec_text->fields[JF_KEY_ACC].text != NULL) {
-        JF_TRY(read_chosen_type(program, &spec_text->fields[JF_KEY_ACC], &t));
-    } else if (spec_text->fields[JF_KEY_MAP].text != NULL) {
-        JF_TRY(parse_values_as(program, spec_text, &map,
-                               jf_type_named_by(&map, inputs, &program->params)));
+    size_t components = jf_count_components(&map, inputs);
+    if (spec_text->fields[JF_SPEC_ACC].text != NULL) {
+        JF_TRY(read_chosen_type(program, &spec_text->fields[JF_SPEC_ACC], &t, &components));
+    } else if (spec_text->fields[JF_SPEC_MAP].text != NULL) {
+        JF_TRY(parse_values_as(program, spec_text, jf_type_named_by(&map, inputs, &program->params),
+                               components));
         JF_TRY(jf_infer_values(program, &program->map, &t));
     }
-    return parse_values_as(program, spec_text, &map, t);
+    return parse_values_as(program, spec_text, t, components);
 }
 
 /* ---- Named operators ---- */
@@ -158,7 +166,7 @@ static jf_status look_up(const jf_spec_file *spec_file, mention *named, bool *is
     builtin = builtin != NULL && jf_is_public_builtin(builtin) ? builtin : NULL;
     const jf_spec_text *own = jf_spec_file_find(spec_file, name->start, name->length);
     /* A spec called `sum` may itself say `op = sum`. */
-    *is_builtin = own == NULL || (builtin != NULL && own->fields[JF_KEY_OP].text != NULL);
+    *is_builtin = own == NULL || (builtin != NULL && own->fields[JF_SPEC_OP].text != NULL);
     named->spec_text = *is_builtin ? builtin : own;
     if (named->spec_text != NULL)
         return JF_OK;
@@ -200,13 +208,13 @@ static jf_status match_inputs(const jf_program *program, const mention *named, b
 /* A type that the user wrote for the whole spec holds for the operators that it names. */
 static bool is_t_untyped(const jf_program *program) {
     return jf_record_has_untyped(&program->inputs) &&
-           program->spec_text.fields[JF_KEY_ACC].text == NULL;
+           program->spec_text.fields[JF_SPEC_ACC].text == NULL;
 }
 
 static jf_status resolve_inputs(jf_program *program, const mention *named, bool has_map,
                                 jf_operator *op) {
     const jf_type t = program->variables.type[JF_VARIABLE_T];
-    jf_source_text inputs = named->spec_text->fields[JF_KEY_INPUTS];
+    jf_source_text inputs = named->spec_text->fields[JF_SPEC_INPUTS];
     if (inputs.text == NULL)
         inputs = (jf_source_text){.text = "x", .field = "inputs"};
     const jf_status status = jf_record_parse(&program->arena, &inputs, JF_DECLARES_INPUTS,
@@ -228,7 +236,7 @@ static jf_status resolve_inputs(jf_program *program, const mention *named, bool 
 
 /* An operator's params join the program's, and those of one name are one param. */
 static jf_status resolve_params(jf_program *program, const mention *named, jf_operator *op) {
-    JF_TRY(jf_record_parse(&program->arena, &named->spec_text->fields[JF_KEY_PARAMS],
+    JF_TRY(jf_record_parse(&program->arena, &named->spec_text->fields[JF_SPEC_PARAMS],
                            JF_DECLARES_PARAMS, &program->variables, &op->params));
     for (size_t k = 0; k < op->params.count; k++) {
         const jf_member *param = &op->params.members[k];
@@ -250,23 +258,37 @@ static jf_status resolve_params(jf_program *program, const mention *named, jf_op
 
 static jf_status read_preamble(jf_program *program, const jf_spec_text *spec_text,
                                jf_operator *op) {
-    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_KEY_PREAMBLE], &op->preamble));
+    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_SPEC_PREAMBLE], &op->preamble));
     return jf_check_preamble_dialect(&op->preamble);
+}
+
+static jf_status read_order(jf_program *program, const mention *named, jf_operator *op) {
+    const jf_source_text *text = &named->spec_text->fields[JF_SPEC_ORDER];
+    jf_tokens order;
+    JF_TRY(jf_lex(&program->arena, text, &order));
+    op->is_said_exact = text->text != NULL && jf_token_is(order.first, "exact");
+    if (op->is_said_exact && !jf_snippet_is_given(&op->empty))
+        return refuse_mention(named, "'%s' is exact, so it needs its identity in 'empty'",
+                              op->name);
+    return JF_OK;
 }
 
 static jf_status resolve_named(jf_program *program, const mention *named, bool has_map,
                                jf_operator *op) {
     const jf_source_text *fields = named->spec_text->fields;
-    if (fields[JF_KEY_COMBINE].text == NULL || fields[JF_KEY_WHERE].text != NULL)
+    if (fields[JF_SPEC_COMBINE].text == NULL || fields[JF_SPEC_WHERE].text != NULL ||
+        fields[JF_SPEC_KEY].text != NULL)
         return refuse_mention(
-            named, "'%s' can't be an operator: one has a 'combine' and no 'where'", op->name);
+            named, "'%s' can't be an operator: one has a 'combine' and no 'where' or 'key'",
+            op->name);
     JF_TRY(resolve_inputs(program, named, has_map, op));
     JF_TRY(resolve_params(program, named, op));
     JF_TRY(resolve_fold(program, named->spec_text, op));
+    JF_TRY(read_order(program, named, op));
     const bool is_untyped = jf_record_has_untyped(&op->inputs);
     const jf_scope scope = {JF_STAGE_FINISH, &op->params, .operand = &op->acc,
                             .divides_truly = is_untyped,
-                            .is_operand_untyped = is_untyped && fields[JF_KEY_ACC].text == NULL};
+                            .is_operand_untyped = is_untyped && fields[JF_SPEC_ACC].text == NULL};
     return jf_resolve_finish(program, named->spec_text, scope, &op->declared_out, &op->out,
                              &op->finish);
 }
@@ -274,7 +296,7 @@ static jf_status resolve_named(jf_program *program, const mention *named, bool h
 /* Built-ins that are made from one spec share its accumulator. */
 static jf_status resolve_builtin(jf_program *program, mention named, bool has_map,
                                  jf_operator *op) {
-    const bool is_own_result = named.spec_text->fields[JF_KEY_FINISH].text == NULL;
+    const bool is_own_result = named.spec_text->fields[JF_SPEC_FINISH].text == NULL;
     jf_spec_text whole;
     JF_TRY(jf_complete_builtin(named.spec_text, program->variables.type[JF_VARIABLE_T], &whole));
     named.spec_text = &whole;
@@ -307,13 +329,18 @@ static jf_status add_results(jf_program *program, const mention *named, const jf
             result.length = op->copies * jf_member_components(&result);
         JF_TRY(jf_record_add(&program->arena, &program->folded, result));
     }
-    if (program->folded.size > JF_MAX_RECORD_SIZE)
+    if (program->folded.size > JF_MAX_RECORD_SIZE && program->selected == 0)
         return refuse_mention(named, "this is past the limit of 1 KiB for a result");
     return JF_OK;
 }
 
+/* Past the name, and any brackets after it. */
+static const jf_token *end_of_mention(const jf_token *name) {
+    return jf_token_is(name + 1, "(") ? jf_token_after(name + 1) : name + 1;
+}
+
 static jf_status count_names(const jf_tokens *list, size_t *count) {
-    for (const jf_token *name = list->first;; name += 2) {
+    for (const jf_token *name = list->first;; name = end_of_mention(name) + 1) {
         if (name->kind != JF_TOKEN_NAME)
             return jf_refuse_token(list, name,
                                    "expected the name of an operator, such as 'sum'; an expression "
@@ -321,10 +348,10 @@ static jf_status count_names(const jf_tokens *list, size_t *count) {
         if (++*count > JF_MAX_OPERATORS)
             return jf_refuse_token(list, name, "this is past the limit of %d operators",
                                    JF_MAX_OPERATORS);
-        if (name + 1 == list->end)
+        if (end_of_mention(name) == list->end)
             return JF_OK;
-        if (!jf_token_is(name + 1, ","))
-            return jf_refuse_token(list, name + 1,
+        if (!jf_token_is(end_of_mention(name), ","))
+            return jf_refuse_token(list, end_of_mention(name),
                                    "expected ',' between operators; an expression belongs in "
                                    "'combine'");
     }
@@ -334,7 +361,7 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_spec_text *sp
                                      const jf_spec_file *spec_file) {
     jf_tokens list;
     size_t count = 0;
-    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_KEY_OP], &list));
+    JF_TRY(jf_lex(&program->arena, &spec_text->fields[JF_SPEC_OP], &list));
     JF_TRY(count_names(&list, &count));
     JF_TRY(make_operators(program, count));
 
@@ -342,15 +369,17 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_spec_text *sp
     mention named[JF_MAX_OPERATORS];
     for (size_t k = 0; k < count; k++) {
         jf_operator *op = &program->operators[program->operator_count++];
-        named[k] = (mention){&list, list.first + 2 * k, NULL};
+        named[k] =
+            (mention){&list, k > 0 ? end_of_mention(named[k - 1].name) + 1 : list.first, NULL};
         JF_TRY(look_up(spec_file, &named[k], &op->is_builtin));
+        JF_TRY(jf_read_selection(&list, named[k].name, op->is_builtin, count, &program->selected));
         JF_TRY(op->is_builtin ? JF_OK : read_preamble(program, named[k].spec_text, op));
         op->name = named[k].spec_text->name;
         op->owner = k;
     }
     JF_TRY(resolve_values(program, spec_text));
 
-    const bool has_map = spec_text->fields[JF_KEY_MAP].text != NULL;
+    const bool has_map = spec_text->fields[JF_SPEC_MAP].text != NULL;
     for (size_t k = 0; k < count; k++) {
         jf_operator *op = &program->operators[k];
         JF_TRY(op->is_builtin ? resolve_builtin(program, named[k], has_map, op)
@@ -358,14 +387,14 @@ jf_status jf_resolve_named_operators(jf_program *program, const jf_spec_text *sp
         JF_TRY(add_results(program, &named[k], op, count == 1));
     }
     const jf_scope scope = {JF_STAGE_EMPTY, &program->params, .target = &program->folded};
-    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_KEY_EMPTY], scope,
+    return jf_snippet_parse(&program->arena, &spec_text->fields[JF_SPEC_EMPTY], scope,
                             &program->empty);
 }
 
 jf_status jf_resolve_finish(jf_program *program, const jf_spec_text *spec_text, jf_scope scope,
                             jf_record *declared_out, const jf_record **out, jf_snippet *finish) {
-    const jf_source_text *declaration = &spec_text->fields[JF_KEY_OUT];
-    jf_source_text text = spec_text->fields[JF_KEY_FINISH];
+    const jf_source_text *declaration = &spec_text->fields[JF_SPEC_OUT];
+    jf_source_text text = spec_text->fields[JF_SPEC_FINISH];
     *out = scope.target = scope.operand;
     if (declaration->text != NULL) {
         JF_TRY(jf_record_parse(&program->arena, declaration, JF_DECLARES_VALUE, &program->variables,

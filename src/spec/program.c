@@ -7,11 +7,13 @@
 #include "spec/code/translate.h"
 #include "spec/dialect.h"
 #include "spec/operators.h"
+#include "spec/selection.h"
+#include "spec/traits.h"
 
 enum {
     MOST_TEXT = 256 << 10,
     LONGEST_SUMMARY = 200,
-    CODES_EACH = 5 /* the program and each operator have a preamble and four snippets */
+    CODES_EACH = 6 /* the program and each operator have a preamble and up to five snippets */
 };
 
 static const char *const UNNAMED_INPUTS[] = {"x", "y", "z"};
@@ -25,12 +27,12 @@ static jf_status check_length(size_t length) {
 
 static jf_status check_fields(const jf_spec_text *spec_text) {
     size_t length = 0;
-    for (size_t key = 0; key < JF_KEY_COUNT; key++)
-        length += spec_text->fields[key].text != NULL ? strlen(spec_text->fields[key].text) : 0;
+    for (size_t field = 0; field < JF_SPEC_FIELD_COUNT; field++)
+        length += spec_text->fields[field].text != NULL ? strlen(spec_text->fields[field].text) : 0;
     JF_TRY(check_length(length));
 
-    const jf_source_text *combine = &spec_text->fields[JF_KEY_COMBINE];
-    const bool has_op = spec_text->fields[JF_KEY_OP].text != NULL;
+    const jf_source_text *combine = &spec_text->fields[JF_SPEC_COMBINE];
+    const bool has_op = spec_text->fields[JF_SPEC_OP].text != NULL;
     if (has_op && combine->text != NULL)
         return jf_refuse(combine, 0, "a spec has either 'op' or 'combine', not both");
     if (!has_op && combine->text == NULL)
@@ -84,10 +86,10 @@ static jf_status bind_inputs(jf_program *program, const jf_source_text *source_t
 /* How many of x, y and z a spec with no `inputs` uses. With no `map` it folds x. */
 static jf_status count_unnamed_inputs(jf_program *program, const jf_spec_text *spec_text,
                                       size_t *count) {
-    *count = spec_text->fields[JF_KEY_MAP].text == NULL;
-    for (size_t key = JF_KEY_WHERE; key <= JF_KEY_MAP; key++) {
+    *count = spec_text->fields[JF_SPEC_MAP].text == NULL;
+    for (size_t field = JF_SPEC_WHERE; field <= JF_SPEC_MAP; field++) {
         jf_tokens tokens;
-        JF_TRY(jf_lex(&program->arena, &spec_text->fields[key], &tokens));
+        JF_TRY(jf_lex(&program->arena, &spec_text->fields[field], &tokens));
         for (size_t k = 0; k < JF_COUNT_OF(UNNAMED_INPUTS); k++)
             if (jf_tokens_name(&tokens, UNNAMED_INPUTS[k]))
                 *count = JF_MAX(*count, k + 1);
@@ -98,7 +100,7 @@ static jf_status count_unnamed_inputs(jf_program *program, const jf_spec_text *s
 /* Stands in for `types`, once `inputs` has been read. */
 static jf_status spread_default_type(jf_program *program, const jf_spec_text *spec_text,
                                      jf_record *types) {
-    const jf_source_text *source_text = &spec_text->fields[JF_KEY_DEFAULT_TYPE];
+    const jf_source_text *source_text = &spec_text->fields[JF_SPEC_DEFAULT_TYPE];
     const jf_record *inputs = &program->inputs;
     jf_record given;
     size_t count = inputs->count;
@@ -116,13 +118,13 @@ static jf_status spread_default_type(jf_program *program, const jf_spec_text *sp
 }
 
 static jf_status resolve_inputs(jf_program *program, const jf_spec_text *spec_text) {
-    const jf_source_text *inputs = &spec_text->fields[JF_KEY_INPUTS];
-    const jf_source_text *types_given = &spec_text->fields[JF_KEY_TYPES];
+    const jf_source_text *inputs = &spec_text->fields[JF_SPEC_INPUTS];
+    const jf_source_text *types_given = &spec_text->fields[JF_SPEC_TYPES];
     jf_record types;
     jf_type t = JF_TYPE_NONE;
     JF_TRY(jf_record_parse(&program->arena, types_given, JF_DECLARES_TYPES, NULL, &types));
     JF_TRY(jf_record_parse(&program->arena, inputs, JF_DECLARES_INPUTS, NULL, &program->inputs));
-    if (types.count == 0 && spec_text->fields[JF_KEY_DEFAULT_TYPE].text != NULL)
+    if (types.count == 0 && spec_text->fields[JF_SPEC_DEFAULT_TYPE].text != NULL)
         JF_TRY(spread_default_type(program, spec_text, &types));
     JF_TRY(inputs->text != NULL ? bind_inputs(program, inputs, &types, &t)
                                 : name_inputs_after_types(program, types_given, &types));
@@ -149,19 +151,33 @@ static bool has_identity(const jf_program *program) {
     return true;
 }
 
+static jf_status make_exact(jf_program *program, const jf_tokens *order) {
+    for (jf_operator *op = program->operators; op < program->operators + program->operator_count;
+         op++) {
+        op->is_said_exact = !op->is_builtin;
+        if (jf_law_of(program, op) == JF_LAW_ORDERED)
+            return jf_refuse_token(
+                order, order->first,
+                "the order can change the bits of '%s' of %s, so it is not exact", op->name,
+                jf_type_name(program->values.members[0].type));
+    }
+    return JF_OK;
+}
+
 static jf_status resolve_order(jf_program *program, const jf_source_text *order) {
     jf_tokens tokens;
     JF_TRY(jf_lex(&program->arena, order, &tokens));
     if (order->text == NULL)
         return JF_OK;
-    if (!jf_token_is_one_of(tokens.first, " fixed any ") || tokens.first + 1 != tokens.end)
-        return jf_refuse_token(&tokens, tokens.first, "the order is either 'fixed' or 'any'");
-    program->is_any_order = jf_token_is(tokens.first, "any");
+    if (!jf_token_is_one_of(tokens.first, " fixed any exact ") || tokens.first + 1 != tokens.end)
+        return jf_refuse_token(&tokens, tokens.first, "the order is 'fixed', 'any' or 'exact'");
+    program->is_any_order = !jf_token_is(tokens.first, "fixed");
     if (program->is_any_order && !has_identity(program))
         return jf_refuse_token(&tokens, tokens.first,
-                               "'any' needs an operator that commutes, with its identity in "
-                               "'empty'");
-    return JF_OK;
+                               "'%.*s' needs an operator that commutes, with its identity in "
+                               "'empty'",
+                               JF_TOKEN_TEXT(tokens.first));
+    return jf_token_is(tokens.first, "exact") ? make_exact(program, &tokens) : JF_OK;
 }
 
 static jf_status resolve_where(jf_program *program, const jf_source_text *where) {
@@ -173,8 +189,20 @@ static jf_status resolve_where(jf_program *program, const jf_source_text *where)
     return jf_snippet_parse(&program->arena, where, scope, &program->where);
 }
 
+static jf_status resolve_key(jf_program *program, const jf_source_text *key) {
+    JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_I64, &program->group));
+    const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
+                            .target = &program->group,
+                            .divides_truly = jf_program_divides_truly(program)};
+    return jf_snippet_parse(&program->arena, key, scope, &program->key);
+}
+
+bool jf_program_has_holes(const jf_program *program) {
+    return jf_snippet_is_given(&program->where) && !jf_snippet_is_given(&program->key);
+}
+
 /* A preamble's macro may name it on behalf of a `finish`. */
-static bool may_read_n(const jf_program *program) {
+bool jf_program_may_read_n(const jf_program *program) {
     const jf_snippet *snippet = NULL;
     const jf_tokens *code = NULL;
     for (size_t number = 0; (code = jf_program_code(program, number, &snippet)) != NULL; number++)
@@ -200,10 +228,10 @@ void jf_program_lay_out(jf_program *program) {
 }
 
 static jf_status lay_out_accumulator(jf_program *program) {
-    if (jf_snippet_is_given(&program->where))
-        program->kept_type = may_read_n(program) ? JF_TYPE_I64 : JF_TYPE_U32;
+    if (jf_program_has_holes(program))
+        program->kept_type = jf_program_may_read_n(program) ? JF_TYPE_I64 : JF_TYPE_U32;
     jf_program_lay_out(program);
-    if (program->kept_offset > JF_MAX_ACC_SIZE)
+    if (program->kept_offset > JF_MAX_ACC_SIZE && program->selected == 0)
         return jf_fail(JF_ERROR_SPEC,
                        "the operators need %zu bytes together, past the limit of 2 KiB for their "
                        "accumulators",
@@ -221,9 +249,10 @@ static jf_status summarise(jf_program *program, const jf_spec_text *spec_text) {
                        jf_type_name(program->inputs.members[k].type),
                        program->inputs.members[k].name);
     jf_text_put(&line, ")");
-    for (size_t key = JF_KEY_WHERE; key <= JF_KEY_COMBINE; key++)
-        if (spec_text->fields[key].text != NULL)
-            jf_text_printf(&line, " %s = %s;", jf_key_names[key], spec_text->fields[key].text);
+    for (size_t field = JF_SPEC_WHERE; field <= JF_SPEC_COMBINE; field++)
+        if (spec_text->fields[field].text != NULL)
+            jf_text_printf(&line, " %s = %s;", jf_spec_field_names[field],
+                           spec_text->fields[field].text);
 
     char *summary = jf_arena_array(&program->arena, LONGEST_SUMMARY + 1, 1);
     const bool failed = summary == NULL || line.failed;
@@ -252,8 +281,8 @@ static bool is_read(const jf_program *program, size_t input) {
 
 /* Whoever gives `sum` a second array expects it to count. */
 static jf_status check_unnamed_are_read(const jf_program *program, const jf_spec_text *spec_text) {
-    if (spec_text->fields[JF_KEY_INPUTS].text != NULL ||
-        spec_text->fields[JF_KEY_TYPES].text == NULL)
+    if (spec_text->fields[JF_SPEC_INPUTS].text != NULL ||
+        spec_text->fields[JF_SPEC_TYPES].text == NULL)
         return JF_OK;
     for (size_t input = 1; input < program->inputs.count; input++)
         if (!is_read(program, input))
@@ -279,20 +308,22 @@ jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
     program->spec_text = *spec_text;
     JF_TRY(check_fields(spec_text));
     JF_TRY(resolve_inputs(program, spec_text));
-    JF_TRY(resolve_params(program, &fields[JF_KEY_PARAMS]));
-    JF_TRY(jf_lex(&program->arena, &fields[JF_KEY_PREAMBLE], &program->preamble));
+    JF_TRY(resolve_params(program, &fields[JF_SPEC_PARAMS]));
+    JF_TRY(jf_lex(&program->arena, &fields[JF_SPEC_PREAMBLE], &program->preamble));
     JF_TRY(jf_check_preamble_dialect(&program->preamble));
-    JF_TRY(fields[JF_KEY_OP].text != NULL
+    JF_TRY(fields[JF_SPEC_OP].text != NULL
                ? jf_resolve_named_operators(program, spec_text, spec_file)
                : jf_resolve_own_operator(program, spec_text));
-    JF_TRY(resolve_where(program, &fields[JF_KEY_WHERE]));
+    JF_TRY(resolve_where(program, &fields[JF_SPEC_WHERE]));
+    JF_TRY(resolve_key(program, &fields[JF_SPEC_KEY]));
     const jf_scope scope = {JF_STAGE_FINISH, &program->params, .operand = &program->folded,
                             .divides_truly = jf_program_divides_truly(program),
                             .is_operand_untyped = jf_record_has_untyped(&program->inputs) &&
-                                                  fields[JF_KEY_ACC].text == NULL};
+                                                  fields[JF_SPEC_ACC].text == NULL};
     JF_TRY(jf_resolve_finish(program, spec_text, scope, &program->declared_out, &program->result,
                              &program->finish));
-    JF_TRY(resolve_order(program, &fields[JF_KEY_ORDER]));
+    JF_TRY(jf_check_selection(program));
+    JF_TRY(resolve_order(program, &fields[JF_SPEC_ORDER]));
     JF_TRY(check_unnamed_are_read(program, spec_text));
     JF_TRY(check_all_code(program));
     JF_TRY(jf_translate_program(program));
@@ -308,7 +339,7 @@ bool jf_program_takes_init(const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
         if (jf_snippet_is_given(&program->operators[k].finish) && !program->operators[k].maps_init)
             return false;
-    return true;
+    return program->selected == 0;
 }
 
 bool jf_program_has_empty(const jf_program *program) {
@@ -317,17 +348,20 @@ bool jf_program_has_empty(const jf_program *program) {
 
 const jf_tokens *jf_program_code(const jf_program *program, size_t number,
                                  const jf_snippet **snippet) {
+    static const jf_snippet absent;
     const size_t owner = number / CODES_EACH;
     if (owner > program->operator_count)
         return NULL;
     const jf_operator *op = owner > 0 ? &program->operators[owner - 1] : NULL;
     const jf_snippet *found = NULL;
     if (op == NULL)
-        found = (const jf_snippet *[]){NULL, &program->where, &program->map, &program->empty,
-                                       &program->finish}[number % CODES_EACH];
+        found =
+            (const jf_snippet *[]){
+                NULL,         &program->where, &program->map, &program->empty, &program->finish,
+                &program->key}[number % CODES_EACH];
     else
-        found = (const jf_snippet *[]){NULL, &op->map, &op->combine, &op->empty,
-                                       &op->finish}[number % CODES_EACH];
+        found = (const jf_snippet *[]){NULL,       &op->map,    &op->combine,
+                                       &op->empty, &op->finish, &absent}[number % CODES_EACH];
     if (snippet != NULL)
         *snippet = found;
     return found != NULL ? &found->tokens : op != NULL ? &op->preamble : &program->preamble;

@@ -1,7 +1,7 @@
 /* A program is a spec that has been read and checked, with every type known. All specs take one
- * shape: elements pass `where`, become values by `map`, and are folded by each operator; the
- * operators' results then pass `finish`. A spec with its own `combine` has a single operator,
- * which reads the inputs itself. */
+ * shape: elements pass `where`, may get a `key`, become values by `map`, and are folded by each
+ * operator; the operators' results then pass `finish`. A spec with its own `combine` has a single
+ * operator, which reads the inputs itself. */
 #ifndef JF_SPEC_PROGRAM_H
 #define JF_SPEC_PROGRAM_H
 
@@ -10,6 +10,7 @@
 
 enum {
     JF_MAX_OPERATORS = 64,
+    JF_MOST_SELECTED = 1024,
     /* Of all the operators together, less what `where` adds. A built-in's may be twice its result.
      */
     JF_MAX_ACC_SIZE = 2 * JF_MAX_RECORD_SIZE
@@ -18,9 +19,10 @@ enum {
 typedef struct jf_operator {
     const char *name;
     bool is_builtin;
-    bool reads_inputs; /* by position, rather than the values that `map` gives */
-    size_t copies;     /* one for each of those values */
-    size_t offset;     /* of the first copy, in the program's accumulator */
+    bool is_said_exact; /* by an `order`: its own, or the program's */
+    bool reads_inputs;  /* by position, rather than the values that `map` gives */
+    size_t copies;      /* one for each of those values */
+    size_t offset;      /* of the first copy, in the program's accumulator */
     /* The index of the operator whose accumulator it finishes: its own, but that `std` shares the
      * one of a `var` before it. */
     size_t owner;
@@ -46,11 +48,14 @@ typedef struct jf_program {
 
     jf_record truth; /* what `where` gives */
     jf_snippet where;
+    jf_record group; /* what `key` gives */
+    jf_snippet key;
     jf_record values; /* T, or an array of them */
     jf_snippet map;
 
     jf_operator *operators;
     size_t operator_count;
+    size_t selected; /* the k of top(k) or bottom(k), which is then the only operator; else 0 */
     /* The operators' accumulators and then, with `where`, how many elements were kept. */
     size_t acc_size;
     jf_type kept_type;
@@ -70,6 +75,18 @@ jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
 
 /* Sets the offsets of the operators, and the size of the accumulator. */
 void jf_program_lay_out(jf_program *program);
+
+/* Whether an element that `where` refuses stays in the fold, as a hole. With a `key` it is in no
+ * group instead. */
+bool jf_program_has_holes(const jf_program *program);
+
+/* Whether a `finish` may use `n`. */
+bool jf_program_may_read_n(const jf_program *program);
+
+/* A job's keys follow its inputs, as one more. */
+static inline const char *jf_input_name(const jf_program *program, size_t input) {
+    return input < program->inputs.count ? program->inputs.members[input].name : "keys";
+}
 
 /* Whether `/` keeps the fraction, where a snippet's operands allow that. */
 bool jf_program_divides_truly(const jf_program *program);

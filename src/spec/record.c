@@ -219,7 +219,8 @@ static jf_status check_parts(const parser *state, const declaration *parts, bool
         return JF_OK;
     }
     const bool may_be_bare_type =
-        state->use == JF_DECLARES_VALUE && is_alone && parts->bracket == NULL;
+        is_alone && (state->use == JF_DECLARES_COMPONENTS ||
+                     (state->use == JF_DECLARES_VALUE && parts->bracket == NULL));
     if (parts->name == NULL && !may_be_bare_type)
         return jf_refuse_token(tokens, parts->end_of_words, "a name must follow this type");
     return JF_OK;
@@ -253,7 +254,7 @@ static jf_status parse_declaration(const parser *state, const jf_token *at, cons
         JF_TRY(read_name(state, parts.name, &member.name));
     if (parts.bracket != NULL)
         JF_TRY(read_length(state, parts.bracket, &member.length));
-    state->record->is_scalar = state->use == JF_DECLARES_VALUE && parts.name == NULL;
+    state->record->is_scalar = state->use != JF_DECLARES_TYPES && parts.name == NULL;
     JF_TRY(jf_record_add(state->arena, state->record, member));
     return check_limits(state, at);
 }

@@ -36,10 +36,11 @@ jf_status jf_record_add(jf_arena *arena, jf_record *record, jf_member member);
 jf_status jf_record_scalar(jf_arena *arena, jf_type type, jf_record *record);
 
 typedef enum jf_record_use {
-    JF_DECLARES_INPUTS, /* "f16 x, T y, z": a type may be left out, and is then JF_TYPE_NONE */
-    JF_DECLARES_TYPES,  /* "f16, i64": no names */
-    JF_DECLARES_PARAMS, /* may hold pointers */
-    JF_DECLARES_VALUE   /* an accumulator or a result: a field list, or a bare type */
+    JF_DECLARES_INPUTS,     /* "f16 x, T y, z": a type may be left out, and is then JF_TYPE_NONE */
+    JF_DECLARES_TYPES,      /* "f16, i64": no names */
+    JF_DECLARES_PARAMS,     /* may hold pointers */
+    JF_DECLARES_COMPONENTS, /* as the next, but a bare type may have a length: "f64[3]" */
+    JF_DECLARES_VALUE       /* an accumulator or a result: a field list, or a bare type */
 } jf_record_use;
 
 /* With JF_DECLARES_INPUTS and no `variables`, T too reads as JF_TYPE_NONE. */

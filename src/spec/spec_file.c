@@ -73,10 +73,10 @@ static jf_status read_section(reader *state) {
 static jf_status find_key(const reader *state, size_t length, size_t *key) {
     const jf_token word = {.start = state->line, .length = length};
     jf_suggestion nearest = jf_suggestion_for(state->line, length);
-    for (*key = 0; *key < JF_KEY_TYPES; ++*key) {
-        if (jf_token_is(&word, jf_key_names[*key]))
+    for (*key = 0; *key < JF_SPEC_TYPES; ++*key) {
+        if (jf_token_is(&word, jf_spec_field_names[*key]))
             return JF_OK;
-        jf_suggestion_offer(&nearest, jf_key_names[*key]);
+        jf_suggestion_offer(&nearest, jf_spec_field_names[*key]);
     }
     return refuse_at(state, state->line, "unknown key '%.*s'%s", JF_TOKEN_TEXT(&word),
                      nearest.hint[0] != '\0' ? nearest.hint
@@ -121,7 +121,7 @@ static jf_status read_field(reader *state) {
     size_t key = 0;
     JF_TRY(find_key(state, length, &key));
     if (*equals != '=')
-        return refuse_at(state, equals, "expected '=' after '%s'", jf_key_names[key]);
+        return refuse_at(state, equals, "expected '=' after '%s'", jf_spec_field_names[key]);
     if (state->spec_file->count == 0)
         return refuse_at(state, line, "a '[name]' line must come before the first key");
     jf_source_text *field = &state->spec_file->spec_texts[state->spec_file->count - 1].fields[key];
@@ -130,8 +130,8 @@ static jf_status read_field(reader *state) {
                          field->line + 1);
 
     const char *value = equals + 1 + strspn(equals + 1, BLANKS);
-    *field = (jf_source_text){NULL, jf_key_names[key], state->spec_file->file, state->line_number,
-                              (size_t)(value - line)};
+    *field = (jf_source_text){NULL, jf_spec_field_names[key], state->spec_file->file,
+                              state->line_number, (size_t)(value - line)};
     JF_TRY(skip_continuation(state));
     const char *text = copy_value(state->arena, value, state->line + strcspn(state->line, "\n"));
     if (text == NULL)

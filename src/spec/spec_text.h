@@ -6,33 +6,33 @@
 #include "base/arena.h"
 #include "spec/source_text.h"
 
-/* In the order of jf_spec's fields. */
-typedef enum jf_key {
-    JF_KEY_INPUTS,
-    JF_KEY_PARAMS,
-    JF_KEY_WHERE,
-    JF_KEY_MAP,
-    JF_KEY_OP,
-    JF_KEY_ACC,
-    JF_KEY_COMBINE,
-    JF_KEY_EMPTY,
-    JF_KEY_FINISH,
-    JF_KEY_OUT,
-    JF_KEY_PREAMBLE,
-    JF_KEY_ORDER,
-    JF_KEY_TYPES, /* this and the next describe the data, so a file has no such keys */
-    JF_KEY_DEFAULT_TYPE,
-    JF_KEY_COUNT
-} jf_key;
+typedef enum jf_spec_field {
+    JF_SPEC_INPUTS,
+    JF_SPEC_PARAMS,
+    JF_SPEC_WHERE,
+    JF_SPEC_KEY,
+    JF_SPEC_MAP,
+    JF_SPEC_OP,
+    JF_SPEC_ACC,
+    JF_SPEC_COMBINE,
+    JF_SPEC_EMPTY,
+    JF_SPEC_FINISH,
+    JF_SPEC_OUT,
+    JF_SPEC_PREAMBLE,
+    JF_SPEC_ORDER,
+    JF_SPEC_TYPES, /* this and the next describe the data, so a file has no such fields */
+    JF_SPEC_DEFAULT_TYPE,
+    JF_SPEC_FIELD_COUNT
+} jf_spec_field;
 
-extern const char *const jf_key_names[JF_KEY_COUNT];
+extern const char *const jf_spec_field_names[JF_SPEC_FIELD_COUNT];
 
 typedef struct jf_spec_text {
     const char *name;    /* of its section in a file, else NULL */
     const char *summary; /* the comment line above that section, else "" */
     const char *file;    /* that holds that section, else NULL */
     size_t line;         /* of its heading, counted from 0 */
-    jf_source_text fields[JF_KEY_COUNT];
+    jf_source_text fields[JF_SPEC_FIELD_COUNT];
 } jf_spec_text;
 
 /* Copies the fields that `spec` gives over those of `spec text`. */

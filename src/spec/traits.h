@@ -4,12 +4,33 @@
 
 #include "spec/program.h"
 
-/* Whether no order or bracketing of the elements can change a bit of the result. */
+/* What an operator allows. All but the first give the same bits in any order and bracketing. */
+typedef enum jf_law {
+    JF_LAW_ORDERED,
+    JF_LAW_COUNTS,    /* its result is `n`, and its accumulator holds nothing */
+    JF_LAW_ADDS,      /* its accumulator is one integer of 32 or 64 bits, which is added */
+    JF_LAW_EXACT_SUM, /* of floats */
+    JF_LAW_BY_INDEX,  /* once the operand with the lower `at` is put on the left */
+    JF_LAW_SELECTS,   /* top(k) and bottom(k) */
+    JF_LAW_COMMUTES   /* and nothing more is known */
+} jf_law;
+
+jf_law jf_law_of(const jf_program *program, const jf_operator *op);
+
+/* Whether its accumulator is one number that is only added, be it a float. */
+bool jf_operator_adds(const jf_operator *op);
+
+/* Whether the elements may be taken in any order, with no regard for their positions. */
 bool jf_program_is_exact(const jf_program *program);
 
-/* Whether a snippet may use `i`, and `g`. */
+/* Whether elements may be added to a table of groups in any order, if each has its true `i`. */
+bool jf_program_allows_tables(const jf_program *program);
+
+/* Whether a snippet that a fold runs may use `i`, `g`, or an input. A `key` does not count, nor a
+ * `where` beside one. */
 bool jf_program_may_see_index(const jf_program *program);
 bool jf_program_may_see_output(const jf_program *program);
+bool jf_program_may_see_input(const jf_program *program, size_t input);
 
 /* Whether the whole accumulator is that of one argmin or argmax. */
 bool jf_program_finds_extreme(const jf_program *program);

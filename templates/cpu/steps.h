@@ -25,14 +25,23 @@ JF_INLINE jf_indices jf_further(jf_indices at, i64 count) {
     jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
 
 /* `indices`, if it is not null, has each element's `i`. */
-JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element start, jf_indices first,
-                           const i64 *indices, i64 k) {
+JF_INLINE jf_indices jf_indices_at(jf_indices first, const i64 *indices, i64 k) {
     jf_indices at = jf_further(first, k);
     if (indices)
         at.jf_i = indices[k];
-    return jf_map(params, jf_advance(start, k), at);
+    return at;
 }
 
+JF_INLINE jf_acc jf_map_at(const jf_params *params, jf_element start, jf_indices first,
+                           const i64 *indices, i64 k) {
+    return jf_map(params, jf_advance(start, k), jf_indices_at(first, indices, k));
+}
+
+#if JF_SELECTED || JF_SUMS_EXACTLY
+/* An accumulator for each element would cost far too much: see select.c and tables.c. */
+static jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indices first,
+                            const i64 *indices, i64 length);
+#else
 /* Takes four elements at a time while it can, and then one. The stack is a binary counter of
  * finished subtrees: each step closes one for each trailing 1 in its number, and the last closes
  * all that are open. */
@@ -53,6 +62,7 @@ JF_INLINE jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_ind
         open[height++] = acc;
     }
 }
+#endif
 
 static jf_acc jf_fold_in_steps(const jf_params *params, jf_element start, jf_indices first,
                                const i64 *indices, i64 length) {

@@ -200,6 +200,55 @@ typedef struct jf_boxes_arguments {
     int along_shift, inner_shift;
 } jf_boxes_arguments;
 
+/* ---- keys and tables ---- */
+
+typedef struct jf_keys_arguments {
+    JF_COMMON_ARGUMENTS; /* `runs.partials` gets the keys */
+    jf_keying keying;
+    jf_divisor length;
+} jf_keys_arguments;
+
+typedef enum jf_table_phase {
+    JF_CLEAR_TABLE,
+    JF_FILL_TABLE,
+    JF_FINISH_TABLE
+} jf_table_phase;
+
+enum {
+    JF_SHARED_TABLE_WORDS = 12 << 10
+};
+
+typedef struct jf_tables_arguments {
+    /* The global table is `runs.partials`, else `runs.accumulators`. With neither, each block has
+     * whole columns, and finishes them. */
+    JF_COMMON_ARGUMENTS;
+    jf_keying keying;
+    jf_table_phase phase;
+    long long entry_count;
+
+    /* A strip of `strip_width` columns is shared among `pieces` blocks. Its items go across the
+     * columns or along them, `fastest` at a time, and `threads` of a block take them. */
+    int strip_width, goes_across, threads, is_packed;
+    jf_divisor fastest;
+    unsigned pieces;
+
+    /* The shared table has either entries for all of the strip's groups, in 2^copy_shift copies, or
+     * tagged ones. */
+    unsigned direct_entries, tagged_entries;
+    int copy_shift;
+} jf_tables_arguments;
+
+/* ---- select ---- */
+
+typedef struct jf_select_arguments {
+    JF_COMMON_ARGUMENTS; /* `runs.partials` has the slots */
+    long long task_count;
+    jf_divisor columns;
+    int window_shift, slots_per_window;
+    int fills_slots, is_packed;
+    int room; /* the candidates that may be in shared memory at once */
+} jf_select_arguments;
+
 /* ---- seams ---- */
 
 typedef struct jf_seams_arguments {

@@ -39,6 +39,12 @@ JF_INLINE i64 index_at(const jf_cut &cut, i64 position) {
                                      : ((const u64 *)cut.permutation)[position];
 }
 
+/* The `i` of that element. */
+JF_INLINE i64 index_seen_at(const jf_cut &cut, i64 position) {
+    const i64 index = index_at(cut, position);
+    return JF_TAKES_PERMUTATION && cut.index_period != 0 ? index % cut.index_period : index;
+}
+
 JF_INLINE jf_element origin_of(const jf_kernel_job &job) {
     jf_element element = {};
 #define JF_ORIGIN(index, type, components) element.jf_input[index] = job.inputs[index];
@@ -110,6 +116,17 @@ struct Conclusion {
 };
 
 #if JF_TAKES_FIELDS
+JF_INLINE void find_fields(const Conclusion &conclusion, i64 g, char *(&places)[JF_FIELD_COUNT]) {
+    JF_FOR(k, JF_FIELD_COUNT) places[k] = conclusion.fields[k].data;
+    JF_ROLLED
+    for (int d = 0; d < conclusion.shape.ndim; d++) {
+        const i64 outer = quotient(g, conclusion.shape.extents[d]);
+        const i64 steps = g - outer * conclusion.shape.extents[d].value;
+        JF_FOR(k, JF_FIELD_COUNT) places[k] += steps * conclusion.fields[k].strides[d];
+        g = outer;
+    }
+}
+
 /* A kernel whose registers are capped has none to spare for an inlined copy, and would spill. */
 #if JF_RESIDENT_THREADS
 #define JF_SELDOM static __attribute__((noinline))
@@ -119,19 +136,22 @@ struct Conclusion {
 
 JF_SELDOM void write_fields(const Conclusion &conclusion, i64 g, const jf_result result) {
     char *places[JF_FIELD_COUNT];
-    JF_FOR(k, JF_FIELD_COUNT) places[k] = conclusion.fields[k].data;
-    JF_ROLLED
-    for (int d = 0; d < conclusion.shape.ndim; d++) {
-        const i64 outer = quotient(g, conclusion.shape.extents[d]);
-        const i64 steps = g - outer * conclusion.shape.extents[d].value;
-        JF_FOR(k, JF_FIELD_COUNT) places[k] += steps * conclusion.fields[k].strides[d];
-        g = outer;
-    }
+    find_fields(conclusion, g, places);
 #define JF_WRITE_FIELD(index, type, components, path)                                              \
     JF_FOR(c, components)((type *)places[index])[c] = ((const type *)&result path)[c];
     JF_EACH_FIELD(JF_WRITE_FIELD)
 }
 #endif
+
+JF_INLINE void write_result(const jf_kernel_job &job, const Conclusion &conclusion,
+                            const jf_result &result, i64 g) {
+#if JF_TAKES_FIELDS
+    if (conclusion.shape.ndim > 0)
+        return write_fields(conclusion, job.cut.first_g + g, result);
+#endif
+    ((jf_result *)job.sink)[g] = result;
+    jf_clear_gaps((char *)((jf_result *)job.sink + g));
+}
 
 /* Writes output `g`, from the fold of a whole group of `length` elements. */
 JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params,
@@ -139,12 +159,7 @@ JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params,
     jf_result result;
     jf_conclude(params, &acc, job.has_init ? &conclusion.init : nullptr, length,
                 job.cut.first_g + g, &result);
-#if JF_TAKES_FIELDS
-    if (conclusion.shape.ndim > 0)
-        return write_fields(conclusion, job.cut.first_g + g, result);
-#endif
-    ((jf_result *)job.sink)[g] = result;
-    jf_clear_gaps((char *)((jf_result *)job.sink + g));
+    write_result(job, conclusion, result, g);
 }
 
 /* The same, unless the job wants that fold itself. */

@@ -12,6 +12,14 @@ namespace jf_kernel {
 #define JF_ARGUMENT const
 #endif
 
+/* Where a block loads and then folds, only other blocks keep memory busy meanwhile. Asking for them
+ * caps the registers. Zero asks for nothing, and sm_75 holds only 1024 threads in any case. */
+#if JF_RESIDENT_THREADS && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr int LEAST_BLOCKS = JF_RESIDENT_THREADS / JF_BLOCK_SIZE;
+#else
+constexpr int LEAST_BLOCKS = 0;
+#endif
+
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
 
 /* Until this returns, the launch ahead may still be writing, so nothing may be read or written.

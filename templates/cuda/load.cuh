@@ -1,6 +1,5 @@
 /* The two loaders. Where a vector's elements are packed and aligned, a lane reads up to 16 bytes at
  * once. In any other layout it reads scalar by scalar. */
-#if JF_UNROLLED
 namespace jf_kernel {
 
 /* Neighbouring elements of every input, in one lane's registers. */
@@ -104,4 +103,3 @@ JF_INLINE void load_vector(Vector &vector, jf_element first, const jf_kernel_lay
 }
 
 } // namespace jf_kernel
-#endif

@@ -25,14 +25,6 @@ constexpr int PIECE_LENGTH = JF_WARP_SIZE * JF_SHARE;
 constexpr int LONGEST_TILE = (JF_MOST_PIECES_PER_TILE + 1) * PIECE_LENGTH;
 constexpr int WARP_SHIFT = 5;
 
-/* A block loads and then folds, so only other blocks keep memory busy meanwhile. Asking for them
- * caps the registers. Zero asks for nothing, and sm_75 holds only 1024 threads in any case. */
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-constexpr int LEAST_BLOCKS = JF_RESIDENT_THREADS / JF_BLOCK_SIZE;
-#else
-constexpr int LEAST_BLOCKS = 0;
-#endif
-
 /* Positions count from `origin`, the start of the vector that holds the tile's first element, and
  * segments from the tile's first. So all but a few numbers take 32 bits. */
 struct Work {
@@ -287,7 +279,7 @@ JF_INLINE void fold_share(const Work &work, const Task &task, int done, int leng
     const jf_indices own = indices_in_job(cut, i, j, output_of(work, g));
     /* A cut with a permutation is always a whole job. */
     const auto indices_at = [&](int k) {
-        return jf_indices{index_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
+        return jf_indices{index_seen_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
     };
 #if JF_UNROLLED
     /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */

@@ -106,8 +106,9 @@ JF_INLINE jf_acc fold_whole_tile(const Work &work, i64 start) {
 
 #endif
 
-/* A step is four items, so that their loads are in flight together, unless the operator is wide. */
-constexpr int STEP_SHIFT = JF_UNROLLED ? 2 : 0;
+/* A step is four items, unless the operator is wide. Their loads are in flight together, and the
+ * lowest two levels of the fold stay in registers, where the stack is in memory. */
+constexpr int STEP_SHIFT = JF_WIDE ? 0 : 2;
 
 JF_INLINE void fold_step(const Work &work, i64 start, int count, jf_acc &acc) {
 #if JF_UNROLLED
@@ -126,10 +127,20 @@ JF_INLINE void fold_step(const Work &work, i64 start, int count, jf_acc &acc) {
     }
     acc = fold_some<0, 1 << STEP_SHIFT>(work.params, count, [&](int k) { return items[k]; });
 #else
-    if (work.accumulators)
-        acc = work.accumulators[work.start + start];
+    const auto get = [&](int k, jf_acc &item) {
+        if (work.accumulators)
+            item = work.accumulators[work.start + start + k];
+        else
+            map_into(work.params, element_at(work, start + k), indices_at(work, start + k), item);
+    };
+    if constexpr (JF_WIDE)
+        get(0, acc);
     else
-        map_into(work.params, element_at(work, start), indices_at(work, start), acc);
+        acc = fold_some<0, 1 << STEP_SHIFT>(work.params, count, [&](int k) {
+            jf_acc item;
+            get(k, item);
+            return item;
+        });
 #endif
 }
 

@@ -1,6 +1,6 @@
-/* The sort kernel: puts the indices of keys in order of key, and equal keys in order of index.
- * It is the same for every spec. A key outside the groups counts as `group_count`, and so ends up
- * after the last segment, where nothing reads it.
+/* The sort kernel: puts values, or else the indices of the keys, in order of key, and those of
+ * equal keys in order of index. It is the same for every spec. A key outside the groups counts as
+ * `group_count`, and so ends up after the last segment, where nothing reads it.
  *
  * It is a radix sort from the lowest digit, over only the bits that the groups need. A round takes
  * three launches, so that no block ever waits for another:
@@ -63,8 +63,11 @@ JF_INLINE void load_keys(const jf_sort_arguments &arguments, i64 start, int leng
 /* The first round has found a key that is in no group. That is a fault unless it is negative. */
 JF_INLINE void report_if_stray(const jf_sort_arguments &arguments, i64 place) {
     with_keys(arguments, [&](auto *stored) {
-        if (!arguments.key_is_signed || stored[place] >> (8 * sizeof *stored - 1) == 0)
-            *arguments.stray = place + 1;
+        const u64 key = stored[place], largest = ((u64)1 << 61) - 1;
+        if (!arguments.key_is_signed || key >> (8 * sizeof *stored - 1) == 0)
+            *arguments.stray = arguments.key_fault == 0
+                                   ? place + 1
+                                   : arguments.key_fault | (key < largest ? key : largest);
     });
 }
 
@@ -105,9 +108,9 @@ JF_INLINE Number sum_before(Number value) {
 JF_INLINE void count_digits(const jf_sort_arguments &arguments) {
     __shared__ u32 counts[JF_SORT_DIGITS];
     counts[threadIdx.x] = 0;
-    const i64 first = (i64)blockIdx.x * JF_SORT_TILES_PER_COUNT;
+    const i64 first = (i64)blockIdx.x << arguments.count_shift;
     JF_ROLLED
-    for (i64 tile = first; tile < first + JF_SORT_TILES_PER_COUNT && tile < arguments.tiles;
+    for (i64 tile = first; tile < first + (1 << arguments.count_shift) && tile < arguments.tiles;
          tile++) {
         const int length = tile_length(arguments, tile);
         u32 keys[JF_SORT_KEYS_PER_THREAD];
@@ -147,10 +150,12 @@ JF_INLINE void scan_counts(const jf_sort_arguments &arguments) {
 }
 
 /* A bit for each lane that has the same digit. */
-JF_INLINE unsigned lanes_alike(int digit) {
+JF_INLINE unsigned lanes_alike(int digit, int bits) {
     unsigned alike = ALL_LANES;
     JF_UNROLL
     for (int bit = 0; bit < JF_SORT_DIGIT_BITS; bit++) {
+        if (bit >= 6 && bit >= bits)
+            break;
         const bool is_set = digit >> bit & 1;
         alike &= __ballot_sync(ALL_LANES, is_set) ^ (is_set ? 0 : ALL_LANES);
     }
@@ -180,7 +185,7 @@ JF_INLINE void rank_tile(const jf_sort_arguments &arguments, i64 start, int leng
     JF_UNROLL
     for (int row = 0; row < JF_SORT_KEYS_PER_THREAD; row++) {
         const int digit = digit_of(arguments, keys[row]);
-        const unsigned alike = lanes_alike(digit);
+        const unsigned alike = lanes_alike(digit, arguments.digit_bits);
         const u32 rank = own[digit] + __popc(alike & lower_lanes);
         ranks[row / 2] |= rank << 16 * (row % 2);
         __syncwarp();
@@ -244,7 +249,7 @@ JF_INLINE void scatter(const jf_sort_arguments &arguments) {
         prefetch_into_l2((const char *)arguments.order + start * arguments.order_size,
                          length * arguments.order_size);
     const u64 *counts = counts_of(arguments, threadIdx.x);
-    const u64 earlier = counts[blockIdx.x / JF_SORT_TILES_PER_COUNT] +
+    const u64 earlier = counts[blockIdx.x >> arguments.count_shift] +
                         arguments.counts_before[(i64)blockIdx.x * JF_SORT_DIGITS + threadIdx.x];
     rank_tile(arguments, start, length, ranked, earlier, counts[arguments.blocks]);
     if (arguments.order_size == 4)
@@ -271,6 +276,7 @@ JF_INLINE void find_offset(const jf_sort_arguments &arguments) {
 extern "C" __global__ void __launch_bounds__(JF_SORT_BLOCK_SIZE, 4)
     jf_main(JF_ARGUMENT jf_sort_arguments arguments) {
     await_previous_launch();
+    admit_next_launch();
     if (arguments.step == JF_SORT_COUNT)
         count_digits(arguments);
     else if (arguments.step == JF_SORT_SCAN)

@@ -11,6 +11,11 @@ typedef __int128 jf_i128;
     for (u64 jf_k = 0; jf_k < sizeof variable; jf_k++)                                             \
     ((char *)&variable)[jf_k] = 0
 
+/* No count of groups is as large, and a negative key would mean no group. */
+JF_INLINE i64 jf_key_of_u64(u64 key) {
+    return key > INT64_MAX ? INT64_MAX : (i64)key;
+}
+
 #if JF_MAY_FAULT
 
 /* Any thread may write the word, and one report is as good as another. */

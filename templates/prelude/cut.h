@@ -22,6 +22,7 @@ typedef struct jf_cut {
      */
     int permutation_size;
     const void *permutation;
+    long long index_period; /* if not 0, `i` is that element's index modulo this */
 
     /* Whether `i` counts from the start of each segment, rather than of the column. */
     int restarts_index;
@@ -31,5 +32,19 @@ typedef struct jf_cut {
     long long first;
     long long first_i, first_j, first_g;
 } jf_cut;
+
+/* A job by keys has one segment, and each column has `group_count` groups of its own. Group k of
+ * column c has the output c * group_count + k. */
+typedef struct jf_keying {
+    long long group_count;  /* 0 if there are no keys */
+    long long first_column; /* is added to the `g` that a spec's `key` sees */
+
+    /* The job's keys follow its inputs, as one more. A size of 0 means that the spec gives them. */
+    int key_size, are_bools;
+    /* Read as unsigned, a key below `limit` is a group, and one past `greatest` is negative. */
+    unsigned long long limit, greatest;
+    /* What any other key is added to and reported as; 0 if such keys are skipped. */
+    unsigned long long fault;
+} jf_keying;
 
 #endif

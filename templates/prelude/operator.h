@@ -50,6 +50,7 @@ typedef struct {
 namespace jf_user {
 #endif
 JF_INLINE bool jf_user_where(const jf_params *, jf_element, jf_value, jf_indices);
+JF_INLINE i64 jf_user_key(const jf_params *, jf_element, jf_value, jf_indices);
 JF_INLINE jf_values jf_user_map(const jf_params *, jf_element, jf_value, jf_indices);
 JF_INLINE jf_folded jf_user_empty(const jf_params *);
 JF_INLINE jf_result jf_user_finish(const jf_params *, JF_IN(jf_folded), i64, i64);

@@ -43,9 +43,8 @@ typedef _Bool bool;
 #if defined(__cplusplus) && JF_WIDE
 template <class Word>
 static __attribute__((noinline)) void jf_copy_words(void *to, const void *from, int size) {
-    JF_ROLLED
-    for (int k = 0; k < size / (int)sizeof(Word); k++)
-        ((Word *)to)[k] = ((const Word *)from)[k];
+    _Pragma("unroll 8") for (int k = 0; k < size / (int)sizeof(Word); k++)((Word *)to)[k] =
+        ((const Word *)from)[k];
 }
 template <class Record>
 JF_INLINE void jf_copy_record(Record *to, const void *from) {

@@ -79,6 +79,18 @@ inline void __syncthreads() {
     sim_barrier();
 }
 
+// The first barrier keeps a quick warp from voting again before the last vote has been cleared.
+inline bool __syncthreads_or(bool vote) {
+    static bool any;
+    sim_barrier();
+    any |= vote;
+    sim_barrier();
+    const bool result = any;
+    sim_barrier();
+    any = false;
+    return result;
+}
+
 inline int __clz(int word) {
     return word == 0 ? 32 : __builtin_clz(word);
 }
@@ -93,6 +105,7 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 
 // Only one fiber runs at a time, so plain operations are atomic and always in order.
 inline void __threadfence() {}
+inline void __threadfence_block() {}
 inline void __threadfence_system() {}
 
 template <class Word>
@@ -100,6 +113,14 @@ Word atomicAdd(Word *address, Word value) {
     const Word old = *address;
     *address = old + value;
     return old;
+}
+
+inline void atomicOr(unsigned *address, unsigned value) {
+    *address |= value;
+}
+
+inline void atomicExch(unsigned *address, unsigned value) {
+    *address = value;
 }
 
 inline void atomicMax(int *address, int value) {

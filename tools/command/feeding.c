@@ -41,8 +41,8 @@ static void start_meter(reduction *work) {
 
 static int read_file(void *opaque, size_t input, int64_t offset, size_t size, void *to) {
     reduction *work = opaque;
-    if (input == JF_OFFSETS_INPUT)
-        return read_offsets(&work->groups, offset, size, to);
+    if (input == JF_OFFSETS_INPUT || input == JF_KEYS_INPUT)
+        return read_grouping(&work->groups, input, offset, size, to);
     const int error = array_read(&work->files.arrays[input], offset, size, to);
     if (work->bar.is_on_terminal) {
         pthread_mutex_lock(&work->lock);
@@ -281,7 +281,7 @@ static outcome run_feeders(scheduler *chunks, feeder *feeders) {
 static outcome fold_with(scheduler *chunks, feeder *feeders) {
     reduction *work = chunks->work;
     const jf_job *job = &work->job;
-    record result;
+    _Alignas(8) char result[JF_MAX_RESULT_SIZE];
     for (size_t k = 0; k < work->device_count; k++) {
         feeders[k] = (feeder){chunks, &work->devices[k], .partial = NULL};
         TRY(equip(&feeders[k]));
@@ -290,8 +290,8 @@ static outcome fold_with(scheduler *chunks, feeder *feeders) {
     for (size_t k = 1; k < work->device_count; k++)
         TRY(checked(jf_partial_merge(feeders[0].partial, feeders[k].partial)));
     TRY(checked(jf_partial_finish(feeders[0].partial, chunks->rows * chunks->row_length, job->init,
-                                  job->init_size, &result, sizeof result)));
-    output_write(&work->results, &result, 1); /* closing it reports any failure */
+                                  job->init_size, result, sizeof result)));
+    output_write(&work->results, result, 1); /* closing it reports any failure */
     return SUCCEEDED;
 }
 

@@ -1,9 +1,9 @@
 #include "grouping.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "integers.h"
 
 /* Past both, keys are more likely identifiers, whose empty groups would take gigabytes. */
 enum {
@@ -13,17 +13,19 @@ enum {
 
 bool has_grouping(const options *parsed) {
     return parsed->axes != NULL || parsed->every > 0 || parsed->offsets != NULL ||
-           parsed->keys != NULL;
+           parsed->keys != NULL || parsed->group_count >= 0 || parsed->spec.key != NULL;
 }
 
 outcome check_grouping_flags(const options *parsed) {
-    const int given = (parsed->axes != NULL) + (parsed->every > 0) + (parsed->offsets != NULL) +
-                      (parsed->keys != NULL);
-    if (given > 1)
-        return misuse(
-            "--axis, --every, --offsets and --keys each choose the groups: give only one");
-    if (parsed->group_count >= 0 && parsed->keys == NULL)
-        return misuse("--groups is the number of groups for --keys, which is not given");
+    const bool has_keys = parsed->keys != NULL || parsed->spec.key != NULL;
+    if ((parsed->axes != NULL || has_keys) + (parsed->every > 0) + (parsed->offsets != NULL) > 1 ||
+        (parsed->keys != NULL && parsed->spec.key != NULL))
+        return misuse("--axis, --every, --offsets, --keys and --key each choose the groups: give "
+                      "only one, or --axis with one of the last two");
+    if (parsed->group_count >= 0 && !has_keys && parsed->spec_file == NULL)
+        return misuse("--groups is the number of groups for --keys or --key, and neither is given");
+    if (parsed->group_count < 1 && parsed->spec.key != NULL)
+        return misuse("--key needs the number of groups, from 1 up, in --groups");
     if (parsed->skips_keys && parsed->group_count < 0)
         return misuse("--skip-keys leaves out the keys past --groups, which is not given");
     return SUCCEEDED;
@@ -52,51 +54,21 @@ static outcome bind_axes(const char *list, jf_job *job) {
     }
 }
 
-static outcome open_integers(const char *flag, const char *path, table *opened) {
-    const array *numbers = &opened->arrays[0];
-    TRY(table_open_plain(path, opened));
-    if (numbers->type < JF_TYPE_I8 || numbers->type > JF_TYPE_U64 || numbers->components > 0)
-        return fail("%s takes integers, but %s holds %s", flag, opened->source.name,
-                    jf_type_name(numbers->type));
-    if (numbers->ndim != 1)
-        return fail("%s takes an array of one dimension, but %s has %zu", flag, opened->source.name,
-                    numbers->ndim);
-    return SUCCEEDED;
-}
-
-/* A u64 that no i64 holds counts as the largest that one does. */
-static int64_t integer_at(jf_type type, const void *bytes) {
-    const size_t size = jf_type_size(type);
-    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, size);
-    if (type <= JF_TYPE_I64)
-        return (int64_t)((bits ^ sign) - sign);
-    return bits > INT64_MAX ? INT64_MAX : (int64_t)bits;
-}
-
-/* The job takes them as i64, whatever the file holds. */
-int read_offsets(const grouping *held, int64_t offset, size_t size, void *to) {
+/* The job takes offsets as i64, whatever the file holds, and so it does keys that are floats. */
+int read_grouping(const grouping *held, size_t input, int64_t offset, size_t size, void *to) {
     const array *numbers = &held->numbers.arrays[0];
-    const size_t count = size / sizeof(int64_t);
-    const size_t step = (size_t)numbers->record_size;
-    const size_t stored_size = (count - 1) * step + jf_type_size(numbers->type);
-    char *stored = malloc(stored_size);
-    const int error =
-        stored == NULL
-            ? ENOMEM
-            : array_read(numbers, offset / (int64_t)sizeof(int64_t) * numbers->record_size,
-                         stored_size, stored);
-    for (size_t k = 0; error == 0 && k < count; k++)
-        ((int64_t *)to)[k] = integer_at(numbers->type, stored + k * step);
-    free(stored);
-    return error;
+    return (input == JF_OFFSETS_INPUT || holds_floats(numbers) ? read_integers : array_read)(
+        numbers, offset, size, to);
 }
 
 static outcome bind_offsets(const char *path, grouping *held, jf_job *job) {
+    const array *numbers = &held->numbers.arrays[0];
     TRY(open_integers("--offsets", path, &held->numbers));
+    if (numbers->ndim != 1)
+        return fail("--offsets takes an array of one dimension, but %s has %zu",
+                    held->numbers.source.name, numbers->ndim);
     job->grouping = JF_GROUPING_OFFSETS;
-    job->segment_count = held->numbers.arrays[0].shape[0] - 1;
+    job->segment_count = numbers->shape[0] - 1;
     job->offset_type = JF_TYPE_I64;
     if (job->segment_count < 0)
         return fail("%s is empty, but there must be one more offset than there are segments",
@@ -104,54 +76,100 @@ static outcome bind_offsets(const char *path, grouping *held, jf_job *job) {
     return SUCCEEDED;
 }
 
-static outcome count_groups(const char *name, jf_keys *keys) {
+static outcome count_groups(const array *keys, int64_t *group_count) {
+    const char *name = keys->source->name;
     int64_t largest = -1;
-    for (int64_t k = 0; k < keys->count; k++) {
-        const int64_t key =
-            integer_at(keys->type, (const char *)keys->data + (size_t)k * jf_type_size(keys->type));
-        largest = key > largest ? key : largest;
-    }
+    TRY(find_largest(keys, &largest));
     if (largest >= UINT32_MAX)
         return fail("%s has a key of %" PRId64
                     " or more, but keys number the groups from 0, and must "
                     "be below 2^32 - 1; --groups N --skip-keys leaves out the rest",
                     name, largest);
-    if (largest >= MANY_GROUPS && largest / SPARSEST > keys->count)
+    if (largest >= MANY_GROUPS && largest / SPARSEST > array_count(keys))
         return fail("%s has only %" PRId64 " keys, but one is %" PRId64
                     ", and every number below it would get an output: number the groups from 0, "
                     "or give --groups %" PRId64,
-                    name, keys->count, largest, largest + 1);
-    keys->group_count = largest + 1;
+                    name, array_count(keys), largest, largest + 1);
+    *group_count = largest + 1;
     return SUCCEEDED;
 }
 
-static outcome bind_keys(jf_context *context, const options *parsed, grouping *held, jf_job *job,
-                         int64_t *group_count) {
+/* A key for each row, whose further axes are kept. */
+static outcome sort_keys(jf_context *context, const options *parsed, grouping *held, jf_job *job) {
     const array *numbers = &held->numbers.arrays[0];
+    const bool converts = numbers->type == JF_TYPE_BOOL || holds_floats(numbers);
     void *values = NULL;
-    size_t size = 0;
-    TRY(open_integers("--keys", parsed->keys, &held->numbers));
-    outcome result = array_load(numbers, &values, &size);
-    jf_keys keys = {.struct_size = sizeof keys,
-                    .data = values,
-                    .count = numbers->shape[0],
-                    .group_count = parsed->group_count,
-                    .type = numbers->type,
-                    .skips_keys = parsed->skips_keys};
-    if (result == SUCCEEDED && keys.group_count < 0)
-        result = count_groups(held->numbers.source.name, &keys);
+    size_t size = (size_t)numbers->shape[0] * sizeof(int64_t);
+    outcome result = converts ? SUCCEEDED : array_load(numbers, &values, &size);
+    if (converts &&
+        ((values = malloc(size + 1)) == NULL || read_integers(numbers, 0, size, values) != 0))
+        result = fail("can't read %s into memory", numbers->source->name);
+    const jf_keys keys = {.struct_size = sizeof keys,
+                          .data = values,
+                          .count = numbers->shape[0],
+                          .group_count = held->shape[0],
+                          .type = converts ? JF_TYPE_I64 : numbers->type,
+                          .skips_keys = parsed->skips_keys};
     if (result == SUCCEEDED)
         result = checked(jf_groups_create(context, &keys, &held->groups));
     free(values);
-    *group_count = keys.group_count;
     job->grouping = JF_GROUPING_GROUPS;
     job->groups = held->groups;
     return result;
 }
 
+/* A key for each element. The keys are stretched to the job's shape, as NumPy would. */
+static outcome pass_keys(grouping *held, jf_job *job) {
+    const array *numbers = &held->numbers.arrays[0];
+    const char *name = numbers->source->name;
+    if (numbers->ndim > job->ndim)
+        return fail("%s has %zu dimensions, but the input only %zu", name, numbers->ndim,
+                    job->ndim);
+    for (size_t own = 0, axis = job->ndim - numbers->ndim; own < numbers->ndim; own++, axis++) {
+        const bool stretches = numbers->shape[own] == 1 && job->ndim > 1;
+        if (numbers->shape[own] != job->shape[axis] && !stretches)
+            return fail("there are %" PRId64 " keys, but axis %zu has the length %" PRId64,
+                        numbers->shape[own], axis, job->shape[axis]);
+        held->key_strides[axis] =
+            stretches ? 0
+            : holds_floats(numbers)
+                ? numbers->strides[own] / numbers->record_size * (int64_t)sizeof(int64_t)
+                : numbers->strides[own];
+    }
+    held->keys =
+        (jf_input){NULL, held->key_strides, holds_floats(numbers) ? JF_TYPE_I64 : numbers->type};
+    job->keys = &held->keys;
+    return SUCCEEDED;
+}
+
+/* Keys in the job stream, but have no place for further axes, an eighth input or no groups. */
+static outcome bind_keys(jf_context *context, const options *parsed, grouping *held, jf_job *job) {
+    const array *numbers = &held->numbers.arrays[0];
+    int64_t count = parsed->group_count;
+    TRY(open_integers("--keys", parsed->keys, &held->numbers));
+    if (count < 0)
+        TRY(count_groups(numbers, &count));
+    if (numbers->ndim == 1 && parsed->axes == NULL &&
+        (job->ndim > 1 || job->input_count == JF_MAX_INPUTS || count == 0)) {
+        held->shape[0] = count;
+        return sort_keys(context, parsed, held, job);
+    }
+    if (count == 0)
+        return fail("%s puts no element in a group: give --groups", numbers->source->name);
+    job->group_count = count;
+    return pass_keys(held, job);
+}
+
+static void shape_outputs(const jf_job *job, grouping *held) {
+    held->ndim = job->grouping != JF_GROUPING_ALL && job->grouping != JF_GROUPING_AXES;
+    for (size_t axis = held->ndim; job->grouping != JF_GROUPING_ALL && axis < job->ndim; axis++)
+        if ((job->axes & JF_AXIS(axis)) == 0)
+            held->shape[held->ndim++] = job->shape[axis];
+    if (job->group_count > 0)
+        held->shape[held->ndim++] = job->group_count;
+}
+
 outcome bind_grouping(jf_context *context, const options *parsed, grouping *held, jf_job *job) {
-    if (!has_grouping(parsed))
-        return SUCCEEDED;
     if (parsed->axes != NULL) {
         TRY(bind_axes(parsed->axes, job));
     } else if (parsed->every > 0) {
@@ -162,13 +180,13 @@ outcome bind_grouping(jf_context *context, const options *parsed, grouping *held
     } else if (parsed->offsets != NULL) {
         TRY(bind_offsets(parsed->offsets, held, job));
         held->shape[0] = job->segment_count;
-    } else {
-        TRY(bind_keys(context, parsed, held, job, &held->shape[0]));
     }
-    held->ndim = parsed->axes == NULL;
-    for (size_t axis = held->ndim; axis < job->ndim; axis++)
-        if ((job->axes & JF_AXIS(axis)) == 0)
-            held->shape[held->ndim++] = job->shape[axis];
+    if (parsed->keys != NULL)
+        TRY(bind_keys(context, parsed, held, job));
+    else if (parsed->group_count > 0)
+        job->group_count = parsed->group_count;
+    job->skips_keys = parsed->skips_keys && job->group_count > 0;
+    shape_outputs(job, held);
     return SUCCEEDED;
 }
 

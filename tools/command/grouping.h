@@ -1,4 +1,4 @@
-/* Turns --axis, --every, --offsets and --keys into a job's grouping. */
+/* Turns --axis, --every, --offsets, --keys and --groups into a job's grouping. */
 #ifndef JITFOLD_COMMAND_GROUPING_H
 #define JITFOLD_COMMAND_GROUPING_H
 
@@ -9,6 +9,8 @@
 typedef struct grouping {
     table numbers; /* the offsets or the keys */
     jf_groups *groups;
+    jf_input keys;
+    int64_t key_strides[JF_MAX_DIMS];
     size_t ndim; /* of the outputs */
     int64_t shape[JF_MAX_DIMS];
 } grouping;
@@ -21,8 +23,8 @@ outcome check_grouping_flags(const options *parsed);
 /* The job has its shape already. */
 outcome bind_grouping(jf_context *context, const options *parsed, grouping *held, jf_job *job);
 
-/* As a jf_read_function does. */
-int read_offsets(const grouping *held, int64_t offset, size_t size, void *to);
+/* As a jf_read_function does, for the offsets or the keys. */
+int read_grouping(const grouping *held, size_t input, int64_t offset, size_t size, void *to);
 
 void release_grouping(grouping *held);
 

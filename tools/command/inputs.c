@@ -156,6 +156,7 @@ outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
     find_declared(context, parsed, opened);
     how->snippets[0] = parsed->spec.map;
     how->snippets[1] = parsed->spec.where;
+    how->snippets[2] = parsed->spec.key;
     how->needs_shape |= how->declares_array;
     opened->parsed = parsed;
     opened->table_count = parsed->operand_count;
@@ -250,7 +251,7 @@ static outcome check_complex(const jf_reducer *reducer, const inputs *opened, si
          op += strcspn(op, ", \t")) {
         char name[64];
         snprintf(name, sizeof name, " %.*s ", (int)strcspn(op, ", \t"), op);
-        if (strstr(" sum compensated_sum mean first last count ", name) == NULL)
+        if (strstr(" sum compensated_sum exact_sum mean first last count ", name) == NULL)
             return fail("%s holds complex numbers, and%swould fold their real and imaginary parts "
                         "apart: give a real --map, such as 'hypot(x[0], x[1])', or for the parts "
                         "declare --inputs 'x[2]'",

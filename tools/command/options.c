@@ -31,6 +31,7 @@ static const struct flag {
     {"inputs", SPEC_FLAGS, TEXT, AT(spec.inputs), 0},
     {"params", SPEC_FLAGS, TEXT, AT(spec.params), 0},
     {"where", SPEC_FLAGS, TEXT, AT(spec.where), 0},
+    {"key", SPEC_FLAGS, TEXT, AT(spec.key), 0},
     {"map", SPEC_FLAGS, TEXT, AT(spec.map), 0},
     {"op", SPEC_FLAGS, OP, AT(ops), 0},
     {"acc", SPEC_FLAGS, TEXT, AT(spec.acc), 0},

@@ -107,7 +107,7 @@ static outcome bind_init(const options *parsed, reduction *work) {
  * had, the fold itself may not need it. */
 static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
     jf_job packed = work->job;
-    packed.inputs = NULL;
+    packed.inputs = packed.keys = NULL;
     for (size_t k = 0; k < work->device_count; k++) {
         const jf_status status = jf_prepare(work->devices[k].reducer, &packed, NULL);
         TRY(status == JF_ERROR_NO_COMPILER ? SUCCEEDED : checked(status));

@@ -7,9 +7,9 @@
 
 #include "report.h"
 
-/* Room for any record of a reducer. */
+/* Room for a reducer's params or its init. */
 typedef struct record {
-    _Alignas(8) char bytes[1024];
+    _Alignas(8) char bytes[JF_MAX_RECORD_SIZE];
 } record;
 
 jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);

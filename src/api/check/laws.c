@@ -98,15 +98,15 @@ static const struct law {
      {"a", "b", "c", "combine(combine(a, b), c)", "combine(a, combine(b, c))"}},
     {commute,
      true,
-     "the order is 'any', but combine does not commute",
+     "the order is not 'fixed', but combine does not commute",
      {"a", "b", NULL, "combine(a, b)", "combine(b, a)"}},
     {prefix_empty,
      true,
-     "the order is 'any', but empty is not the identity",
+     "the order is not 'fixed', but empty is not the identity",
      {"a", NULL, NULL, "combine(empty, a)", NULL}},
     {append_empty,
      true,
-     "the order is 'any', but empty is not the identity",
+     "the order is not 'fixed', but empty is not the identity",
      {"a", NULL, NULL, "combine(a, empty)", NULL}},
 };
 
@@ -164,6 +164,10 @@ static int weigh_difference(const trial *now) {
         if (measured != leaf.operator_index)
             tolerance = tolerance_for(now, leaf.operator_index);
         measured = leaf.operator_index;
+        const bool is_nan = jf_type_is_float(leaf.type) && isnan(float_at(left, &leaf)) &&
+                            isnan(float_at(right, &leaf));
+        if (now->program->operators[leaf.operator_index].is_said_exact && !is_nan)
+            return FAILURES_WITH_FLOATS;
         if (!jf_type_is_float(leaf.type) ||
             fabs(float_at(left, &leaf) - float_at(right, &leaf)) > tolerance)
             return tolerance > 0 ? 1 : FAILURES_WITH_FLOATS;
@@ -203,6 +207,13 @@ static void put_accumulator(jf_text *text, const trial *now, const accumulator *
     }
 }
 
+static bool has_exact_operator(const jf_program *program) {
+    for (size_t k = 0; k < program->operator_count; k++)
+        if (program->operators[k].is_said_exact)
+            return true;
+    return false;
+}
+
 static void set_counter_example(const trial *now, const struct law *law) {
     jf_text text = {0};
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
@@ -211,7 +222,9 @@ static void set_counter_example(const trial *now, const struct law *law) {
         jf_text_printf(&text, "\n    %s =", law->labels[slot]);
         put_accumulator(&text, now, &now->slots[slot]);
     }
-    jf_set_error("%s, in %s:%s", law->verdict, now->program->summary, jf_text_string(&text));
+    jf_set_error("%s%s, in %s:%s", law->verdict,
+                 has_exact_operator(now->program) ? " in every bit" : "", now->program->summary,
+                 jf_text_string(&text));
     jf_text_free(&text);
 }
 
@@ -252,6 +265,8 @@ static jf_status search(jf_reducer *reducer, const void *params, size_t params_s
     void *module = NULL;
     JF_TRY(jf_read_params(reducer, params, params_size, now->given.bytes));
     JF_TRY(jf_get_kernel(&reducer->kernels, (jf_variant){JF_KERNEL_TILES, 0}, &module));
+    if (reducer->program.selected > 0) /* it is jitfold's own, and too large for a slot */
+        return JF_OK;
     now->program = &reducer->program;
     now->module = module;
     now->params = jf_params_for_kernel(now->program, &now->given, &now->fault, &now->room);

@@ -4,8 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backend/cpu/fold.h"
-#include "backend/cpu/module.h"
+#include "backend/cpu/run.h"
 #include "backend/cpu/sort.h"
 #include "backend/cpu/staging.h"
 #include "base/files.h"

@@ -4,7 +4,6 @@
  * partials, which are joined once the threads are done. */
 #include "backend/cpu/fold.h"
 
-#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -165,10 +164,6 @@ static jf_status run_on_threads(work *all, size_t threads) {
         return jf_out_of_memory();
     all->partials = all->scratches + scratches_size;
 
-    /* The caller's rounding mode, or its flushing of subnormals, would change the bits. */
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
     jf_writer writer = writer_in(all, all->scratches);
     if (all->step.problem->has_accumulators) {
         fold_accumulators(all, &writer);
@@ -177,25 +172,15 @@ static jf_status run_on_threads(work *all, size_t threads) {
         join_long_segments(all, &writer);
     }
     jf_flush(&writer);
-    fesetenv(&callers);
     free(all->scratches);
     return JF_OK;
 }
 
-jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *plan,
-                     const jf_bindings *bindings) {
-    (void)device;
-    const jf_step *only = &plan->items[0];
-    void *module = NULL;
-    JF_TRY(jf_get_kernel(kernels, only->variant, &module));
-    jf_fault fault = 0;
-    jf_kernel_params room;
-    work all = {.step = {module, &plan->problem,
-                         jf_params_for_kernel(kernels->program, bindings->params, &fault, &room),
-                         only->arguments.cpu, .acc_size = kernels->tuning.acc_size,
-                         .result_size = kernels->tuning.result_size},
-                .bindings = bindings};
+jf_status jf_cpu_fold(const jf_cpu_call *call, const jf_problem *problem) {
+    work all = {.step = {call->module, problem, call->params, call->step->arguments.cpu,
+                         .acc_size = call->tuning->acc_size,
+                         .result_size = call->tuning->result_size},
+                .bindings = call->bindings};
     jf_lay_out_scratch(&all.step);
-    JF_TRY(run_on_threads(&all, (size_t)only->grid));
-    return jf_report_fault(kernels->program, fault);
+    return run_on_threads(&all, (size_t)call->step->grid);
 }

@@ -1,10 +1,9 @@
-/* Runs a plan on the CPU's threads. */
+/* Folds a problem with no keys on the CPU's threads. */
 #ifndef JF_BACKEND_CPU_FOLD_H
 #define JF_BACKEND_CPU_FOLD_H
 
-#include "backend/backend.h"
+#include "backend/cpu/run.h"
 
-jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *plan,
-                     const jf_bindings *bindings);
+jf_status jf_cpu_fold(const jf_cpu_call *call, const jf_problem *problem);
 
 #endif

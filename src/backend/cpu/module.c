@@ -50,19 +50,21 @@ static jf_status open_library(const jf_image *image, void **library) {
     return status;
 }
 
+static bool bind_entry_points(jf_cpu_module *module) {
+#define BIND(name) jf_bind_symbol(module->library, "jf_cpu_" #name, &module->name)
+    return BIND(fold) && BIND(fold_segments) && BIND(fold_rows) && BIND(join) && BIND(identity) &&
+           BIND(conclude) && BIND(find_groups) &&
+           (!BIND(clear_table) || (BIND(fill_table) && BIND(merge_tables) && BIND(finish_table)));
+#undef BIND
+}
+
 jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module) {
     jf_cpu_module *loaded = calloc(1, sizeof *loaded);
     if (loaded == NULL)
         return jf_out_of_memory();
     jf_hold_off_forks();
     jf_status status = open_library(image, &loaded->library);
-    if (status == JF_OK &&
-        !(jf_bind_symbol(loaded->library, "jf_cpu_fold", &loaded->fold) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_fold_segments", &loaded->fold_segments) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_fold_rows", &loaded->fold_rows) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_join", &loaded->join) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_identity", &loaded->identity) &&
-          jf_bind_symbol(loaded->library, "jf_cpu_conclude", &loaded->conclude)))
+    if (status == JF_OK && !bind_entry_points(loaded))
         status = jf_fail(JF_ERROR_DEVICE, "what %s built is not a kernel", image->compiler);
     jf_allow_forks();
     if (status == JF_OK)

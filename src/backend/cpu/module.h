@@ -4,6 +4,7 @@
 
 #include "cache/entry.h"
 #include "prelude/cut.h"
+#include "spec/fault.h"
 
 typedef struct jf_cpu_indices {
     int64_t i, j, g;
@@ -37,6 +38,18 @@ typedef struct jf_cpu_module {
      * it. */
     void (*conclude)(const void *params, void *row, const void *init, int64_t length, int64_t g,
                      int64_t output_stride, int64_t width, void *results);
+
+    /* Gives each packed element its group, or UINT32_MAX. Any keys of the job follow the inputs. */
+    void (*find_groups)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
+                        const jf_keying *keying, int64_t length, uint32_t *groups, jf_fault *fault);
+    /* These four are NULL unless the spec has tables. `count` is of entries, and `g` is the output
+     * of the table's first. */
+    void (*clear_table)(const void *params, void *table, int64_t count);
+    void (*fill_table)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
+                       const uint32_t *groups, int64_t length, void *table);
+    void (*merge_tables)(const void *params, void *table, const void *from, int64_t count);
+    void (*finish_table)(const void *params, const void *table, const void *init, int64_t g,
+                         int64_t count, void *results);
 } jf_cpu_module;
 
 jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module);

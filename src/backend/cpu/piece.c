@@ -123,7 +123,10 @@ static const void *find_tile(const jf_cpu_step *step, size_t input, int64_t disp
         return (
             const void *)(view->origin +
                           (uintptr_t)(displacement + jf_layout_offset(layout, input, position)));
-    if (indices != NULL)
+    if (indices != NULL && layout->ndim > 1)
+        for (int64_t k = 0; k < tile.length; k++)
+            jf_gather(layout, input, displacement, indices[k], 1, room + k * view->element_size);
+    else if (indices != NULL)
         jf_copy_chosen(room, (const char *)(view->origin + (uintptr_t)displacement),
                        view->strides[0], indices, tile.length, view->element_size);
     else
@@ -145,6 +148,10 @@ static void fold_tiles(const jf_cpu_step *step, const jf_strip *strip, jf_piece 
             inputs[input] = find_tile(
                 step, input, strip->displacements[input] + column * stride_across(problem, input),
                 tile, indices, scratch);
+        /* A cut with a period has one column, so the indices are not needed again. */
+        for (int64_t k = 0; problem->cut.index_period != 0 && indices != NULL && k < tile.length;
+             k++)
+            indices[k] %= problem->cut.index_period;
         step->module->fold(step->params, inputs, &first, indices, tile.length,
                            accs + (size_t)column * step->acc_size);
     }

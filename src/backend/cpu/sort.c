@@ -4,28 +4,26 @@
 
 /* A negative key comes out larger than any group. */
 static uint64_t key_at(const jf_sort *sort, int64_t index) {
-    switch (sort->key_type) {
-    case JF_TYPE_I8:
-        return (uint64_t)((const int8_t *)sort->keys)[index];
-    case JF_TYPE_I16:
-        return (uint64_t)((const int16_t *)sort->keys)[index];
-    case JF_TYPE_I32:
-        return (uint64_t)((const int32_t *)sort->keys)[index];
-    case JF_TYPE_U8:
-        return ((const uint8_t *)sort->keys)[index];
-    case JF_TYPE_U16:
-        return ((const uint16_t *)sort->keys)[index];
-    case JF_TYPE_U32:
-        return ((const uint32_t *)sort->keys)[index];
+    const bool is_signed = sort->key_is_signed;
+    switch (sort->key_size) {
+    case sizeof(int8_t):
+        return is_signed ? (uint64_t)((const int8_t *)sort->keys)[index]
+                         : ((const uint8_t *)sort->keys)[index];
+    case sizeof(int16_t):
+        return is_signed ? (uint64_t)((const int16_t *)sort->keys)[index]
+                         : ((const uint16_t *)sort->keys)[index];
+    case sizeof(int32_t):
+        return is_signed ? (uint64_t)((const int32_t *)sort->keys)[index]
+                         : ((const uint32_t *)sort->keys)[index];
     default:
         return ((const uint64_t *)sort->keys)[index];
     }
 }
 
 /* Each offset is first its group's end. Placing the indices from the last moves it to the start. */
-jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort) {
-    (void)device;
-    (void)kernels;
+jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort, void *stream,
+                      int64_t *stray) {
+    (void)device, (void)kernels, (void)stream;
     const uint64_t groups = (uint64_t)sort->group_count;
     int64_t *offsets = sort->offsets;
     memset(offsets, 0, (groups + 1) * sizeof *offsets);
@@ -33,9 +31,8 @@ jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *
         const uint64_t key = key_at(sort, index);
         if (key < groups)
             offsets[key]++;
-        else if (sort->stray != NULL && *sort->stray == 0 &&
-                 !(jf_type_is_signed(sort->key_type) && (int64_t)key < 0))
-            *sort->stray = index + 1;
+        else if (stray != NULL && *stray == 0 && !(sort->key_is_signed && (int64_t)key < 0))
+            *stray = index + 1;
     }
     for (uint64_t group = 1; group <= groups; group++)
         offsets[group] += offsets[group - 1];

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 
-jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort);
+jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *sort, void *stream,
+                      int64_t *stray);
 
 #endif

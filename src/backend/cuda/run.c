@@ -1,8 +1,9 @@
 #include "backend/cuda/run.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "backend/cuda/device.h"
+#include "backend/cuda/sort.h"
 #include "base/numbers.h"
 #include "base/system.h"
 
@@ -29,6 +30,14 @@ static void *in_scratch(const call *now, const void *offset) {
     return offset != NULL ? now->scratch + (uintptr_t)offset : NULL;
 }
 
+static void bind_sorted(const call *now, jf_kernel_job *job) {
+    const int input = now->plan->sorting.moved_input;
+    job->cut.offsets = in_scratch(now, job->cut.offsets);
+    job->cut.permutation = in_scratch(now, job->cut.permutation);
+    if (input >= 0)
+        job->inputs[input] = in_scratch(now, job->inputs[input]);
+}
+
 /* Puts addresses in place of a step's offsets, and of what the planner could not know. */
 static void bind(const call *now, const jf_cuda_kernel *kernel, jf_step *step) {
     const jf_bindings *bindings = now->bindings;
@@ -42,6 +51,8 @@ static void bind(const call *now, const jf_cuda_kernel *kernel, jf_step *step) {
     common->tiling.partials = in_scratch(now, common->tiling.partials);
     common->tiling.has_fault = in_scratch(now, common->tiling.has_fault);
     common->tiling.fault = now->fault;
+    if (now->plan->sorts && step->variant.kind != JF_KERNEL_KEYS)
+        bind_sorted(now, &common->job);
     if (jf_catalog[step->variant.kind].family != JF_KERNEL_ROWS)
         return;
     jf_rows_arguments *rows = &step->arguments.rows;
@@ -62,10 +73,11 @@ static void describe_layout(const jf_layout *layout, jf_kernel_layout *described
 }
 
 /* Accumulators lie in the order of the outputs, whatever the order of the problem's columns. */
-static void describe_columns(const call *now, const jf_step *step, jf_kernel_layout *columns) {
+static void describe_columns(const call *now, const jf_problem *problem, const jf_step *step,
+                             jf_kernel_layout *columns) {
     const jf_common_arguments *common = &step->arguments.common;
-    if (common->runs.accumulators == NULL) {
-        describe_layout(&now->plan->problem.columns, columns);
+    if (common->runs.accumulators == NULL || step->variant.kind == JF_KERNEL_TABLES) {
+        describe_layout(&problem->columns, columns);
         return;
     }
     *columns = (jf_kernel_layout){1, {{.extent = jf_divisor_of(common->job.cut.column_count)}}};
@@ -85,11 +97,28 @@ static void describe_conclusion(const call *now, conclusion *to) {
         jf_takes_fields(program)
             ? sizeof(jf_output_shape) + program->result->count * sizeof(jf_kernel_field)
             : 0;
-    memset(to, 0, fields_size + jf_round_up(program->folded.size, sizeof(int64_t)));
+    const size_t init_size = jf_program_takes_init(program) ? program->folded.size : 1;
+    memset(to, 0, fields_size + jf_round_up(init_size, sizeof(int64_t)));
     if (bindings->fields != NULL)
         memcpy(to, bindings->fields, fields_size);
     if (bindings->init != NULL)
         memcpy((char *)to + fields_size, bindings->init, program->folded.size);
+}
+
+static jf_status launch_sort(const call *now, const jf_cuda_kernel *kernel) {
+    const jf_sorting *sorting = &now->plan->sorting;
+    const jf_fault key_fault = sorting->makes_keys ? 0 : sorting->keyed.keying.fault;
+    const jf_sort_call with = {kernel,
+                               in_scratch(now, sorting->room),
+                               now->bindings->stream,
+                               now->is_capturing,
+                               key_fault != 0 ? now->fault : NULL,
+                               key_fault};
+    jf_sort sort = sorting->sort;
+    sort.keys = sorting->makes_keys ? in_scratch(now, sort.keys) : sort.keys;
+    sort.order = in_scratch(now, sort.order);
+    sort.offsets = in_scratch(now, sort.offsets);
+    return jf_cuda_enqueue_sort(&sort, &with);
 }
 
 /* A kernel takes as many of the five values as it declares. */
@@ -111,12 +140,14 @@ static jf_status launch(const call *now, size_t number) {
         &step.arguments,
         jf_params_for_kernel(now->kernels->program, bindings->params, now->fault, &room), &ending,
         &now->plan->lines, &now->plan->positions};
-    if (entry->is_strided || entry->family == JF_KERNEL_COLUMNS) {
-        describe_layout(&now->plan->problem.positions, &positions);
+    const jf_problem *problem =
+        step.variant.kind == JF_KERNEL_KEYS ? &now->plan->sorting.keyed : &now->plan->problem;
+    if (entry->is_strided || entry->takes_columns) {
+        describe_layout(&problem->positions, &positions);
         values[3] = &positions;
     }
-    if (entry->family == JF_KERNEL_COLUMNS) {
-        describe_columns(now, &step, &columns);
+    if (entry->takes_columns) {
+        describe_columns(now, problem, &step, &columns);
         values[4] = &columns;
     }
     const jf_cuda_launch shape = {
@@ -129,14 +160,19 @@ static jf_status launch(const call *now, size_t number) {
 static jf_status enqueue(call *now, const jf_scratch *scratch, void *sink) {
     const jf_bindings *bindings = now->bindings;
     if (now->fault == NULL &&
-        (now->plan->problem.cut.offset_size != 0 || now->kernels->program->may_fault))
+        (jf_may_report(&now->plan->problem) || now->kernels->program->may_fault))
         JF_TRY(jf_fault_word(&now->gpu->faults, bindings->stream, now->is_capturing, &now->fault));
     now->scratch = bindings->workspace != NULL ? bindings->workspace
                    : scratch != NULL           ? scratch->memory
                                                : NULL;
+    /* Sorted values are loaded in vectors, and the plan has bytes to spare for this. */
+    if (now->plan->sorts)
+        now->scratch += -(uintptr_t)now->scratch % JF_SCRATCH_ALIGNMENT;
     now->sink = sink;
     for (size_t number = 0; number < now->plan->count; number++)
-        JF_TRY(launch(now, number));
+        JF_TRY(now->plan->items[number].variant.kind == JF_KERNEL_SORT
+                   ? launch_sort(now, now->loaded[number])
+                   : launch(now, number));
     return JF_OK;
 }
 
@@ -207,7 +243,11 @@ jf_status jf_cuda_run(jf_device *device, jf_kernel_set *kernels, const jf_steps 
                                       : "a workspace, of the size that jf_prepare gives");
 
     jf_scratch *scratch = NULL;
-    JF_TRY(jf_scratch_acquire(&gpu->scratch, bindings->stream, size, &scratch));
+    const jf_status acquired = jf_scratch_acquire(&gpu->scratch, bindings->stream, size, &scratch);
+    if (acquired == JF_ERROR_MEMORY && jf_has_keys(&plan->problem))
+        return jf_fail(acquired, "the table of %" PRId64 " groups does not fit: %s",
+                       plan->summary.output_count, jf_last_error());
+    JF_TRY(acquired);
     const jf_status status =
         bindings->waits ? enqueue_and_wait(&now, scratch) : enqueue(&now, scratch, bindings->sink);
     jf_scratch_release(&gpu->scratch, scratch, bindings->stream,

@@ -28,7 +28,7 @@ static void add_to_yield(jf_yield *yield, const jf_operand *value) {
 static void check_empty_fits(jf_parser *parser, const jf_member *member, const jf_operand *value) {
     const jf_program *program = parser->program;
     if (parser->snippet == &program->empty && jf_record_has_untyped(&program->inputs) &&
-        program->spec_text.fields[JF_KEY_ACC].text == NULL && jf_is_integer(value) &&
+        program->spec_text.fields[JF_SPEC_ACC].text == NULL && jf_is_integer(value) &&
         !jf_type_is_float(member->type) && jf_bounds_are_one_value(value->bounds) &&
         !jf_bounds_fit(value->bounds, member->type))
         jf_parser_refuse(parser, value->first,
@@ -37,12 +37,28 @@ static void check_empty_fits(jf_parser *parser, const jf_member *member, const j
                          jf_type_name(member->type));
 }
 
+/* A huge u64 must not turn negative, which would mean no group. */
+static void give_key(jf_parser *parser, const jf_operand *value) {
+    if (jf_is_float(value))
+        jf_parser_refuse(parser, value->first,
+                         "a key must be an integer%s: use bin_of(x, low, high, count), or cast it, "
+                         "as in '(i64)floor(x)'",
+                         value->is_fraction
+                             ? ", but '/' keeps the fraction of an input that has no "
+                               "declared type"
+                             : "");
+    else if (value->type->number == JF_TYPE_U64)
+        jf_wrap(parser, value, "))", "jf_key_of_u64((");
+}
+
 void jf_give(jf_parser *parser, const jf_member *member, const jf_operand *value) {
     const jf_scope *scope = &parser->snippet->scope;
     if (!jf_is_number(value))
         return;
     check_empty_fits(parser, member, value);
-    if (parser->yields != NULL)
+    if (scope->target == &parser->program->group)
+        give_key(parser, value);
+    else if (parser->yields != NULL)
         add_to_yield(&parser->yields[member - scope->target->members], value);
     else if (jf_is_float(value) && !jf_type_is_float(member->type) && !scope->cuts_floats)
         jf_parser_refuse(parser, value->first,

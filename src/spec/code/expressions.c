@@ -3,7 +3,7 @@
 #include "spec/code/parser.h"
 
 enum {
-    MOST_LIBRARY_ARGUMENTS = 3
+    MOST_LIBRARY_ARGUMENTS = 4
 };
 
 static jf_operand read_unary(jf_parser *parser);
@@ -58,6 +58,22 @@ static bool calls_library(const jf_parser *parser, const jf_word *name, jf_funct
            jf_find_function(&name->token, function);
 }
 
+/* It checks its range, and so takes the params and its own place first. */
+static void apply_binning(jf_parser *parser, jf_word *name, const jf_operand *count,
+                          jf_operand *call) {
+    const char *first = jf_arena_printf(&parser->arena, "jf_p, %#llxULL, ",
+                                        jf_check_at(parser, JF_FAULT_BINS, name));
+    if (first == NULL)
+        jf_parser_fail(parser, jf_out_of_memory());
+    else if (jf_is_float(count))
+        jf_parser_refuse(parser, count->first, "the count of bins must be an integer");
+    else
+        jf_insert_after(parser, name + 1, first);
+    derive(call, jf_number_type(JF_TYPE_I64));
+    call->bounds =
+        (jf_bounds){-1, jf_is_integer(count) ? JF_MAX(count->bounds.high - 1, 0) : INT64_MAX};
+}
+
 static void read_library_call(jf_parser *parser, const jf_function *function, jf_operand *call) {
     jf_operand *arguments = jf_parser_allocate(parser, MOST_LIBRARY_ARGUMENTS * sizeof *arguments);
     jf_word *name = call->first;
@@ -65,7 +81,9 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
         jf_expect(parser, k == 0 ? "(" : ",");
         arguments[k] = jf_read_assignment(parser);
     }
-    if (arguments != NULL)
+    if (arguments != NULL && function->kind == JF_BINNING)
+        apply_binning(parser, name, &arguments[3], call);
+    else if (arguments != NULL)
         *call = jf_apply_function(parser, function, arguments);
     call->first = name;
     call->last = jf_expect(parser, ")");

@@ -15,6 +15,7 @@ static const struct {
     {JF_OF_ANY_NUMBER, 2, " min max wrapping_add wrapping_mul "},
     {JF_TEST_OF_FLOAT, 1, " isnan isinf isfinite signbit "},
     {JF_OF_FLOATS, 2, " fmin fmax "},
+    {JF_BINNING, 4, " bin_of "},
     {JF_FROM_SYSTEM, 1,
      " fabs sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh "
      "tanh asinh acosh atanh erf erfc tgamma floor ceil trunc round rint "},
@@ -82,7 +83,7 @@ bool jf_find_function(const jf_token *name, jf_function *function) {
     if (name->start[stem.length] != 'f' || !find_plain_function(&stem, function))
         return false;
     function->is_f32 = true;
-    return function->kind != JF_OF_ANY_NUMBER;
+    return function->kind != JF_OF_ANY_NUMBER && function->kind != JF_BINNING;
 }
 
 bool jf_find_constant(const jf_token *name, jf_type t, jf_type *type, jf_bound *value) {

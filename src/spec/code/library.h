@@ -10,6 +10,7 @@ typedef enum jf_function_kind {
     JF_OF_ANY_NUMBER, /* the prelude's own, for integers and floats */
     JF_TEST_OF_FLOAT, /* the prelude's own, which gives a bool */
     JF_OF_FLOATS,     /* the prelude's own */
+    JF_BINNING,       /* bin_of, of templates/prelude/bins.h */
     JF_FROM_SYSTEM    /* of the system's math library */
 } jf_function_kind;
 

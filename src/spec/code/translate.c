@@ -56,7 +56,7 @@ static bool is_own_preamble(const jf_parser *parser, const jf_tokens *preamble) 
     const jf_tokens *own = &program->preamble;
     for (size_t k = 0; k < program->operator_count; k++)
         if (parser->snippet->scope.params == &program->operators[k].params &&
-            program->spec_text.fields[JF_KEY_OP].text != NULL)
+            program->spec_text.fields[JF_SPEC_OP].text != NULL)
             own = &program->operators[k].preamble;
     return own->source_text.text != NULL &&
            strcmp(own->source_text.text, preamble->source_text.text) == 0;
@@ -119,7 +119,8 @@ static jf_typing typing_of_result(const jf_program *program, const jf_scope *sco
     if (scope->stage == JF_STAGE_FINISH && scope->divides_truly && !scope->cuts_floats)
         return scope->is_operand_untyped ? JF_UNTYPED : JF_DIVIDES_TRULY;
     const bool is_inferred = scope->stage == JF_STAGE_MAP && scope->target != &program->truth &&
-                             program->spec_text.fields[JF_KEY_ACC].text == NULL;
+                             scope->target != &program->group &&
+                             program->spec_text.fields[JF_SPEC_ACC].text == NULL;
     return is_inferred && jf_record_has_untyped(scope->inputs) ? JF_UNTYPED : JF_WRITTEN;
 }
 
@@ -146,7 +147,9 @@ static void declare_names(jf_parser *parser) {
                         scope->divides_truly ? JF_DIVIDES_TRULY : JF_WRITTEN);
     if (!parser->snippet->is_statements)
         return;
-    jf_symbol result = symbol_of_record(parser, scope->target, scope->target->is_scalar);
+    jf_symbol result =
+        symbol_of_record(parser, scope->target,
+                         scope->target->is_scalar || scope->target == &parser->program->values);
     result.kind = JF_SYMBOL_RESULT;
     result.typing = typing_of_result(parser->program, scope);
     predefine(parser, "r", "the result", result);
@@ -294,5 +297,6 @@ jf_status jf_translate_program(jf_program *program) {
     translate_snippets(
         &parser, program,
         (jf_snippet *const[]){&program->where, &program->map, &program->empty, &program->finish});
+    read_code(&parser, &program->key.tokens, &program->key, &program->arena, &program->key.tokens);
     return finish_translating(&parser, program);
 }

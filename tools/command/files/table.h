@@ -14,7 +14,7 @@ typedef struct reading {
      * else those that its snippets name. */
     const char *columns;
     const char *declared[JF_MAX_INPUTS + 1];
-    const char *snippets[2];
+    const char *snippets[3];
 
     jf_type declared_types[JF_MAX_INPUTS]; /* in which a text is read, where the spec gives them */
     bool declares_array, has_other_files;

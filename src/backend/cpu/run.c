@@ -1,0 +1,34 @@
+#include "backend/cpu/run.h"
+
+#include <fenv.h>
+
+#include "backend/cpu/fold.h"
+#include "backend/cpu/keys.h"
+#include "backend/cpu/tables.h"
+
+jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *plan,
+                     const jf_bindings *bindings) {
+    (void)device;
+    void *module = NULL;
+    JF_TRY(jf_get_kernel(kernels, plan->items[0].variant, &module));
+    jf_fault fault = 0;
+    jf_kernel_params room;
+    const jf_cpu_call call = {
+        module,
+        &kernels->tuning,
+        &plan->items[0],
+        bindings,
+        jf_params_for_kernel(kernels->program, bindings->params, &fault, &room),
+        &fault};
+
+    /* The caller's rounding mode, or its flushing of subnormals, would change the bits. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    const jf_status status = plan->sorts ? jf_cpu_sort_and_fold(&call, plan)
+                             : jf_has_keys(&plan->problem)
+                                 ? jf_cpu_use_tables(&call, &plan->problem)
+                                 : jf_cpu_fold(&call, &plan->problem);
+    fesetenv(&callers);
+    return status != JF_OK ? status : jf_report_fault(kernels->program, fault);
+}
