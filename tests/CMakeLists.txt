@@ -46,7 +46,8 @@ function(add_suite suite)
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
-        shapes upkeep precompile partials streams guest release inference faults range views fields)
+        shapes upkeep precompile partials streams guest release inference faults range views fields
+        keys selection exact)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)

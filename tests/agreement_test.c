@@ -55,11 +55,25 @@ static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
                  .acc = jf_type_name(acc));
 }
 
+/* Selections and exact sums, and operators of both kinds by a key. */
+static jf_spec draw_keyed_spec(uint64_t *seed, int number) {
+    const char *const ops[] = {format_text("top(%d)", 1 + (int)below(seed, 40)),
+                               "exact_sum, count",
+                               "min, argmax, count",
+                               "sum, var",
+                               "exact_sum",
+                               format_text("bottom(%d)", 1 + (int)below(seed, 40))};
+    return *SPEC(.op = ops[(size_t)number % COUNT_OF(ops)], .map = "(f32)x - (f32)y / 3",
+                 .acc = below(seed, 2) == 0 ? "f32" : "f64",
+                 .key = number >= 2 ? "bin_of((f32)y + i % 5, -100, 200.5, 150)" : NULL);
+}
+
 static contest draw_contest(uint64_t *seed, int number) {
     contest drawn = {.contexts = {context}};
     for (size_t k = 0; k < 2; k++)
         drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F64));
-    drawn.spec = draw_spec(seed, number, drawn.types[0]);
+    drawn.spec =
+        number >= 0 ? draw_spec(seed, number, drawn.types[0]) : draw_keyed_spec(seed, -number - 1);
     drawn.spec.types =
         format_text("%s, %s", jf_type_name(drawn.types[0]), jf_type_name(drawn.types[1]));
     drawn.spec.where =
@@ -135,6 +149,8 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
     job.output = put_for(side, drawn->output_site, results, job.output_size);
     if (drawn->numbers != NULL)
         set_numbers(rivals, side, drawn, &job);
+    const jf_input keys = make_input(side, drawn, &drawn->inputs[2], JF_TYPE_I8, 3 * seed);
+    job.keys = job.group_count != 0 && rivals->spec.key == NULL ? &keys : NULL;
     if (side == 0 && drawn->brings_workspace)
         give_workspace(rivals->reducers[side], &job);
     assert_ok(jf_run(rivals->reducers[side], &job));
@@ -144,37 +160,25 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
     return results;
 }
 
-/* Only the sign and the payload of a NaN may differ. */
-static bool agree(const jf_reducer *reducer, const char *one, const char *other) {
-    for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
-        const jf_field field = result_field(reducer, index);
-        const size_t size = jf_type_size(field.type);
-        for (size_t k = 0; k == 0 || k < field.length; k++)
-            if (memcmp(one + field.offset + k * size, other + field.offset + k * size, size) != 0 &&
-                !(isnan(result_number(reducer, one, index, (int64_t)k)) &&
-                  isnan(result_number(reducer, other, index, (int64_t)k))))
-                return false;
-    }
-    return true;
-}
-
 /* Returns a bit for its grouping, and for a whole array one for its strategy. */
 static unsigned compare_job(const contest *rivals, uint64_t *seed) {
-    grouped_job drawn =
-        draw_job(seed, stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8), 18);
+    const int64_t budget = stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8);
+    grouped_job drawn = rivals->spec.key != NULL || below(seed, 4) == 0
+                            ? draw_keyed_job(seed, budget, 18, 200)
+                            : draw_job(seed, budget, 18);
     const bool is_whole = drawn.grouping == JF_GROUPING_AXES && below(seed, 2) == 0;
-    const bool is_atomic = is_whole && rivals->spec.order != NULL;
+    const bool is_atomic = is_whole && rivals->spec.order != NULL && drawn.group_count == 0;
     jf_job job = JOB(.ndim = drawn.ndim, .shape = drawn.shape, .every = drawn.every,
                      .grouping = is_whole ? JF_GROUPING_ALL : drawn.grouping,
                      .axes = is_whole ? 0 : drawn.axes, .block_size = rivals->block_size,
+                     .group_count = drawn.group_count, .skips_keys = drawn.group_count != 0,
                      .strategy = is_atomic ? JF_STRATEGY_ATOMIC : (jf_strategy)below(seed, 3));
     const size_t size = jf_reducer_size(rivals->reducers[0], JF_ROLE_RESULT);
     job.output_size = (size_t)count_outputs(rivals, &drawn, job) * size;
     const char *on_gpu = run_side(rivals, 0, &drawn, job, *seed);
     const char *on_cpu = run_side(rivals, 1, &drawn, job, *seed);
     for (size_t at = 0; at < job.output_size; at += size)
-        if (memcmp(on_gpu + at, on_cpu + at, size) != 0 &&
-            !agree(rivals->reducers[0], on_gpu + at, on_cpu + at))
+        if (!are_same_results(rivals->reducers[0], on_gpu + at, on_cpu + at))
             fail_msg("output %zu differs: grouping %d, strategy %d, block size %zu, %s over %s",
                      at / size, job.grouping, job.strategy, job.block_size,
                      rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
@@ -186,15 +190,16 @@ TEST(random_jobs_give_the_cpus_bits) {
     const char *named = getenv("JITFOLD_TEST_SEED");
     uint64_t seed = named != NULL ? strtoull(named, NULL, 10) : 0;
     const int specs = stand_in != NULL ? 3 : 8, jobs = stand_in != NULL ? 40 : 100;
+    const int keyed_specs = stand_in != NULL ? 3 : 6;
     unsigned reached = 0;
-    for (int spec = 0; spec < specs; spec++) {
+    for (int spec = -keyed_specs; spec < specs; spec++) {
         const contest rivals = draw_contest(&seed, spec);
         for (int job = 0; job < jobs; job++)
             reached |= compare_job(&rivals, &seed);
         release_everything(NULL);
     }
     assert_int_equal(reached, (2U << (JF_GROUPING_GROUPS + 1 + JF_STRATEGY_ATOMIC)) - 1);
-    print_message("%d jobs agree\n", specs * jobs);
+    print_message("%d jobs agree\n", (keyed_specs + specs) * jobs);
 }
 
 SUITE(agreement, CASE(random_jobs_give_the_cpus_bits))

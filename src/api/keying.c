@@ -67,7 +67,7 @@ jf_keying jf_keying_of(const jf_program *program, const jf_job *job) {
     const size_t size = jf_type_size(type);
     const uint64_t greatest =
         size == 0 ? INT64_MAX : UINT64_MAX >> (64 - 8 * size + jf_type_is_signed(type));
-    const uint64_t last = JF_MIN(type == JF_TYPE_BOOL ? 1 : greatest, (uint64_t)JF_MOST_GROUPS);
+    const uint64_t last = JF_MIN(greatest, (uint64_t)JF_MOST_GROUPS);
     return (jf_keying){.group_count = job->group_count,
                        .key_size = (int)size,
                        .are_bools = type == JF_TYPE_BOOL,

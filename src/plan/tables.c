@@ -67,7 +67,7 @@ static void shape_strips(const jf_planner *planner, jf_tables_arguments *shape) 
     shape->strip_width = (int)width;
     shape->threads = block_size - (shape->goes_across ? block_size % (int)width : 0);
     shape->fastest = jf_divisor_of(shape->goes_across ? width : length);
-    shape->is_packed = width == 1 && jf_is_packed(problem);
+    shape->is_packed = width == 1 && groups_per_column(problem) <= slots && jf_is_packed(problem);
     if (groups_per_column(problem) <= slots)
         shape->direct_entries = (unsigned)(width * groups_per_column(problem));
     else
@@ -88,6 +88,8 @@ static void shape_blocks(const jf_planner *planner, int64_t strips, jf_tables_ar
     shape->pieces = (unsigned)pieces;
     shape->copy_shift =
         shape->direct_entries > 0 ? JF_MIN(jf_log2((uint64_t)copies), JF_WARP_SHIFT) : 0;
+    shape->entry_step = (unsigned)(planner->tuning->entry.shared_words * sizeof(uint32_t))
+                        << shape->copy_shift;
 }
 
 static void add_sweep(jf_planner *planner, jf_table_phase phase) {

@@ -8,7 +8,8 @@ JF_EXPORT void jf_cpu_find_groups(const jf_params *restrict params, const void *
     const char *keys = JF_HAS_KEY ? 0 : inputs[JF_INPUT_COUNT];
     for (i64 k = 0; k < length; k++) {
         const u64 key = JF_HAS_KEY ? 0 : jf_stored_key(keys + k * keying.key_size, keying.key_size);
-        groups[k] =
-            jf_group_of(params, &keying, jf_advance(start, k), jf_further(*first, k), key, fault);
+        if (!jf_find_group(params, &keying, jf_advance(start, k), jf_further(*first, k), key, fault,
+                           groups + k))
+            groups[k] = JF_NO_GROUP;
     }
 }

@@ -8,20 +8,19 @@
 static jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indices first,
                             const i64 *indices, i64 length) {
     _Alignas(8) u32 entry[JF_ENTRY_WORDS];
-    jf_pending held = JF_ZERO;
+    jf_pending held;
+    jf_clear_pending(params, &held);
     jf_clear_entry(params, entry, false);
     for (i64 k = 0; k < length; k++) {
         jf_pending own;
         if (!jf_start_pending(params, jf_advance(start, k), jf_indices_at(first, indices, k),
                               &own) ||
-            (held.count > 0 && jf_join_pending(params, &held, &own)))
+            jf_join_pending(params, &held, &own))
             continue;
-        if (held.count > 0)
-            jf_add_pending(params, entry, false, &held);
+        jf_add_pending(params, entry, false, &held);
         held = own;
     }
-    if (held.count > 0)
-        jf_add_pending(params, entry, false, &held);
+    jf_add_pending(params, entry, false, &held);
     jf_acc acc = JF_ZERO;
     jf_read_entry(entry, jf_count_in(entry, false), &acc);
     return acc;

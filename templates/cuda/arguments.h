@@ -236,6 +236,7 @@ typedef struct jf_tables_arguments {
      * tagged ones. */
     unsigned direct_entries, tagged_entries;
     int copy_shift;
+    unsigned entry_step; /* bytes from one direct entry to the next, in the same copy */
 } jf_tables_arguments;
 
 /* ---- select ---- */

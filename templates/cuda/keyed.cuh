@@ -38,11 +38,13 @@ JF_INLINE void load_one(const jf_keying &keying, Place place, Batch<Length> &bat
 }
 
 template <int Length>
-JF_INLINE u32 group_in(const jf_params *params, const jf_keying &keying, const jf_cut &cut,
-                       const Batch<Length> &batch, int k, i64 column, i64 position, u64 *fault) {
+JF_INLINE bool find_group(const jf_params *params, const jf_keying &keying, const jf_cut &cut,
+                          const Batch<Length> &batch, int k, i64 column, i64 position, u64 *fault,
+                          u32 &group) {
     const jf_indices at = {cut.first_i + position, cut.first_i + position,
                            keying.first_column + column};
-    return jf_group_of(params, &keying, element_of(batch.elements, k), at, batch.keys[k], fault);
+    return jf_find_group(params, &keying, element_of(batch.elements, k), at, batch.keys[k], fault,
+                         &group);
 }
 
 } // namespace jf_kernel

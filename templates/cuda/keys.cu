@@ -30,10 +30,12 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
         if (item >= count)
             return;
         const i64 column = quotient(item, arguments.length);
-        const u32 group = group_in(&params, arguments.keying, cut, batch, k, column,
-                                   item - column * cut.length, arguments.tiling.fault);
+        u32 group = 0;
         ((u32 *)arguments.runs.partials)[item] =
-            group == JF_NO_GROUP ? group : (u32)(column * arguments.keying.group_count) + group;
+            find_group(&params, arguments.keying, cut, batch, k, column, item - column * cut.length,
+                       arguments.tiling.fault, group)
+                ? (u32)(column * arguments.keying.group_count) + group
+                : JF_NO_GROUP;
     }
 }
 

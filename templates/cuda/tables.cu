@@ -26,7 +26,8 @@ struct Work {
     const jf_kernel_layout &positions, &columns;
     i64 first_column;
     int width;
-    u32 *table; /* from the strip's first entry */
+    u32 *table;    /* from the strip's first entry */
+    u32 *own_copy; /* this thread's, of entry 0 */
 };
 
 JF_INLINE i64 groups_per_column(const jf_tables_arguments &arguments) {
@@ -48,6 +49,16 @@ JF_INLINE u32 *copy_of_entry(const jf_tables_arguments &arguments, u32 entry, u3
 
 JF_INLINE u32 *tag_of(const jf_tables_arguments &arguments, u32 slot) {
     return shared_entry(arguments.tagged_entries) + slot;
+}
+
+/* Left to itself, the compiler works this address out afresh for every element. */
+JF_INLINE u32 *kept_in_register(u32 *shared) {
+#ifdef __CUDA_ARCH__
+    u32 address = __shfl_sync(ALL_LANES, (u32)__cvta_generic_to_shared(shared), lane());
+    return (u32 *)__cvta_shared_to_generic(address);
+#else
+    return shared;
+#endif
 }
 
 /* ---- Adding to an entry ---- */
@@ -95,32 +106,40 @@ static __attribute__((noinline)) void deposit_anywhere(const jf_tables_arguments
     add_to(params, shared, true, own);
 }
 
-/* What a thread has folded since it last went to a table. */
+/* What a thread has folded since it last went to a table. At first that is nothing, for entry 0. */
 struct Held {
     u32 entry;
     jf_pending pending;
 };
 
+/* How a loop gets its elements' groups. The first two are for a packed column with direct entries.
+ */
+enum Keys {
+    NO_KEYS,
+    PACKED_KEYS,
+    ANY_KEYS
+};
+
 /* Only a few instructions are worth a copy for each load. */
+template <Keys Kind>
 JF_INLINE void deposit(const Work &work, const Held &held) {
-    if (JF_ENTRY_IS_LIGHT && held.entry < work.arguments.direct_entries)
-        add_to(work.params, copy_of_entry(work.arguments, held.entry, threadIdx.x), true,
-               held.pending);
-    else if (held.entry != JF_NO_GROUP)
+    if (JF_ENTRY_IS_LIGHT && Kind != ANY_KEYS)
+        add_to(work.params, (u32 *)((char *)work.own_copy + held.entry * work.arguments.entry_step),
+               true, held.pending);
+    else
         deposit_anywhere(work.arguments, work.params, work.table, held.entry, held.pending);
 }
 
 /* `column` counts from the strip's first. */
-template <bool HasKeys, int Length>
+template <Keys Kind, int Length>
 JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int column, i64 position,
                     Held &held) {
     const jf_tables_arguments &arguments = work.arguments;
     const jf_cut &cut = arguments.job.cut;
-    const u32 group = HasKeys && (!JF_SUMS_EXACTLY || arguments.keying.group_count != 0)
-                          ? group_in(work.params, arguments.keying, cut, batch, k,
-                                     work.first_column + column, position, arguments.tiling.fault)
-                          : 0;
-    if (group == JF_NO_GROUP)
+    u32 group = 0;
+    if ((Kind == PACKED_KEYS || (Kind == ANY_KEYS && arguments.keying.group_count != 0)) &&
+        !find_group(work.params, arguments.keying, cut, batch, k, work.first_column + column,
+                    position, arguments.tiling.fault, group))
         return;
     const i64 groups = groups_per_column(arguments);
     const u32 entry = column * (u32)groups + group;
@@ -128,9 +147,10 @@ JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int col
         indices_in_job(cut, position, position, work.first_column * groups + entry);
     jf_pending own;
     if (!jf_start_pending(work.params, element_of(batch.elements, k), at, &own) ||
-        (entry == held.entry && jf_join_pending(work.params, &held.pending, &own)))
+        ((Kind == NO_KEYS || entry == held.entry) &&
+         jf_join_pending(work.params, &held.pending, &own)))
         return;
-    deposit(work, held);
+    deposit<Kind>(work, held);
     held = {entry, own};
 }
 
@@ -157,9 +177,9 @@ JF_INLINE void load_packed_keys(const char *first, int size, Batch<Length> &batc
 
 /* Takes this block's share of the whole tiles of one packed column, and returns where they end.
  * Blocks take tiles in turn, and so read memory in about its order. */
-template <bool HasKeys>
+template <Keys Kind>
 JF_INLINE i64 take_packed(const Work &work, unsigned piece, Held &held) {
-    constexpr bool LOADS_KEYS = HasKeys && !JF_HAS_KEY;
+    constexpr bool LOADS_KEYS = Kind == PACKED_KEYS && !JF_HAS_KEY;
     constexpr int LOADS = LOADS_KEYS ? (JF_LOADS + 1) / 2 : JF_LOADS;
     constexpr int TILE_LENGTH = LOADS * JF_BLOCK_SIZE;
     const jf_tables_arguments &arguments = work.arguments;
@@ -179,7 +199,7 @@ JF_INLINE i64 take_packed(const Work &work, unsigned piece, Held &held) {
             load_packed_keys(start.key + (cut.first + own) * key_size, key_size, batch);
         JF_UNROLL
         for (int k = 0; k < LOADS; k++)
-            take<HasKeys>(work, batch, k, 0, own + k * JF_BLOCK_SIZE, held);
+            take<Kind>(work, batch, k, 0, own + k * JF_BLOCK_SIZE, held);
     }
     return end;
 }
@@ -221,19 +241,21 @@ JF_INLINE void take_any(const Work &work, unsigned piece, i64 start, Held &held)
         JF_UNROLL
         for (int k = 0; k < LOADS; k++)
             if (columns[k] >= 0)
-                take<true>(work, batch, k, columns[k], positions[k], held);
+                take<ANY_KEYS>(work, batch, k, columns[k], positions[k], held);
     }
 }
 
 JF_INLINE void take_strip(const Work &work, unsigned piece) {
-    Held held = {JF_NO_GROUP};
+    Held held = {0};
+    jf_clear_pending(work.params, &held.pending);
     i64 done = 0;
     if (JF_SUMS_EXACTLY && !JF_HAS_KEY && work.arguments.keying.group_count == 0)
-        done = work.arguments.is_packed ? take_packed<false>(work, piece, held) : 0;
+        done = work.arguments.is_packed ? take_packed<NO_KEYS>(work, piece, held) : 0;
     else if (work.arguments.is_packed)
-        done = take_packed<true>(work, piece, held);
+        done = take_packed<PACKED_KEYS>(work, piece, held);
     take_any(work, piece, done, held);
-    deposit(work, held);
+    if (held.pending.count > 0)
+        deposit<ANY_KEYS>(work, held);
 }
 
 /* ---- The phases ---- */
@@ -301,7 +323,8 @@ JF_INLINE void fill(const jf_tables_arguments &arguments, const jf_params *param
                        first,
                        at_most(arguments.job.cut.column_count - first, arguments.strip_width),
                        table ? table + first * groups_per_column(arguments) * JF_ENTRY_WORDS
-                             : nullptr};
+                             : nullptr,
+                       kept_in_register(copy_of_entry(arguments, 0, threadIdx.x))};
     clear_shared_table(arguments, params);
     __syncthreads();
     take_strip(work, blockIdx.x - strip * arguments.pieces);

@@ -34,6 +34,10 @@ JF_INLINE i64 jf_bin_of_f64(const jf_params *params, u64 check, f64 x, f64 low, 
                : -1;
 }
 
+static __attribute__((noinline)) i64 jf_bin_near_edge(f32 x, f64 low, f64 high, i64 count) {
+    return jf_bin_by_edges(x, low, high, count, true);
+}
+
 /* Nearly every x is so far inside its bin that f32 arithmetic can tell. `doubt` bounds the six
  * roundings here and in the edges, in bins. Adding 1.5 * 2^23 rounds to an integer, and leaves it
  * in the low bits. All that does not depend on x leaves the kernel's loop. */
@@ -48,7 +52,7 @@ JF_INLINE i64 jf_bin_of_f32(const jf_params *params, u64 check, f32 x, f64 low, 
     const u32 bin = jf_f32_bits(rounded) - jf_f32_bits(0x1.8p23f);
     if (JF_LIBM(fabsf)(centred - (rounded - 0x1.8p23f)) < sure && bin < (u32)count)
         return bin;
-    return jf_bin_by_edges(x, low, high, count, true);
+    return x >= (f32)low && x <= (f32)high ? jf_bin_near_edge(x, low, high, count) : -1;
 }
 
 /* The translator supplies the first two arguments. */

@@ -105,6 +105,15 @@ typedef struct {
     u32 count;
 } jf_pending;
 
+JF_INLINE void jf_clear_pending(const jf_params *params, jf_pending *own) {
+#define JF_EMPTY_PART(op, copies, law, first, words)                                               \
+    JF_FOR(k, copies) own->part##op[k] = jf_empty##op(params);
+#define JF_EMPTY_SUM(op, copies, first, words)                                                     \
+    JF_FOR(k, copies) own->part##op[k].high = own->part##op[k].low = 0;
+    JF_EACH_CELL(JF_EMPTY_PART, JF_EMPTY_SUM)
+    own->count = 0;
+}
+
 /* False if `where` refuses the element. */
 JF_INLINE bool jf_start_pending(const jf_params *params, jf_element element, jf_indices at,
                                 jf_pending *own) {

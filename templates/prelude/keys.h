@@ -19,22 +19,21 @@ JF_INLINE void jf_report_key(const jf_keying *keying, u64 key, u64 *word) {
 #endif
 }
 
-/* `key` is the job's, unless the spec has its own. `at` has the element's column as its `g`. */
-JF_INLINE u32 jf_group_of(const jf_params *params, const jf_keying *keying, jf_element element,
-                          jf_indices at, u64 key, u64 *fault) {
+/* False if the element is in no group. `key` is the job's, unless the spec has its own, and `at`
+ * has the element's column as its `g`. */
+JF_INLINE bool jf_find_group(const jf_params *params, const jf_keying *keying, jf_element element,
+                             jf_indices at, u64 key, u64 *fault, u32 *group) {
 #if JF_HAS_KEY
     if (JF_WHERE_GUARDS_KEY && !jf_user_where(params, element, 0, at))
-        return JF_NO_GROUP;
+        return false;
     key = (u64)jf_user_key(params, element, 0, at);
+#else
+    key = keying->are_bools ? key != 0 : key;
 #endif
-    if (key < keying->limit)
-        return (u32)key;
-    if (!JF_HAS_KEY && keying->are_bools) {
-        if (keying->group_count > 1)
-            return 1;
-        key = 1;
-    }
+    *group = (u32)key;
+    if (key < (u32)keying->limit)
+        return true;
     if ((JF_HAS_KEY ? (i64)key >= 0 : key <= keying->greatest) && keying->fault != 0)
         jf_report_key(keying, key, fault);
-    return JF_NO_GROUP;
+    return false;
 }

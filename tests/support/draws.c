@@ -106,3 +106,24 @@ grouped_job draw_job(uint64_t *seed, int64_t budget, int64_t rarity) {
     job.brings_workspace = below(seed, 2) == 0;
     return job;
 }
+
+grouped_job draw_keyed_job(uint64_t *seed, int64_t budget, int64_t rarity, int64_t most_groups) {
+    static const int skews[] = {0, 0, 50, 99, 100};
+    grouped_job job;
+    int64_t columns = 1;
+    do
+        job = draw_job(seed, budget, rarity);
+    while (job.grouping != JF_GROUPING_AXES);
+    job.axes |= below(seed, 3) == 0 ? (UINT64_C(1) << job.ndim) - 1
+                                    : JF_AXIS(below(seed, (int64_t)job.ndim));
+    for (size_t axis = 0; axis < job.ndim; axis++)
+        columns *= (job.axes >> axis & 1) == 0 && job.shape[axis] > 0 ? job.shape[axis] : 1;
+    const int64_t room = 2 * budget / columns + 1;
+    job.group_count = some_length(seed, most_groups < room ? most_groups : room);
+    job.number_type = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_U64));
+    job.skew = skews[below(seed, COUNT_OF(skews))];
+    if (below(seed, 3) == 0)
+        scatter_input(seed, &job, &job.inputs[2]);
+    job.inputs[2].where = some_site(seed, rarity);
+    return job;
+}

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "support/numbers.h"
+
 enum {
     WIDEST = 26,
     EMPTY_VALUE = 9,
@@ -22,6 +24,13 @@ static void combine_hashes(void *left, const void *right) {
     a->kept += b->kept;
 }
 
+const char *key_for_probe(const probe *spec) {
+    return spec->key_range == 0
+               ? NULL
+               : format_text("((i64)y * 257 * (i %% 7 > 1) + j %% 3 + g) %% %lld - 1",
+                             (long long)spec->key_range + 2);
+}
+
 jf_reducer *reducer_for_probe(const probe *spec) {
     const char *x = spec->components > 0 ? format_text("x[%zu]", spec->components - 1) : "x";
     const char *g = spec->hides_g ? "0" : "g";
@@ -32,10 +41,10 @@ jf_reducer *reducer_for_probe(const probe *spec) {
                              spec->components > 0 ? format_text("[%zu]", spec->components) : "",
                              spec->has_y ? ", u8 y" : ""),
              .where = spec->has_where ? format_text("(u32)%s %% 3 != 0", x) : NULL,
-             .acc = format_text("u32 v[%zu]", spec->width),
-             .map =
-                 format_text("%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * i + 5 * j + 7 * %s);",
-                             each, x, spec->has_y ? "y" : "0", g),
+             .key = key_for_probe(spec), .acc = format_text("u32 v[%zu]", spec->width),
+             .map = format_text(
+                 "%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * %s + 5 * j + 7 * %s);", each, x,
+                 spec->has_y && spec->key_range == 0 ? "y" : "0", spec->hides_i ? "0" : "i", g),
              .combine = format_text("%s r.v[k] = %s;", each, MIXED_TEXT(a.v[k], b.v[k])),
              .empty = format_text("%d", EMPTY_VALUE),
              .finish = format_text("r = a; r.v[0] += (u32)(11 * n + 13 * %s);", g)));
@@ -44,7 +53,8 @@ jf_reducer *reducer_for_probe(const probe *spec) {
 void pack_inputs(grouped_job *job) {
     int64_t stride = 1;
     for (size_t axis = job->ndim; axis-- > 0; stride *= job->shape[axis])
-        job->inputs[0].strides[axis] = job->inputs[1].strides[axis] = stride;
+        job->inputs[0].strides[axis] = job->inputs[1].strides[axis] = job->inputs[2].strides[axis] =
+            stride;
 }
 
 void *integers_as(jf_type type, const int64_t *values, int64_t count) {
@@ -67,10 +77,9 @@ jf_groups *groups_for(const void *keys, jf_type type, int64_t count, int64_t gro
 /* ---- The inputs ---- */
 
 typedef struct source {
-    const char *origin;   /* on the host */
+    char *origin;         /* on the host */
     int64_t below, above; /* bytes around it */
     int64_t strides[JF_MAX_DIMS];
-    jf_input input;
 } source;
 
 void *put_at(site where, void *bytes, size_t size) {
@@ -102,9 +111,27 @@ static void make_source(const grouped_job *job, const placement *place, int64_t 
     made->origin = bytes + below * size;
     made->below = below * size;
     made->above = above * size;
-    const char *data = put_at(place->where, bytes, total);
-    made->input =
-        (jf_input){data != NULL ? data + below * size : NULL, made->strides, JF_TYPE_NONE};
+}
+
+static char *bytes_of(const source *made) {
+    return made->origin - made->below;
+}
+
+static jf_input put_source(const source *made, site where, jf_type type) {
+    const char *data = put_at(where, bytes_of(made), (size_t)(made->below + made->above));
+    return (jf_input){data != NULL ? data + made->below : NULL, made->strides, type};
+}
+
+static void make_keys(const grouped_job *job, uint64_t seed, source *made) {
+    const size_t size = jf_type_size(job->number_type);
+    make_source(job, &job->inputs[2], (int64_t)size, seed, made);
+    for (char *at = bytes_of(made); at < made->origin + made->above; at += size) {
+        const uint64_t bits = next_random(&seed);
+        const int64_t key = (int)(bits % 100) < job->skew
+                                ? job->group_count / 2
+                                : (int64_t)((bits >> 8) % (uint64_t)(job->group_count + 2)) - 1;
+        memcpy(at, &key, size);
+    }
 }
 
 /* ---- The definition ---- */
@@ -112,16 +139,18 @@ static void make_source(const grouped_job *job, const placement *place, int64_t 
 typedef struct oracle {
     const probe *spec;
     const grouped_job *job;
-    source sources[3]; /* the last is the offsets */
+    source sources[3]; /* the last is the offsets or the keys */
     char *written;
+    size_t result_size;
     uint64_t reduced;
     int64_t length, columns, segments;
 } oracle;
 
-/* The low 32 bits of an input's last component, at an index along the reduced axes of a column. */
-static uint32_t value_at(const oracle *truth, size_t input, int64_t index, int64_t column) {
+/* The bits of an input's last component, at an index along the reduced axes of a column. */
+static uint64_t value_at(const oracle *truth, size_t input, int64_t index, int64_t column) {
     const source *from = &truth->sources[input];
-    const size_t size = input == 0 ? jf_type_size(truth->spec->type) : 1;
+    const size_t size =
+        input == 1 ? 1 : jf_type_size(input == 0 ? truth->spec->type : truth->job->number_type);
     const char *at = from->origin;
     for (size_t axis = truth->job->ndim; axis-- > 0;) {
         int64_t *rest = (truth->reduced >> axis & 1) != 0 ? &index : &column;
@@ -133,84 +162,115 @@ static uint32_t value_at(const oracle *truth, size_t input, int64_t index, int64
            at +
                (input == 0 && truth->spec->components > 0 ? truth->spec->components - 1 : 0) * size,
            size);
-    return (uint32_t)value;
+    return value;
 }
 
-static hashes defined_output(const oracle *truth, const int64_t *indices, int64_t count,
-                             int64_t g) {
-    const int64_t column = g % truth->columns;
-    const int64_t seen_g = truth->spec->hides_g ? 0 : g;
+static void expect_hashes(const probe *spec, const member *members, int64_t count, int64_t g,
+                          void *result) {
+    const int64_t seen_g = spec->hides_g ? 0 : g;
     hashes *accs = calloc((size_t)count + 1, sizeof *accs);
     assert_non_null(accs);
     for (int64_t j = 0; j < count; j++) {
-        const uint32_t x = value_at(truth, 0, indices[j], column);
-        const uint32_t y = truth->spec->has_y ? value_at(truth, 1, indices[j], column) : 0;
-        accs[j].kept = !truth->spec->has_where || x % 3 != 0;
+        const uint32_t x = (uint32_t)members[j].x, y = spec->key_range == 0 ? members[j].y : 0;
+        const int64_t i = spec->hides_i ? 0 : members[j].i;
+        accs[j].kept = !spec->has_where || x % 3 != 0;
         for (uint32_t k = 0; k < WIDEST; k++)
-            accs[j].values[k] = x * (k + 1) + y + (uint32_t)(3 * indices[j] + 5 * j + 7 * seen_g);
+            accs[j].values[k] = x * (k + 1) + y + (uint32_t)(3 * i + 5 * j + 7 * seen_g);
     }
     hashes folded = {0};
     if (count > 0)
         defined_fold(accs, sizeof *accs, count, combine_hashes, &folded);
     free(accs);
 
-    hashes result = {.kept = truth->spec->has_init};
+    hashes whole = {.kept = spec->has_init};
     for (size_t k = 0; k < WIDEST; k++)
-        result.values[k] = truth->spec->has_init ? INIT_VALUE : EMPTY_VALUE;
-    combine_hashes(&result, &folded);
-    result.values[0] += 11 * folded.kept + 13 * (uint32_t)seen_g;
-    return result;
+        whole.values[k] = spec->has_init ? INIT_VALUE : EMPTY_VALUE;
+    combine_hashes(&whole, &folded);
+    whole.values[0] += 11 * folded.kept + 13 * (uint32_t)seen_g;
+    memcpy(result, whole.values, spec->width * sizeof *whole.values);
 }
 
-/* For keys, `next` links each row to the next of its key, from a head for each key after the rows.
- */
-static int64_t list_members(const oracle *truth, int64_t segment, const int64_t *next,
-                            int64_t *indices) {
+static member member_at(const oracle *truth, int64_t index, int64_t column) {
+    return (member){value_at(truth, 0, index, column),
+                    truth->spec->has_y ? (uint32_t)value_at(truth, 1, index, column) : 0, index};
+}
+
+static int64_t key_at(const oracle *truth, int64_t index, int64_t column) {
+    const grouped_job *job = truth->job;
+    const member own = member_at(truth, index, column);
+    if (job->grouping == JF_GROUPING_GROUPS)
+        return job->numbers[index];
+    if (truth->spec->key_range != 0)
+        return truth->spec->has_where && (uint32_t)own.x % 3 == 0
+                   ? -1
+                   : (own.y * 257 * (index % 7 > 1) + index % 3 + column) %
+                             (truth->spec->key_range + 2) -
+                         1;
+    const uint64_t key = value_at(truth, 2, index, column);
+    const bool is_signed = job->number_type >= JF_TYPE_I8 && job->number_type <= JF_TYPE_I64;
+    if (is_signed && key >> (8 * jf_type_size(job->number_type) - 1) != 0)
+        return -1;
+    return job->number_type == JF_TYPE_BOOL ? key != 0 : (int64_t)key;
+}
+
+static bool has_keys(const grouped_job *job) {
+    return job->grouping == JF_GROUPING_GROUPS || job->group_count != 0;
+}
+
+/* Links each position to the next of its key, from a head for each key after the positions. */
+static void link_keys(const oracle *truth, int64_t column, int64_t *next) {
+    memset(next + truth->length, 0xff, (size_t)truth->segments * sizeof *next);
+    for (int64_t index = truth->length; index-- > 0;) {
+        const int64_t key = key_at(truth, index, column);
+        if (key < 0 || key >= truth->segments)
+            continue;
+        next[index] = next[truth->length + key];
+        next[truth->length + key] = index;
+    }
+}
+
+static int64_t list_members(const oracle *truth, int64_t segment, int64_t column,
+                            const int64_t *next, member *members) {
     const grouped_job *job = truth->job;
     int64_t count = 0;
-    if (job->grouping == JF_GROUPING_GROUPS) {
-        for (int64_t row = next[truth->length + segment]; row >= 0; row = next[row])
-            indices[count++] = row;
+    if (has_keys(job)) {
+        for (int64_t index = next[truth->length + segment]; index >= 0; index = next[index])
+            members[count++] = member_at(truth, index, column);
         return count;
     }
     const int64_t every = job->grouping == JF_GROUPING_EVERY ? job->every : truth->length;
     const bool has_offsets = job->grouping == JF_GROUPING_OFFSETS;
     const int64_t start = has_offsets ? job->numbers[segment] : segment * every;
     const int64_t end = has_offsets ? job->numbers[segment + 1] : start + every;
-    for (int64_t row = start; row < end && row < truth->length; row++)
-        indices[count++] = row;
+    for (int64_t index = start; index < end && index < truth->length; index++)
+        members[count++] = member_at(truth, index, column);
     return count;
 }
 
-static int64_t *link_keys(const oracle *truth) {
-    const size_t size = (size_t)(truth->length + truth->segments) * sizeof(int64_t);
-    int64_t *next = memset(host_memory(size), 0xff, size);
-    for (int64_t row = truth->length; truth->job->grouping == JF_GROUPING_GROUPS && row-- > 0;) {
-        const int64_t key = truth->job->numbers[row];
-        if (key < 0 || key >= truth->segments)
-            continue;
-        next[row] = next[truth->length + key];
-        next[truth->length + key] = row;
-    }
-    return next;
-}
-
-static void compare_outputs(const oracle *truth, const uint32_t *got, const char *kernel,
-                            uint64_t seed) {
-    const size_t width = truth->spec->width;
-    const int64_t *next = link_keys(truth);
-    int64_t *indices = host_memory((size_t)truth->length * sizeof *indices);
-    for (int64_t segment = 0; segment < truth->segments; segment++) {
-        const int64_t count = list_members(truth, segment, next, indices);
-        for (int64_t g = segment * truth->columns; g < (segment + 1) * truth->columns; g++) {
-            const hashes wanted = defined_output(truth, indices, count, g);
-            if (memcmp(wanted.values, got + (size_t)g * width, width * sizeof *got) != 0)
-                fail_msg(
-                    "output %lld, of %lld elements, is wrong: grouping %d, %lld segments of %lld "
-                    "rows, %lld columns, kernel %s, seed %llu",
-                    (long long)g, (long long)count, truth->job->grouping,
-                    (long long)truth->segments, (long long)truth->length, (long long)truth->columns,
-                    kernel, (unsigned long long)seed);
+static void compare_outputs(const oracle *truth, const jf_reducer *reducer, const char *got,
+                            const char *kernel, uint64_t seed) {
+    const grouped_job *job = truth->job;
+    int64_t *next = host_memory((size_t)(truth->length + truth->segments) * sizeof *next);
+    member *members = host_memory((size_t)truth->length * sizeof *members);
+    char *wanted = host_memory(truth->result_size);
+    for (int64_t column = 0; column < truth->columns; column++) {
+        if (has_keys(job))
+            link_keys(truth, column, next);
+        for (int64_t segment = 0; segment < truth->segments; segment++) {
+            const int64_t count = list_members(truth, segment, column, next, members);
+            const int64_t g = job->group_count != 0 ? column * truth->segments + segment
+                                                    : segment * truth->columns + column;
+            memset(wanted, 0, truth->result_size);
+            if (truth->spec->expect != NULL)
+                truth->spec->expect(members, count, g, wanted);
+            else
+                expect_hashes(truth->spec, members, count, g, wanted);
+            if (!are_same_results(reducer, wanted, got + (size_t)g * truth->result_size))
+                fail_msg("output %lld, of %lld elements, is wrong: grouping %d, %lld segments of "
+                         "%lld rows, %lld columns, kernel %s, seed %llu",
+                         (long long)g, (long long)count, job->grouping, (long long)truth->segments,
+                         (long long)truth->length, (long long)truth->columns, kernel,
+                         (unsigned long long)seed);
         }
     }
 }
@@ -223,14 +283,17 @@ static void measure(oracle *truth) {
     truth->length = truth->columns = 1;
     for (size_t axis = 0; axis < job->ndim; axis++)
         *((truth->reduced >> axis & 1) != 0 ? &truth->length : &truth->columns) *= job->shape[axis];
-    truth->segments = job->grouping == JF_GROUPING_AXES ? 1
+    truth->segments = job->group_count != 0               ? job->group_count
+                      : job->grouping == JF_GROUPING_AXES ? 1
                       : job->grouping == JF_GROUPING_EVERY
                           ? (truth->length + job->every - 1) / job->every
                           : job->count;
 }
 
 static int read_source(void *user, size_t input, int64_t offset, size_t size, void *to) {
-    const source *from = &((const oracle *)user)->sources[input == JF_OFFSETS_INPUT ? 2 : input];
+    const source *from =
+        &((const oracle *)user)
+             ->sources[input == JF_OFFSETS_INPUT || input == JF_KEYS_INPUT ? 2 : input];
     if (offset < -from->below || offset + (int64_t)size > from->above)
         return ERANGE;
     memcpy(to, from->origin + offset, size);
@@ -239,8 +302,7 @@ static int read_source(void *user, size_t input, int64_t offset, size_t size, vo
 
 static int write_results(void *user, const void *results, size_t count) {
     oracle *truth = user;
-    truth->written =
-        mempcpy(truth->written, results, count * truth->spec->width * sizeof(uint32_t));
+    truth->written = mempcpy(truth->written, results, count * truth->result_size);
     return 0;
 }
 
@@ -249,6 +311,8 @@ static void set_grouping(oracle *truth, jf_job *job) {
     job->grouping = from->grouping;
     job->axes = from->axes;
     job->every = from->every;
+    job->group_count = from->group_count;
+    job->skips_keys = from->group_count != 0;
     if (from->grouping != JF_GROUPING_OFFSETS && from->grouping != JF_GROUPING_GROUPS)
         return;
     const int64_t count = from->grouping == JF_GROUPING_OFFSETS ? from->count + 1 : from->shape[0];
@@ -266,27 +330,44 @@ static void set_grouping(oracle *truth, jf_job *job) {
     job->segment_count = from->count;
 }
 
+static void make_inputs(oracle *truth, uint64_t seed, jf_input inputs[3]) {
+    const probe *spec = truth->spec;
+    const grouped_job *job = truth->job;
+    const size_t x_size = jf_type_size(spec->type) * (spec->components > 0 ? spec->components : 1);
+    source *x = &truth->sources[0];
+    make_source(job, &job->inputs[0], (int64_t)x_size, seed, x);
+    for (char *at = bytes_of(x); spec->cleared_bits != 0 && at < x->origin + x->above; at++)
+        *at = (char)(*at & ~spec->cleared_bits);
+    make_source(job, &job->inputs[1], 1, ~seed, &truth->sources[1]);
+    for (size_t k = 0; k < 2; k++)
+        inputs[k] = put_source(&truth->sources[k], job->inputs[k].where, JF_TYPE_NONE);
+    if (job->group_count == 0 || spec->key_range != 0)
+        return;
+    make_keys(job, 3 * seed, &truth->sources[2]);
+    inputs[2] = put_source(&truth->sources[2], job->inputs[2].where, job->number_type);
+}
+
 const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_job *job,
                           uint64_t seed) {
-    oracle truth = {.spec = spec, .job = job};
-    const size_t x_size = jf_type_size(spec->type) * (spec->components > 0 ? spec->components : 1);
+    oracle truth = {
+        .spec = spec, .job = job, .result_size = jf_reducer_size(reducer, JF_ROLE_RESULT)};
+    jf_input inputs[3] = {0};
     measure(&truth);
-    make_source(job, &job->inputs[0], (int64_t)x_size, seed, &truth.sources[0]);
-    make_source(job, &job->inputs[1], 1, ~seed, &truth.sources[1]);
+    make_inputs(&truth, seed, inputs);
     uint32_t init[WIDEST];
     for (size_t k = 0; k < WIDEST; k++)
         init[k] = INIT_VALUE;
 
-    const size_t size = (size_t)(truth.segments * truth.columns) * spec->width * sizeof *init;
+    const size_t size = (size_t)(truth.segments * truth.columns) * truth.result_size;
     char *got = memset(host_memory(size + GUARD_SIZE), 0xab, size + GUARD_SIZE);
-    const jf_input inputs[] = {truth.sources[0].input, truth.sources[1].input};
     jf_job run =
         JOB(.ndim = job->ndim, .shape = job->shape, .inputs = inputs,
             .input_count = 1U + spec->has_y, .init = spec->has_init ? init : NULL,
             .init_size = spec->has_init * spec->width * sizeof *init,
             .output = put_at(job->output_site, got, size + GUARD_SIZE), .read = read_source,
             .write = job->output_site == CALLBACK_SITE ? write_results : NULL, .user = &truth,
-            .output_size = size, .block_size = spec->block_size);
+            .output_size = size, .block_size = spec->block_size,
+            .keys = inputs[2].type != JF_TYPE_NONE ? &inputs[2] : NULL);
     jf_plan plan = JF_PLAN_INIT;
     truth.written = got;
     set_grouping(&truth, &run);
@@ -306,6 +387,6 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
                       run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
         assert_int_equal((unsigned char)got[at], 0xab);
-    compare_outputs(&truth, (const uint32_t *)got, plan.kernel, seed);
+    compare_outputs(&truth, reducer, got, plan.kernel, seed);
     return plan.kernel;
 }

@@ -8,6 +8,16 @@
 
 #include "support/definition.h"
 
+/* An element of a group: the bits of its x, its y, and its `i`. */
+typedef struct member {
+    uint64_t x;
+    uint32_t y;
+    int64_t i;
+} member;
+
+/* Gives the result of a group's members, which are in order, into zeroed memory. */
+typedef void (*expectation)(const member *members, int64_t count, int64_t g, void *result);
+
 typedef struct probe {
     jf_type type;      /* of x: an unsigned integer */
     size_t components; /* of x; 0 for a scalar */
@@ -16,6 +26,12 @@ typedef struct probe {
     bool has_where, has_init;
     size_t block_size;
     bool hides_g; /* from the snippets, which frees the planner */
+    bool hides_i;
+    int64_t key_range; /* if not 0, the spec has a key, from -1 up to this; see key_for_probe */
+
+    /* For a reducer of another family, with any type of x and no init. */
+    expectation expect;
+    uint8_t cleared_bits; /* in each byte of x, so that values tie */
 } probe;
 
 typedef enum site {
@@ -35,7 +51,7 @@ typedef struct placement {
 typedef struct grouped_job {
     size_t ndim;
     int64_t shape[JF_MAX_DIMS];
-    placement inputs[2];
+    placement inputs[3]; /* x, y, and any keys in the job */
     jf_grouping grouping;
     uint64_t axes;
     int64_t every;
@@ -45,11 +61,18 @@ typedef struct grouped_job {
     jf_type number_type;
     site numbers_site, output_site; /* keys can't come from a callback, and are then pageable */
     bool brings_workspace;
+    /* Of a job by keys, along axes. Keys in the job are of `number_type`, and so many in a hundred
+     * are the same. Some are negative or past the last group, and are skipped. */
+    int64_t group_count;
+    int skew;
 } grouped_job;
 
 jf_reducer *reducer_for_probe(const probe *spec);
 
-/* Gives both inputs row-major strides with no gaps. */
+/* The `key` of such a probe, or NULL. */
+const char *key_for_probe(const probe *spec);
+
+/* Gives the inputs row-major strides with no gaps. */
 void pack_inputs(grouped_job *job);
 
 /* Fails unless every output has the definition's bits, and nothing after them is written. Returns

@@ -85,3 +85,23 @@ long double result_number(const jf_reducer *reducer, const void *result, size_t 
     const jf_field found = result_field(reducer, field);
     return number_at(found.type, (const char *)result + found.offset, component);
 }
+
+bool are_same_results(const jf_reducer *reducer, const char *one, const char *other) {
+    const size_t size = jf_reducer_size(reducer, JF_ROLE_RESULT);
+    size_t done = 0;
+    if (memcmp(one, other, size) == 0)
+        return true;
+    for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
+        const jf_field field = result_field(reducer, index);
+        for (size_t k = 0; k == 0 || k < field.length; k++) {
+            const size_t at = field.offset + k * jf_type_size(field.type);
+            if (!isnan(result_number(reducer, one, index, (int64_t)k)) ||
+                !isnan(result_number(reducer, other, index, (int64_t)k)))
+                continue;
+            if (memcmp(one + done, other + done, at - done) != 0)
+                return false;
+            done = at + jf_type_size(field.type);
+        }
+    }
+    return memcmp(one + done, other + done, size - done) == 0;
+}

@@ -18,4 +18,7 @@ long double result_number(const jf_reducer *reducer, const void *result, size_t 
                           int64_t component);
 jf_field result_field(const jf_reducer *reducer, size_t index);
 
+/* Whether all their bytes are the same, but for the sign and the payload of a NaN. */
+bool are_same_results(const jf_reducer *reducer, const char *one, const char *other);
+
 #endif

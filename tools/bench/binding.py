@@ -66,6 +66,11 @@ class Job(ctypes.Structure):
         ("offsets", c_void_p),
         ("segment_count", c_int64),
         ("offset_type", c_int),
+        ("reserved", c_int),
+        *((name, c_void_p) for name in ("read", "write", "user", "fields")),
+        ("field_count", c_size_t),
+        ("keys", POINTER(Input)),
+        ("group_count", c_int64),
     )
 
 

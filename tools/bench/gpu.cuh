@@ -219,6 +219,12 @@ timing short_axis();
 timing segment_features();
 timing vector_matrix();
 
+// The cases of tables.cu.
+timing histogram();
+timing exact_f32();
+timing exact_f64();
+timing wide();
+
 // The cases of segments.cu.
 timing every();
 timing ragged();

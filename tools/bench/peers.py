@@ -7,6 +7,7 @@ against the CPU back end's, which the tests hold to the recursive definition.
 """
 
 import ctypes
+import itertools
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -99,6 +100,81 @@ def by_keys(sorts: bool, library: ctypes.CDLL, flat: torch.Tensor) -> Times:
     return min(parts, key=lambda times: times[1] / times[0])
 
 
+def keys_in_job(
+    op: str, count: int, groups: int, library: ctypes.CDLL, flat: torch.Tensor
+) -> Times:
+    """PyTorch uses atomics, so the bits of its sums vary between runs."""
+    x = flat[:count]
+    keys = torch.randint(groups, x.shape, device="cuda")
+    results = torch.zeros(groups, device="cuda")
+    ours = fold_of(library, op, x, outputs=groups).with_keys(keys, groups)
+    rival: Call = partial(results.index_add_, 0, keys, x)
+    if op == "max":
+        rival = partial(results.scatter_reduce_, 0, keys, x, "amax", include_self=False)
+    times = race(ours, rival)
+    on_cpu = fold_of(library, op, x.cpu(), outputs=groups)
+    require_same_bits(ours, on_cpu.with_keys(keys.cpu(), groups))
+    return times
+
+
+def race_top(library: ctypes.CDLL, k: int, x: torch.Tensor, rival: Call) -> Times:
+    """Ties leave PyTorch's indices open, so those are checked against the CPU back end's."""
+    ours = fold_of(library, f"top({k})", x, (1,))
+    times = race(ours, rival, rounds=11)
+    values = ours.result.view(len(x), -1)[:, : 4 * k].contiguous().view(torch.float32)
+    if not torch.equal(values, x.topk(k).values):
+        sys.exit(f"top({k}): the values are wrong")
+    require_same_bits(ours, fold_of(library, f"top({k})", x.cpu(), (1,)))
+    return times
+
+
+def top(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
+    parts = []
+    for k, rows, length in (
+        (32, 2048, 32768),
+        (50, 64, 151936),
+        (100, 1, 1 << 26),
+        (8, 1 << 20, 256),
+    ):
+        x = flat[: rows * length].view(rows, length)
+        parts.append(race_top(library, k, x, partial(x.topk, k)))
+        ours, rival = parts[-1]
+        print(
+            f"below, {k} of ({rows}, {length}): {ours:.2f} us against {rival:.2f}", file=sys.stderr
+        )
+    return min(parts, key=lambda times: times[1] / times[0])
+
+
+def top_sorted(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
+    """The rival is jitfold itself, on random values."""
+    x = flat[: 1 << 26].view(1, -1)
+    rising = x.sort().values
+    parts = []
+    for name, data in (("rising", rising), ("falling", rising.flip(1)), ("constant", x * 0 + 1)):
+        parts.append(race_top(library, 100, data, fold_of(library, "top(100)", x, (1,))))
+        print(f"below, {name}: {parts[-1][0]:.2f} us against {parts[-1][1]:.2f}", file=sys.stderr)
+    return min(parts, key=lambda times: times[1] / times[0])
+
+
+def keys_skewed(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
+    """The rival is jitfold itself, on uniform keys. Of the skewed ones, 99% are the same."""
+    x = flat[: 1 << 26]
+    parts = []
+    for op, groups in itertools.product(("count", "argmax"), (1000, 1 << 22)):
+        uniform = torch.randint(groups, x.shape, device="cuda")
+        keys = torch.where(flat[-len(x) :] < 0.98, 7, uniform)
+        ours = fold_of(library, op, x, outputs=groups).with_keys(keys, groups)
+        rival = fold_of(library, op, x, outputs=groups).with_keys(uniform, groups)
+        parts.append(race(ours, rival, rounds=7, calls=2))
+        on_cpu = fold_of(library, op, x.cpu(), outputs=groups)
+        require_same_bits(ours, on_cpu.with_keys(keys.cpu(), groups))
+        print(
+            f"below, {op}, {groups} groups: {parts[-1][0]:.2f} us against {parts[-1][1]:.2f}",
+            file=sys.stderr,
+        )
+    return min(parts, key=lambda times: times[1] / times[0])
+
+
 CASES: dict[str, Case] = {
     "fused": fused,
     "logsumexp": logsumexp,
@@ -110,6 +186,13 @@ CASES: dict[str, Case] = {
     "rows-768": rows_768,
     "keys": partial(by_keys, True),
     "keys-reused": partial(by_keys, False),
+    "keys-exact": partial(keys_in_job, "max", 1 << 26, 4096),
+    "keys-sum": partial(keys_in_job, "sum", 1 << 26, 4096),
+    "keys-many": partial(keys_in_job, "sum", 1 << 26, 1 << 22),
+    "keys-small": partial(keys_in_job, "sum", 1 << 20, 1000),
+    "keys-skewed": keys_skewed,
+    "top": top,
+    "top-sorted": top_sorted,
 }
 
 

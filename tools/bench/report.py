@@ -35,6 +35,7 @@ class Times(NamedTuple):
 CEILING = "a kernel that only reads"
 COMPILE = "NVRTC on a CUB block reduction"
 INDEX_ADD = "PyTorch deterministic `index_add_`"
+ATOMIC_ADD = "PyTorch atomic `index_add_`"
 ROWS = (
     Row("sum-f32", "sum", "CUB `Sum`", 1.01),
     Row("sum-f64", "sum of f64", "CUB `Sum`", 1),
@@ -76,6 +77,22 @@ ROWS = (
     Row("ragged-skewed", "Pareto 1.1 lengths", "CUB `DeviceSegmentedReduce`", 15),
     Row("keys", "2^26 by keys, sort included", INDEX_ADD, 2.5),
     Row("keys-reused", "the same, sorted before", INDEX_ADD, 7),
+    Row("histogram", "worst of 16, 256 and 4096 bins", "CUB `HistogramEven`", 0.95),
+    Row(
+        "keys-exact",
+        "max of 2^26 by i64 keys in the job, 4096 groups",
+        "PyTorch `scatter_reduce_`",
+        8,
+    ),
+    Row("keys-sum", "the same, a sum in the fixed order", ATOMIC_ADD, 1.1),
+    Row("keys-many", "the same into 2^22 groups", ATOMIC_ADD, 0.35),
+    Row("keys-small", "2^20 into 1000 groups", ATOMIC_ADD, 1),
+    Row("keys-skewed", "99% one key; worst of four tables", "jitfold on uniform keys", 0.5),
+    Row("top", "worst of four shapes", "PyTorch `topk`", 4),
+    Row("top-sorted", "`top(100)` of 2^26; worst of three orders", "jitfold on random data", 1 / 3),
+    Row("exact-f32", "`exact_sum`", "CUB `Sum`", 0.95),
+    Row("exact-f64", "the same, of normal f64", "CUB `Sum`", 0.6),
+    Row("wide", "your own `combine` of `u32 bin[64]`, 2^26", "four times the same with 16", 0.5),
     Row("growth", "4 GiB, worst of three groupings", "ten times a tenth of it", 10 / 11),
     Row("host-pinned", "4 GiB, pinned", "the bare copy", 0.92),
     Row("host-pageable", "4 GiB from `malloc`", "the bare copy", 3),

@@ -1,12 +1,13 @@
 """Jobs on PyTorch's tensors, and their times on the GPU's clock."""
 
+import ctypes
 import math
 import statistics
 import sys
 from collections.abc import Callable, Sequence
 
 import torch
-from binding import Reducer, make_job
+from binding import I64, Input, Reducer, make_job
 
 Times = tuple[float, float]
 Call = Callable[[], object]
@@ -36,6 +37,13 @@ class Fold:
 
     def by_keys(self, keys: torch.Tensor, group_count: int) -> "Fold":
         self.reducer.sort_keys(self.job, keys.data_ptr(), keys.numel(), group_count)
+        return self
+
+    def with_keys(self, keys: torch.Tensor, group_count: int) -> "Fold":
+        """Passes packed i64 keys in the job, where `by_keys` sorts them beforehand."""
+        self.tensors = [*self.tensors, keys]
+        self.job.keys = ctypes.pointer(Input(keys.data_ptr(), type=I64))
+        self.job.group_count = group_count
         return self
 
     def __call__(self) -> "Fold":
