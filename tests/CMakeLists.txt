@@ -78,7 +78,7 @@ add_test(NAME declarations COMMAND jitfold-declarations)
 set_tests_properties(declarations PROPERTIES SKIP_RETURN_CODE 77)
 
 if(JITFOLD_BUILD_EXTRAS)
-    set(examples max_run csr_product strategies block_reduce sine_sum dot max)
+    set(examples max_run csr_product k_means radial_distribution strategies block_reduce sine_sum dot max)
     if(TARGET cuda_runtime)
         list(APPEND examples cuda_runtime)
     endif()

@@ -41,7 +41,8 @@ static void check_against_reference(const char *ops, jf_type type, const void *v
 
 static void note_builtin(void *user, const char *name, const char *summary) {
     size_t *untested = user;
-    bool is_tested = false;
+    /* These have suites of their own. */
+    bool is_tested = strstr(" exact_sum top bottom ", format_text(" %s ", name)) != NULL;
     for (size_t k = 0; k < COUNT_OF(FAMILIES); k++)
         is_tested |= strstr(format_text(" %s,", FAMILIES[k]), format_text(" %s,", name)) != NULL;
     *untested += !is_tested || summary[0] == '\0';

@@ -9,6 +9,9 @@ static jf_status check(const jf_spec *spec) {
 TEST(lawful_operators_pass_despite_rounding) {
     assert_ok(check(SPEC(.inputs = "u64 x", .combine = "a * b % 1000003")));
     assert_ok(check(SPEC(.inputs = "u32 m[4]", .combine = MATRIX_PRODUCT)));
+    assert_ok(check(SPEC(.inputs = "u32 x", .combine = "a + b", .empty = "0", .order = "exact")));
+    assert_ok(check(SPEC(.inputs = "f64 x", .map = "x / 3", .op = "exact_sum")));
+    assert_ok(check(SPEC(.inputs = "i8 x", .op = "top(3)")));
     assert_ok(
         check(SPEC(.inputs = "f16 x", .map = "x / 7", .op = "sum, prod, min", .order = "any")));
     assert_ok(check(
@@ -31,6 +34,9 @@ TEST(broken_laws_get_a_counter_example) {
         {SPEC(.inputs = "u32 m[4]", .combine = MATRIX_PRODUCT, .empty = "{1, 0, 0, 1}",
               .order = "any"),
          "does not commute"},
+        {SPEC(.inputs = "f32 x", .map = "x / 3", .combine = "a + b", .empty = "0",
+              .order = "exact"),
+         "not associative"},
         {SPEC(.inputs = "f32 x", .combine = "max(a, b)", .empty = "0", .order = "any"),
          "empty is not the identity"},
     };
@@ -82,7 +88,7 @@ TEST(ops_lists_the_builtins) {
     size_t lines = 0;
     for (const char *at = ended.out; *at != '\0'; at++)
         lines += *at == '\n';
-    assert_int_equal(lines, 24);
+    assert_int_equal(lines, 27);
     assert_contains(ended.out, "\nlast             The last value.\n");
 }
 

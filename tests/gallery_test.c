@@ -37,11 +37,15 @@ TEST(histogram) {
     const double range[] = {-8, 24};
     int64_t wanted[8] = {0};
     for (size_t k = 0; k < COUNT; k++)
-        if (values[k] >= -8 && values[k] < 24)
-            wanted[(int)floorf(values[k] / 4) + 2]++;
-    jf_reducer *reducer = example("histogram", "f32");
-    assert_string_equal(fold_every_way(reducer, WITH_PARAMS(range), values, COUNT),
-                        result_text(reducer, wanted));
+        if (values[k] >= -8 && values[k] <= 24)
+            wanted[(int)fminf(floorf(values[k] / 4) + 2, 7)]++;
+    int64_t got[8];
+    assert_ok(jf_run(example("histogram", "f32"),
+                     &JOB(.ndim = 1, .shape = (int64_t[]){COUNT}, .input_count = 1,
+                          .inputs = &(jf_input){.data = values}, .params = range,
+                          .params_size = sizeof range, .group_count = 8, .output = got,
+                          .output_size = sizeof got)));
+    assert_memory_equal(got, wanted, sizeof got);
 }
 
 TEST(bounding_box) {

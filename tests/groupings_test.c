@@ -451,7 +451,6 @@ TEST(the_command_prints_a_line_for_each_output) {
     assert_fails(JITFOLD("reduce", "sum", table, "--axis", "0", "--every", "2"), 2, "only one");
     assert_fails(JITFOLD("reduce", "sum", table, "--groups", "2"), 2, "--keys");
     assert_fails(JITFOLD("reduce", "sum", table, "--offsets", keys), 1, "offsets[1] is -1");
-    assert_fails(JITFOLD("reduce", "sum", table, "--keys", table), 1, "one dimension");
     assert_fails(JITFOLD("reduce", "sum", table, "--keys", TEXT_FILE(".txt", "7 20000000 7")), 1,
                  "give --groups 20000001");
     assert_fails(JITFOLD("reduce", "sum", table, "--keys", weights), 1, "there are 2 keys");

@@ -34,7 +34,7 @@ TEST(mistakes_that_need_no_compiler) {
         {F32(.op = "sum", .combine = "a + b"), "either 'op' or 'combine'"},
         {F32(.op = "sum", .acc = "f32 a, f32 b"), "just the type to fold in"},
         {F32(.op = "sum", .acc = "f16"), "only inputs can be f16"},
-        {F32(.op = "sum", .order = "random"), "either 'fixed' or 'any'"},
+        {F32(.op = "sum", .order = "random"), "'fixed', 'any' or 'exact'"},
         {F32(.op = "first", .order = "any"), "its identity in 'empty'"},
         {F32(.op = "min, max", .out = "f32"), "needs a 'finish'"},
         {F32(.op = "sum", .params = "f32 x"), "both a param and an input"},

@@ -44,8 +44,8 @@ TEST(every_kernel_compiles_for_three_generations) {
         SPEC(.inputs = "u32 m[4]", .combine = MATRIX_PRODUCT),
         SPEC(.inputs = "f16 x, bool y, u8 z[3]", .params = "f32 limit", .where = "y && x < limit",
              .map = "max(x, z[1])", .op = "min, argmax", .finish = "sqrt(a.min) / n", .out = "f64"),
-        SPEC(.acc = "u32 bins[256]", .map = "r.bins[i % 256] = 1;",
-             .combine = "for (int k = 0; k < 256; k++) r.bins[k] = a.bins[k] + b.bins[k];")};
+        SPEC(.acc = "u16 bins[512]", .map = "r.bins[i % 512] = 1;",
+             .combine = "for (int k = 0; k < 512; k++) r.bins[k] = a.bins[k] + b.bins[k];")};
     const jf_spec *indexed[] = {specs[0], specs[1],
                                 SPEC(.inputs = "f16 x, bool y, f64 z", .where = "y", .map = "x * z",
                                      .op = "min, argmax, var")};
@@ -68,6 +68,23 @@ TEST(every_kernel_compiles_for_three_generations) {
                                        BUILD(.target = targets[target], .kernel = kernels[kernel],
                                              .block_size = (kernel + target) % 2 * 1024)));
     }
+}
+
+TEST(so_do_the_kernels_for_keys_selections_and_exact_sums) {
+    const struct {
+        const jf_spec *spec;
+        const char *kernel;
+    } cases[] = {{SPEC(.inputs = "f16 x", .op = "count", .key = "bin_of(x, 0, 1, 9)"), "tables"},
+                 {SPEC(.inputs = "f64 x", .op = "argmax, exact_sum", .where = "x > 0"), "tables"},
+                 {SPEC(.inputs = "f32 x, u8 y", .op = "mean", .key = "y"), "keys"},
+                 {SPEC(.inputs = "f64 x", .op = "bottom(1024)", .where = "x > 0"), "select"}};
+    const char *const targets[] = {"sm_75", "sm_90", "sm_120"};
+    require_nvrtc(compile_sum("compute_75"));
+    for (size_t target = 0; target < COUNT_OF(targets); target++)
+        for (size_t k = 0; k < COUNT_OF(cases); k++)
+            assert_ok(
+                jf_reducer_compile(reducer_for(cases[k].spec),
+                                   BUILD(.target = targets[target], .kernel = cases[k].kernel)));
 }
 
 /* These inputs have the most bytes to stage, and these accumulators the most to pass between warps.
@@ -114,6 +131,18 @@ static const char *disassemble(const jf_spec *spec, const char *kernel) {
 
 /* ACQBULK is the wait for the launch ahead, and PREEXIT lets the next one start. ptxas takes a load
  * marked CONSTANT to be free of any order. */
+static void check_waits_first(const jf_spec *spec, const char *kernel) {
+    const char *const after_the_wait[] = {" LDG", " LD.", " STG", " ST.", " ATOM", " PREEXIT"};
+    const char *code = disassemble(spec, kernel);
+    const char *wait = strstr(code, " ACQBULK");
+    assert_non_null(wait);
+    assert_non_null(strstr(wait, " LDG"));
+    assert_null(strstr(code, ".CONSTANT"));
+    for (size_t op = 0; op < COUNT_OF(after_the_wait); op++)
+        assert_null(
+            memmem(code, (size_t)(wait - code), after_the_wait[op], strlen(after_the_wait[op])));
+}
+
 TEST(no_kernel_reads_or_admits_the_next_before_it_has_waited) {
     const jf_spec *specs[] = {SPEC(.inputs = "f32 x", .op = "sum"),
                               SPEC(.inputs = "u8 x, f64 y", .params = "const f64 *w",
@@ -121,18 +150,11 @@ TEST(no_kernel_reads_or_admits_the_next_before_it_has_waited) {
     const char *const kernels[] = {
         "rows",  "rows-strided", "ragged", "ragged-strided", "columns", "columns-strided",
         "seams", "sort",         "short",  "boxes"};
-    const char *const after_the_wait[] = {" LDG", " LD.", " STG", " ST.", " ATOM", " PREEXIT"};
-    for (size_t k = 0; k < COUNT_OF(specs) * COUNT_OF(kernels); k++) {
-        const char *code =
-            disassemble(specs[k / COUNT_OF(kernels)], kernels[k % COUNT_OF(kernels)]);
-        const char *wait = strstr(code, " ACQBULK");
-        assert_non_null(wait);
-        assert_non_null(strstr(wait, " LDG"));
-        assert_null(strstr(code, ".CONSTANT"));
-        for (size_t op = 0; op < COUNT_OF(after_the_wait); op++)
-            assert_null(memmem(code, (size_t)(wait - code), after_the_wait[op],
-                               strlen(after_the_wait[op])));
-    }
+    for (size_t k = 0; k < COUNT_OF(specs) * COUNT_OF(kernels); k++)
+        check_waits_first(specs[k / COUNT_OF(kernels)], kernels[k % COUNT_OF(kernels)]);
+    check_waits_first(specs[0], "keys");
+    check_waits_first(specs[1], "tables");
+    check_waits_first(SPEC(.inputs = "f32 x", .op = "top(9)"), "select");
 }
 
 static size_t count_stores(const char *map) {
@@ -163,6 +185,7 @@ TEST(an_unknown_architecture_is_named) {
 
 SUITE(nvrtc, CASE(signal_handlers_and_the_locale_are_left_as_they_were),
       CASE(every_kernel_compiles_for_three_generations),
+      CASE(so_do_the_kernels_for_keys_selections_and_exact_sums),
       CASE(the_largest_blocks_fit_in_shared_memory),
       CASE(no_kernel_reads_or_admits_the_next_before_it_has_waited),
       CASE(nothing_is_left_of_a_check_that_can_not_fail),

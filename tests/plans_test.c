@@ -23,7 +23,8 @@ static jf_status measure(void *user, jf_variant variant, jf_kernel_limits *limit
     return JF_OK;
 }
 
-static const jf_steps *plan_for(const jf_reducer *reducer, const view *of) {
+/* With `groups`, the spec has a `key`. */
+static const jf_steps *plan_by_key(const jf_reducer *reducer, const view *of, int64_t groups) {
     static jf_steps plan;
     const jf_tuning *tuning = &reducer->kernels.tuning;
     const jf_machine machine = {
@@ -36,8 +37,13 @@ static const jf_steps *plan_for(const jf_reducer *reducer, const view *of) {
     }
     jf_problem problem;
     jf_problem_of_axes(&whole, of->axes, &problem);
+    problem.keying = (jf_keying){.group_count = groups, .limit = (uint64_t)groups};
     assert_ok(jf_make_plan(&problem, tuning, &machine, &plan));
     return &plan;
+}
+
+static const jf_steps *plan_for(const jf_reducer *reducer, const view *of) {
+    return plan_by_key(reducer, of, 0);
 }
 
 static const char *kernel_for(const char *inputs, const char *op, view of) {
@@ -62,6 +68,23 @@ TEST(each_kind_of_shape_gets_its_kernel) {
     /* Past 32-bit offsets. */
     assert_string_equal(kernel_for("f32 x", "sum", (view){2, {1 << 27, 37}, {37, 1}, 1}),
                         "columns-strided");
+}
+
+TEST(the_scratch_of_a_table_or_a_selection_does_not_grow_with_the_input) {
+    const jf_reducer *counts = reducer_for(SPEC(.inputs = "u32 x", .op = "count", .key = "x"));
+    const jf_reducer *sums = reducer_for(SPEC(.inputs = "f32 x", .op = "sum", .key = "i % 9"));
+    const jf_reducer *best = reducer_for(SPEC(.inputs = "f32 x", .op = "top(100)"));
+    for (int64_t count = 1 << 24; count < (int64_t)1 << 32; count *= 8) {
+        const view flat = {1, {count}, {1}, 1};
+        const jf_steps *plan = plan_by_key(counts, &flat, 1 << 20);
+        assert_int_equal(plan->count, 3);
+        assert_in_range(plan->summary.workspace_size, 8 * MEBIBYTE, 9 * MEBIBYTE);
+        plan = plan_for(best, &flat);
+        assert_int_equal(plan->count, 2);
+        assert_in_range(plan->summary.workspace_size, 1, 2 * MEBIBYTE);
+        assert_in_range(plan_by_key(sums, &flat, 4096)->summary.workspace_size, 8 * count,
+                        21 * count + MEBIBYTE);
+    }
 }
 
 /* About 2^26 elements, with no gaps, whose axes lie in memory in any order. */
@@ -165,4 +188,5 @@ TEST(tiles_touch_little_more_memory_than_they_fold) {
 SUITE(plans, CASE(tiles_touch_little_more_memory_than_they_fold),
       CASE(only_an_exact_operator_folds_in_the_order_of_memory),
       CASE(each_kind_of_shape_gets_its_kernel),
+      CASE(the_scratch_of_a_table_or_a_selection_does_not_grow_with_the_input),
       CASE(large_views_take_few_launches_little_scratch_and_few_idle_loads))

@@ -38,7 +38,8 @@ static void run_every_grouping(void) {
         {.grouping = JF_GROUPING_AXES, .axes = 2},
         {.grouping = JF_GROUPING_EVERY, .every = 1000},
         {.grouping = JF_GROUPING_OFFSETS, .numbers = (int64_t[]){0, 2000, 2003, ROWS}, .count = 3},
-        {.grouping = JF_GROUPING_GROUPS, .numbers = keys, .count = 3}};
+        {.grouping = JF_GROUPING_GROUPS, .numbers = keys, .count = 3},
+        {.grouping = JF_GROUPING_AXES, .axes = 1, .group_count = 5}};
     for (size_t k = 0; k < 4 * COUNT_OF(cuts); k++) {
         grouped_job job = cuts[k / 4];
         job.ndim = 2;
@@ -84,7 +85,8 @@ static void check_hit(const char *folder, const char *target) {
 }
 
 static void keep_line(void *user, const char *line) {
-    *(char **)user = format_text("%s", line);
+    if (strstr(line, "cache") == line)
+        *(char **)user = format_text("%s", line);
 }
 
 TEST(the_nearest_target_serves) {
@@ -244,7 +246,7 @@ TEST(bad_batches_are_named) {
 
     set_variable("JITFOLD_NVRTC", "/no/nvrtc");
     const ending ended = JITFOLD("precompile", "sum", "--arch", "sm_90,cpu");
-    assert_contains(ended.out, "1 built, 0 already there, 10 failed");
+    assert_contains(ended.out, "1 built, 0 already there, 11 failed");
     ended.out[0] = '\0';
     assert_fails(ended, 1, "/no/nvrtc");
 }

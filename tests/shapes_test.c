@@ -11,7 +11,7 @@ static void check_random_jobs(probe spec, uint64_t seed) {
     for (int round = 0; round < rounds; round++) {
         const grouped_job job =
             draw_job(&seed, round % 50 == 49 && stand_in == NULL ? 20 * budget : budget, 18);
-        spec.has_init = round % 3 == 0;
+        spec.has_init = !spec.is_padded && round % 3 == 0;
         const char *kernel = check_grouped(reducer_for_probe(&spec), &spec, &job, seed);
         for (size_t k = 0; k < COUNT_OF(kernels); k++)
             reached |= (unsigned)(strcmp(kernel, kernels[k]) == 0) << k;
@@ -62,7 +62,11 @@ TEST(a_wide_accumulator) {
     check_random_jobs((probe){JF_TYPE_U32, .has_y = true, .width = 26}, 5);
 }
 
-SUITE(shapes, CASE(one_word_from_one_input), CASE(bytes_in_blocks_of_one_warp),
-      CASE(two_inputs_with_holes_in_the_largest_blocks), CASE(an_array_input_of_odd_size),
-      CASE(a_wide_accumulator), CASE(words_in_pieces),
+TEST(an_accumulator_in_local_memory) {
+    check_random_jobs((probe){JF_TYPE_U32, .width = 2, .is_padded = true}, 8);
+}
+
+SUITE(shapes, CASE(an_accumulator_in_local_memory), CASE(one_word_from_one_input),
+      CASE(bytes_in_blocks_of_one_warp), CASE(two_inputs_with_holes_in_the_largest_blocks),
+      CASE(an_array_input_of_odd_size), CASE(a_wide_accumulator), CASE(words_in_pieces),
       CASE(two_inputs_and_a_wide_accumulator_in_pieces))

@@ -14,13 +14,14 @@ enum {
     INDEXED_REGISTERS = 32,
     /* Unrolled code, and so compile time, grows with elements times accumulator size. */
     MOST_UNROLLED_BYTES = 2048,
-    /* An accumulator that is not wide lives in registers, each scalar in its own. */
+    /* Each scalar of a narrow accumulator has a register of its own. Up to the second limits the
+     * compiler keeps there what it can; past them an accumulator is wide, and lives in memory. */
     WIDEST_NARROW = 96,
     MOST_NARROW_LEAVES = 24,
-    WIDEST_IN_REGISTERS = 320,
-    MOST_LEAVES_IN_REGISTERS = 80,
+    WIDEST_IN_REGISTERS = 1024,
+    MOST_LEAVES_IN_REGISTERS = 256,
     /* What a thread of the tables kernel loads at once, and how much of that its code may fold. */
-    TABLES_LOADED_BYTES = 64,
+    TABLES_LOADED_BYTES = 32,
     TABLES_UNROLLED_BYTES = 256,
     MOST_CANDIDATES = 2 * JF_MOST_SELECTED,
     /* This makes a ragged tile 16 KiB, and a scalar's partials under 1% of it. */
@@ -182,9 +183,12 @@ static void shape_keyed_kernels(jf_tuning *tuning, const jf_program *program) {
             ? program->operator_count * program->operators[0].copies * 2 * sizeof(double)
             : tuning->acc_size;
     tuning->of[JF_KERNEL_TABLES] =
-        (jf_geometry){1, JF_MIN(loads, power_within(TABLES_UNROLLED_BYTES, held)), 1, 512, 1024};
-    tuning->of[JF_KERNEL_KEYS] = (jf_geometry){1, JF_MIN(loads, 4), 1, 256, 0};
-    tuning->of[JF_KERNEL_SELECT] = (jf_geometry){1, JF_MIN(loads, 8), 1, 256, 1024};
+        tuning->entry.is_light
+            ? (jf_geometry){1, loads, 1, 512, 1536}
+            : (jf_geometry){1, JF_MIN(2 * loads, power_within(TABLES_UNROLLED_BYTES, held)), 1, 512,
+                            1024};
+    tuning->of[JF_KERNEL_KEYS] = (jf_geometry){1, JF_MIN(2 * loads, 4), 1, 256, 0};
+    tuning->of[JF_KERNEL_SELECT] = (jf_geometry){1, JF_MIN(2 * loads, 8), 1, 256, 1024};
     tuning->selected = (int)program->selected;
     tuning->most_candidates = (int)JF_MIN(
         jf_power_of_two_at_least(2 * tuning->selected + tuning->of[JF_KERNEL_SELECT].block_size),

@@ -17,7 +17,7 @@ enum {
 
 /* Fitted on an H100; docs/performance.md. Each is in bytes that memory could deliver meanwhile. */
 static const double BYTES_FOR_A_STRETCH = 4;
-static const double BYTES_FOR_A_TRANSPOSED_STRETCH = 32;
+static const double BYTES_FOR_A_TRANSPOSED_STRETCH = 48;
 static const double BYTES_FOR_A_CACHE_LINE = 18;
 static const double BYTES_FOR_A_LOAD = 8;
 static const double BYTES_FOR_A_PARTIAL = 16;

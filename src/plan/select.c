@@ -3,7 +3,7 @@
 
 enum {
     /* Windows are as short as this many waves of blocks make them, within two limits. */
-    WAVES_OF_WINDOWS = 2,
+    WAVES_OF_WINDOWS = 1,
     SHORTEST_WINDOW = 8192,
     ELEMENTS_PER_SELECTED = 16,
     /* Past this many waves, a block takes several tasks. */
@@ -18,15 +18,19 @@ static int window_shift_for(const jf_planner *planner) {
         JF_MAX(JF_MAX(even, SHORTEST_WINDOW), ELEMENTS_PER_SELECTED * planner->tuning->selected));
 }
 
-/* A block has the threads for one round of a usual task, and enough to sort quickly. */
+/* A block has the threads for one round of a usual task, and enough to sort quickly. Where tasks
+ * are few, it has up to one for each item. */
 static jf_step *add_tasks(jf_planner *planner, int64_t count, int64_t usual_items, int shift) {
     const jf_tuning *tuning = planner->tuning;
     const jf_cut *cut = &planner->cut;
+    const int64_t tasks = count * cut->column_count;
+    const int64_t spare =
+        planner->resident_blocks * planner->occupancy.block_size / JF_MAX(tasks, 1);
     const int64_t wanted =
-        JF_MAX(jf_divide_up(usual_items, planner->geometry->loads), tuning->selected / 2);
+        JF_MAX(JF_MAX(jf_divide_up(usual_items, planner->geometry->loads), tuning->selected / 2),
+               JF_MIN(usual_items, spare));
     const int64_t threads = JF_MIN(jf_power_of_two_at_least(JF_MAX(wanted, JF_WARP_SIZE)),
                                    planner->occupancy.block_size);
-    const int64_t tasks = count * cut->column_count;
     jf_step *step =
         jf_add_step(planner, JF_MIN(tasks, MOST_WAVES * planner->resident_blocks), (int)threads);
     jf_select_arguments *arguments = &step->arguments.select;

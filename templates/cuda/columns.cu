@@ -84,8 +84,8 @@ JF_INLINE void spread_broadcasts(const Work &work, Vector (&vectors)[JF_LOADS]) 
 #define JF_SPREAD_INPUT(index, type, components)                                                   \
     if (is_broadcast(work, index))                                                                 \
         JF_FOR(row, JF_LOADS)                                                                      \
-        JF_FOR(k, JF_VECTOR *components) vectors[row].input##index[k] =                            \
-            vectors[row].input##index[k % components];
+    JF_FOR(k, JF_VECTOR *components)                                                               \
+    vectors[row].input##index[k] = vectors[row].input##index[k % components];
     JF_EACH_INPUT(JF_SPREAD_INPUT)
 }
 
@@ -262,7 +262,7 @@ JF_INLINE void fold_piece(const Work &work, const Conclusion &conclusion, const 
     }
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_columns_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT jf_kernel_layout layout,
             JF_ARGUMENT jf_kernel_layout columns) {

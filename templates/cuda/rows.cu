@@ -239,7 +239,7 @@ JF_INLINE void write_sink(const Work &work, jf_acc &acc, const Conclusion &concl
     }
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_rows_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;

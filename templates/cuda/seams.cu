@@ -118,7 +118,7 @@ JF_INLINE i64 job_of(const jf_cut &cut, i64 first, int lane) {
     return (lane / NEIGHBOURS * warps + first / JF_WARP_SIZE) * NEIGHBOURS + lane % NEIGHBOURS;
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_seams_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT Conclusion conclusion) {
     await_previous_launch();

@@ -1,8 +1,8 @@
 /* The select kernel: top(k) and bottom(k), for any cut and layout. prelude/ranks.h has the terms.
  *
- * A block keeps candidates in shared memory, and a bar: the k-th best when it last sorted them. It
- * reads a round of elements at a time, and few of them pass the bar. Each thread offers its best
- * first, so the first sort already sets the bar about where that round's own k-th best is. The last
+ * A block keeps candidates in shared memory, and a bar that at least k of them reach. It reads a
+ * round of elements at a time, and few of them pass the bar. Until there is a bar each thread
+ * offers only its best, so the first bar is about where that round's own k-th best is. The last
  * whole round goes first, or rising data would pass the bar every time.
  *
  * The positions are cut into windows. A segment that is longer than a window is long, and a first
@@ -10,14 +10,15 @@
  * of window w, and slot 2w + 1 for one that starts within it. The last launch has a block for each
  * group, which selects from its elements or, if it is long, from its slots.
  *
- * Take top(32) of 32768, with 256 threads and rounds of 2048. The 256 best of round 15 are sorted,
- * and the 32nd is the bar. Some 30 of each later round pass it, until the room of 512 is half full
- * and a second sort raises it. A third puts the answer in order. */
+ * Take top(32) of 32768, with 256 threads and rounds of 2048. The 256 best of round 15 are thinned
+ * to some 40, and the worst of those is the bar. Some 40 of each later round pass it, until the
+ * room of 512 is half full and is thinned again. Only the last few candidates are sorted. */
 namespace jf_kernel {
 
 __shared__ jf_candidate candidates[JF_MOST_CANDIDATES];
 __shared__ int candidate_count;
 __shared__ u64 kept_count;
+__shared__ int tallies[JF_BLOCK_SIZE / JF_WARP_SIZE][JF_WARP_SIZE];
 
 struct Work {
     const jf_select_arguments &arguments;
@@ -30,8 +31,7 @@ struct Work {
 /* ---- Candidates ---- */
 
 /* A bitonic sort, best first, which keeps k. Every thread must call, after a barrier. */
-static __attribute__((noinline)) void sort_candidates() {
-    const int count = candidate_count;
+static __attribute__((noinline)) void sort_candidates(int count) {
     const int size = count > 1 ? 1 << (32 - __clz(count - 1)) : 1;
     for (int k = count + threadIdx.x; k < size; k += blockDim.x)
         candidates[k] = jf_no_candidate();
@@ -53,6 +53,48 @@ static __attribute__((noinline)) void sort_candidates() {
         }
     }
     __syncthreads();
+}
+
+/* Each lane tries one of 32 candidates as the bar, which costs far less than a sort. Gives how many
+ * reach the highest bar that will do, or else `count`. Every thread must call, after a barrier. */
+JF_INLINE int find_bar(int count, jf_candidate &bar) {
+    const int warps = blockDim.x / JF_WARP_SIZE;
+    const jf_candidate tried = candidates[lane() * count / JF_WARP_SIZE];
+    int reaching = 0;
+    for (int k = threadIdx.x / JF_WARP_SIZE; k < count; k += warps)
+        reaching += !jf_beats(tried, candidates[k]);
+    tallies[threadIdx.x / JF_WARP_SIZE][lane()] = reaching;
+    __syncthreads();
+    reaching = 0;
+    JF_ROLLED
+    for (int k = 0; k < warps; k++)
+        reaching += tallies[k][lane()];
+    int best = (reaching >= JF_SELECTED ? reaching : count) * JF_WARP_SIZE + lane();
+    JF_UNROLL
+    for (int distance = 1; distance < JF_WARP_SIZE; distance *= 2)
+        best = at_most(best, __shfl_xor_sync(ALL_LANES, best, distance));
+    bar = candidates[best % JF_WARP_SIZE * count / JF_WARP_SIZE];
+    return best / JF_WARP_SIZE;
+}
+
+/* Leaves at least k candidates and at most `most`, and returns the worst of them. */
+static __attribute__((noinline)) jf_candidate thin_candidates(int count, int most) {
+    jf_candidate bar;
+    if (find_bar(count, bar) > at_most(most, count - 1)) {
+        sort_candidates(count);
+        return candidates[JF_SELECTED - 1];
+    }
+    if (threadIdx.x == 0)
+        candidate_count = 0;
+    for (int first = 0; first < count; first += blockDim.x) {
+        const int k = first + threadIdx.x;
+        const jf_candidate own = k < count ? candidates[k] : jf_no_candidate();
+        __syncthreads();
+        if (!jf_beats(bar, own))
+            candidates[atomicAdd(&candidate_count, 1)] = own;
+    }
+    __syncthreads();
+    return bar;
 }
 
 struct Round {
@@ -88,17 +130,31 @@ JF_INLINE unsigned offer_best(const Round &round, unsigned waiting) {
     return taken;
 }
 
+/* Returns the bits of those that found room. The count may then be past the room. */
+JF_INLINE unsigned offer_all(const Round &round, unsigned waiting, int room) {
+    int place = atomicAdd(&candidate_count, __popc(waiting));
+    unsigned taken = 0;
+    JF_UNROLL
+    for (int k = 0; k < JF_LOADS; k++) {
+        if (waiting >> k & 1 && place < room) {
+            candidates[place++] = round.own[k];
+            taken |= 1u << k;
+        }
+    }
+    return taken;
+}
+
 /* There is always room for one more from each thread. Returns whether any passed the bar. */
 JF_INLINE bool offer_round(const Round &round, int room, jf_candidate &bar) {
     bool has_offered = false;
     for (unsigned waiting = passing(round, bar); __syncthreads_or(waiting); has_offered = true) {
         if (waiting != 0)
-            waiting -= offer_best(round, waiting);
+            waiting -=
+                bar.tag == JF_NO_TAG ? offer_best(round, waiting) : offer_all(round, waiting, room);
         __syncthreads();
         if (candidate_count + (int)blockDim.x > room ||
-            (bar.tag == JF_NO_TAG && candidate_count >= JF_SELECTED)) {
-            sort_candidates();
-            bar = candidates[JF_SELECTED - 1];
+            (bar.tag == JF_NO_TAG && candidate_count >= 2 * JF_SELECTED)) {
+            bar = thin_candidates(at_most(candidate_count, room), room - blockDim.x);
             waiting &= passing(round, bar);
         }
     }
@@ -332,7 +388,9 @@ JF_INLINE void run_task(Work &work, i64 number, const jf_kernel_layout &columns,
     if (JF_HAS_WHERE && kept > 0)
         atomicAdd(&kept_count, kept);
     __syncthreads();
-    sort_candidates();
+    if (candidate_count > JF_WARP_SIZE && candidate_count >= 2 * JF_SELECTED)
+        thin_candidates(candidate_count, arguments.room);
+    sort_candidates(candidate_count);
     if (arguments.fills_slots)
         write_accumulator(slot_at(work, number));
     else

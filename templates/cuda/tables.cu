@@ -3,12 +3,12 @@
  *
  * An element goes through up to three levels, and each spares the next most of its traffic:
  *
- *   registers   a thread folds elements for as long as they have one group. That is what keeps
- *               skewed and sorted keys from queueing at one entry
- *   shared      a block has a table for its strip of columns. A small one comes in copies, so that
- *               lanes don't meet. One that would not fit has tagged entries instead, which the
- * first groups to arrive claim; common groups arrive early global      one table for the job, which
- * earlier and later launches clear and finish
+ *   registers   a thread folds the elements of one group, for as long as that one is common. That
+ *               keeps skewed and sorted keys from queueing at one entry
+ *   shared      a block has a table for its strip of columns. A small one comes in copies, so
+ *               that lanes don't meet. One that would not fit has tagged entries instead, which
+ *               the first groups to arrive claim; common groups arrive early
+ *   global      one table for the job, which earlier and later launches clear and finish
  *
  * Take a histogram of 256 bins. An entry is a count, and 48 KiB hold 32 copies: lane l adds to bin
  * b at word 32 b + l, in a bank of its own. In the end the copies are merged, and the block adds
@@ -90,27 +90,44 @@ JF_INLINE void merge_into(const jf_params *params, u32 *entry, bool is_shared, c
                      [&] { jf_merge_entry(params, entry, is_shared, from, count); });
 }
 
-static __attribute__((noinline)) void deposit_anywhere(const jf_tables_arguments &arguments,
-                                                       const jf_params *params, u32 *table,
-                                                       u32 entry, const jf_pending own) {
-    u32 *shared = copy_of_entry(arguments, entry, threadIdx.x);
-    if (arguments.tagged_entries > 0) {
-        const u32 slot = __umulhi(entry * 2654435761u, arguments.tagged_entries);
+/* A common group that found no slot would queue at its global entry, and each try makes that a
+ * hundred times rarer. */
+constexpr int SLOTS_TRIED = 3;
+
+/* Gives the tagged entry of a group, or null if others have taken those that it may have. */
+JF_INLINE u32 *claim_slot(const jf_tables_arguments &arguments, u32 entry) {
+    const u32 first = __umulhi(entry * 2654435761u, arguments.tagged_entries - (SLOTS_TRIED - 1));
+    JF_UNROLL
+    for (u32 slot = first; slot < first + SLOTS_TRIED; slot++) {
         u32 tag = *(volatile u32 *)tag_of(arguments, slot);
         if (tag == JF_NO_GROUP)
             tag = atomicCAS(tag_of(arguments, slot), JF_NO_GROUP, entry);
-        if (tag != entry && tag != JF_NO_GROUP)
-            return add_to(params, table + (i64)entry * JF_ENTRY_WORDS, false, own);
-        shared = shared_entry(slot);
+        if (tag == entry || tag == JF_NO_GROUP)
+            return shared_entry(slot);
     }
-    add_to(params, shared, true, own);
+    return nullptr;
+}
+
+static __attribute__((noinline)) void deposit_anywhere(const jf_tables_arguments &arguments,
+                                                       const jf_params *params, u32 *table,
+                                                       u32 entry, const jf_pending own) {
+    u32 *shared = arguments.tagged_entries > 0 ? claim_slot(arguments, entry)
+                                               : copy_of_entry(arguments, entry, threadIdx.x);
+    if (shared)
+        add_to(params, shared, true, own);
+    else
+        add_to(params, table + (i64)entry * JF_ENTRY_WORDS, false, own);
 }
 
 /* What a thread has folded since it last went to a table. At first that is nothing, for entry 0. */
 struct Held {
     u32 entry;
     jf_pending pending;
+    int credit; /* how many elements of other groups may pass before one takes its place */
 };
+
+/* So a group with more than a ninth of the elements stays in every thread's registers. */
+constexpr int CREDIT_FOR_A_HIT = 8, MOST_CREDIT = 32;
 
 /* How a loop gets its elements' groups. The first two are for a packed column with direct entries.
  */
@@ -130,6 +147,25 @@ JF_INLINE void deposit(const Work &work, const Held &held) {
         deposit_anywhere(work.arguments, work.params, work.table, held.entry, held.pending);
 }
 
+/* An entry that is light and has copies can stand any traffic, so it needs no credit. */
+template <Keys Kind>
+JF_INLINE void hold(const Work &work, const Held &own, Held &held) {
+    constexpr bool GIVES_CREDIT = Kind == ANY_KEYS || (Kind == PACKED_KEYS && !JF_ENTRY_IS_LIGHT);
+    const bool is_hit = Kind == NO_KEYS || own.entry == held.entry;
+    if (is_hit && jf_join_pending(work.params, &held.pending, &own.pending)) {
+        /* By the time that a common group leaves the registers, rare ones would have every slot. */
+        if (Kind == ANY_KEYS && held.credit == 0 && work.arguments.tagged_entries > 0)
+            claim_slot(work.arguments, held.entry);
+        if (GIVES_CREDIT)
+            held.credit = at_most(held.credit + CREDIT_FOR_A_HIT, MOST_CREDIT);
+        return;
+    }
+    const bool stays = GIVES_CREDIT && !is_hit && held.credit > 0;
+    const Held leaving = stays ? own : held;
+    held = stays ? Held{held.entry, held.pending, held.credit - 1} : own;
+    deposit<Kind>(work, leaving);
+}
+
 /* `column` counts from the strip's first. */
 template <Keys Kind, int Length>
 JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int column, i64 position,
@@ -146,12 +182,8 @@ JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int col
     const jf_indices at =
         indices_in_job(cut, position, position, work.first_column * groups + entry);
     jf_pending own;
-    if (!jf_start_pending(work.params, element_of(batch.elements, k), at, &own) ||
-        ((Kind == NO_KEYS || entry == held.entry) &&
-         jf_join_pending(work.params, &held.pending, &own)))
-        return;
-    deposit<Kind>(work, held);
-    held = {entry, own};
+    if (jf_start_pending(work.params, element_of(batch.elements, k), at, &own))
+        hold<Kind>(work, {entry, own}, held);
 }
 
 /* ---- Reading the strip ---- */

@@ -35,19 +35,24 @@ jf_reducer *reducer_for_probe(const probe *spec) {
     const char *x = spec->components > 0 ? format_text("x[%zu]", spec->components - 1) : "x";
     const char *g = spec->hides_g ? "0" : "g";
     const char *each = format_text("for (u32 k = 0; k < %zu; k++)", spec->width);
+    const char *words = format_text("u32 v[%zu]", spec->width);
     return reducer_for(
         SPEC(.inputs =
                  format_text("%s x%s%s", jf_type_name(spec->type),
                              spec->components > 0 ? format_text("[%zu]", spec->components) : "",
                              spec->has_y ? ", u8 y" : ""),
              .where = spec->has_where ? format_text("(u32)%s %% 3 != 0", x) : NULL,
-             .key = key_for_probe(spec), .acc = format_text("u32 v[%zu]", spec->width),
+             .key = key_for_probe(spec),
+             .acc = format_text("%s%s", words, spec->is_padded ? ", u8 spare[300]" : ""),
              .map = format_text(
                  "%s r.v[k] = (u32)%s * (k + 1) + %s + (u32)(3 * %s + 5 * j + 7 * %s);", each, x,
                  spec->has_y && spec->key_range == 0 ? "y" : "0", spec->hides_i ? "0" : "i", g),
-             .combine = format_text("%s r.v[k] = %s;", each, MIXED_TEXT(a.v[k], b.v[k])),
+             .combine = format_text("%s %s r.v[k] = %s;", spec->is_padded ? "r = a;" : "", each,
+                                    MIXED_TEXT(a.v[k], b.v[k])),
              .empty = format_text("%d", EMPTY_VALUE),
-             .finish = format_text("r = a; r.v[0] += (u32)(11 * n + 13 * %s);", g)));
+             .finish =
+                 format_text("%s r.v[k] = a.v[k]; r.v[0] += (u32)(11 * n + 13 * %s);", each, g),
+             .out = words));
 }
 
 void pack_inputs(grouped_job *job) {

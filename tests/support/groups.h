@@ -23,6 +23,7 @@ typedef struct probe {
     size_t components; /* of x; 0 for a scalar */
     bool has_y;        /* a second input, of u8 */
     size_t width;      /* u32 components of the accumulator */
+    bool is_padded;    /* with too many scalars for registers; it then takes no init */
     bool has_where, has_init;
     size_t block_size;
     bool hides_g; /* from the snippets, which frees the planner */
