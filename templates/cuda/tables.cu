@@ -188,6 +188,12 @@ JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int col
 
 /* ---- Reading the strip ---- */
 
+/* Lanes that have looped around an atomic may stay apart for good, and each part then waits for
+ * loads of its own. */
+JF_INLINE void rejoin_lanes() {
+    __syncwarp();
+}
+
 template <class Stored, int Length>
 JF_INLINE void load_keys(const char *first, Batch<Length> &batch) {
     JF_UNROLL
@@ -232,6 +238,7 @@ JF_INLINE i64 take_packed(const Work &work, unsigned piece, Held &held) {
         JF_UNROLL
         for (int k = 0; k < LOADS; k++)
             take<Kind>(work, batch, k, 0, own + k * JF_BLOCK_SIZE, held);
+        rejoin_lanes();
     }
     return end;
 }
@@ -252,10 +259,11 @@ JF_INLINE void take_any(const Work &work, unsigned piece, i64 start, Held &held)
     const jf_tables_arguments &arguments = work.arguments;
     const jf_cut &cut = arguments.job.cut;
     const int threads = arguments.threads;
-    const i64 end = (int)threadIdx.x < threads ? cut.length * arguments.strip_width : 0;
+    const i64 end = cut.length * arguments.strip_width;
     JF_ROLLED
-    for (i64 own = start + (i64)piece * LOADS * threads + threadIdx.x; own < end;
-         own += (i64)arguments.pieces * LOADS * threads) {
+    for (i64 tile = start + (i64)piece * LOADS * threads; tile < end;
+         tile += (i64)arguments.pieces * LOADS * threads) {
+        const i64 own = (int)threadIdx.x < threads ? tile + threadIdx.x : end;
         Batch<LOADS> batch = {};
         int columns[LOADS];
         i64 positions[LOADS];
@@ -274,6 +282,7 @@ JF_INLINE void take_any(const Work &work, unsigned piece, i64 start, Held &held)
         for (int k = 0; k < LOADS; k++)
             if (columns[k] >= 0)
                 take<ANY_KEYS>(work, batch, k, columns[k], positions[k], held);
+        rejoin_lanes();
     }
 }
 
