@@ -127,14 +127,7 @@ JF_INLINE void find_fields(const Conclusion &conclusion, i64 g, char *(&places)[
     }
 }
 
-/* A kernel whose registers are capped has none to spare for an inlined copy, and would spill. */
-#if JF_RESIDENT_THREADS
-#define JF_SELDOM static __attribute__((noinline))
-#else
-#define JF_SELDOM JF_INLINE
-#endif
-
-JF_SELDOM void write_fields(const Conclusion &conclusion, i64 g, const jf_result result) {
+JF_INLINE void write_fields(const Conclusion &conclusion, i64 g, const jf_result result) {
     char *places[JF_FIELD_COUNT];
     find_fields(conclusion, g, places);
 #define JF_WRITE_FIELD(index, type, components, path)                                              \

@@ -206,10 +206,13 @@ JF_INLINE void enqueue_parts(const Work &work, int own, Segment segment) {
     if (own >= 0)
         note_long_segment(work.arguments.tiling, blockIdx.x, work.tile, own, segment.start);
     const int end = at_most(larger(segment.end - work.origin, 0), work.end);
+    int at = at_most(larger(segment.start - work.origin, work.start), end);
+    const int count = (unsigned)(end - at + PIECE_LENGTH - 1) / PIECE_LENGTH;
+    int place = atomicAdd(&queue_lengths[WARP_SHIFT], count);
     JF_ROLLED
-    for (int at = at_most(larger(segment.start - work.origin, work.start), end); at < end;
-         at += PIECE_LENGTH)
-        enqueue(WARP_SHIFT, {(i16)own, (u16)at, (u16)at_most(end - at, PIECE_LENGTH), true});
+    for (; at < end && place < queue_capacity(WARP_SHIFT); at += PIECE_LENGTH)
+        queues[queue_start(WARP_SHIFT) + place++] = {(i16)own, (u16)at,
+                                                     (u16)at_most(end - at, PIECE_LENGTH), true};
 }
 
 JF_INLINE bool is_staged(const Work &work, unsigned start, unsigned length) {
