@@ -17,5 +17,5 @@ endfunction()
 
 add_example(README.md readme 32)
 add_example(docs/embedding.md embedding "0.25 at 2")
-add_example(docs/groupings.md groupings "2 8 5")
+add_example(docs/keys.md keys "2 8 5")
 add_example(docs/partials.md partials 1234)

@@ -1,4 +1,4 @@
-/* Gives the example of docs/groupings.md what it takes for granted. */
+/* Gives the example of docs/keys.md what it takes for granted. */
 #include <jitfold.h>
 #include <stdio.h>
 
@@ -18,7 +18,7 @@ int main(void) {
     if (jf_context_create(NULL, &context) != JF_OK ||
         jf_reducer_create(context, &spec, &reducer) != JF_OK)
         return 1;
-#include "groupings.md.h"
+#include "keys.md.h"
     printf("%g %g %g\n", sums[0], sums[1], sums[2]);
     jf_reducer_destroy(reducer);
     jf_context_destroy(context);
