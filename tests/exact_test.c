@@ -133,6 +133,26 @@ TEST(only_the_true_sum_is_rounded) {
     assert_true(isnan(SUM(INFINITY, -INFINITY)));
 }
 
+/* A thread adds in f64 for as long as that is exact. Here its elements, a block apart, are in turn
+ * too small and too large for that, either way round. */
+TEST(a_long_sum_keeps_what_f64_would_lose) {
+    enum {
+        APART = 512,
+        ROUNDS = 64 * APART,
+        LENGTH = 3 * ROUNDS
+    };
+    const float turns[] = {0x1p-100F, 0x1p100F, -0x1p100F};
+    float *narrow = host_memory(LENGTH * sizeof *narrow);
+    double *wide = host_memory(LENGTH * sizeof *wide);
+    for (size_t k = 0; k < LENGTH; k++)
+        wide[k] = narrow[k] = turns[k / APART % 3];
+    float got = 0;
+    assert_ok(
+        fold(reducer_for(SPEC(.types = "f32", .op = "exact_sum")), JOB(), narrow, LENGTH, &got));
+    assert_true(got == ROUNDS * turns[0]);
+    assert_true(sum_of(wide, LENGTH) == ROUNDS * turns[0]);
+}
+
 TEST(integers_do_not_wrap) {
     const int64_t large[] = {INT64_MIN, INT64_MIN, 1, INT64_MAX, INT64_MAX, 5};
     const uint64_t huge[] = {UINT64_MAX, UINT64_MAX, 2};
@@ -155,6 +175,6 @@ TEST(statements_give_components_to_an_operator) {
 }
 
 SUITE(exact, CASE(random_floats_in_every_grouping), CASE(random_doubles_in_every_grouping),
-      CASE(only_the_true_sum_is_rounded), CASE(integers_do_not_wrap),
-      CASE(it_fuses_with_any_operator_and_takes_components),
+      CASE(only_the_true_sum_is_rounded), CASE(a_long_sum_keeps_what_f64_would_lose),
+      CASE(integers_do_not_wrap), CASE(it_fuses_with_any_operator_and_takes_components),
       CASE(statements_give_components_to_an_operator))
