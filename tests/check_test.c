@@ -11,6 +11,8 @@ TEST(lawful_operators_pass_despite_rounding) {
     assert_ok(check(SPEC(.inputs = "u32 m[4]", .combine = MATRIX_PRODUCT)));
     assert_ok(check(SPEC(.inputs = "u32 x", .combine = "a + b", .empty = "0", .order = "exact")));
     assert_ok(check(SPEC(.inputs = "f64 x", .map = "x / 3", .op = "exact_sum")));
+    assert_ok(
+        check(SPEC(.inputs = "f32 x", .combine = "max(a, b)", .empty = "T_MIN", .order = "exact")));
     assert_ok(check(SPEC(.inputs = "i8 x", .op = "top(3)")));
     assert_ok(
         check(SPEC(.inputs = "f16 x", .map = "x / 7", .op = "sum, prod, min", .order = "any")));
@@ -37,6 +39,8 @@ TEST(broken_laws_get_a_counter_example) {
         {SPEC(.inputs = "f32 x", .map = "x / 3", .combine = "a + b", .empty = "0",
               .order = "exact"),
          "not associative"},
+        {SPEC(.inputs = "f16 x", .combine = "a > b ? a : b", .empty = "T_MIN", .order = "exact"),
+         "does not commute in every bit"},
         {SPEC(.inputs = "f32 x", .combine = "max(a, b)", .empty = "0", .order = "any"),
          "empty is not the identity"},
     };

@@ -327,6 +327,25 @@ TEST(bad_bins_and_specs_are_refused_with_their_cause) {
         JF_ERROR_ARGUMENT, "takes no 'key'");
 }
 
+TEST(slips_with_keys_and_components_are_named) {
+    const struct {
+        const jf_spec *spec;
+        const char *words;
+    } cases[] = {{SPEC(.op = "count", .key = "bin_of(i, 0, 9)"), "takes four values"},
+                 {SPEC(.op = "count", .key = "bin_of(i, 0, 9, 3, 1)"), "takes four values"},
+                 {SPEC(.op = "count", .key = "i", .where = "j == 0"), "there is no 'j' yet"},
+                 {SPEC(.op = "count", .key = "i", .where = "g < 2"), "there is no 'g' yet"},
+                 {SPEC(.types = "f32", .op = "sum", .map = "r[0] = x;"), "acc = f64[3]"}};
+    jf_reducer *reducer = NULL;
+    for (size_t k = 0; k < COUNT_OF(cases); k++)
+        assert_refused(jf_reducer_create(context, cases[k].spec, &reducer), JF_ERROR_SPEC,
+                       cases[k].words);
+    assert_string_equal(
+        BY_KEYS(SPEC(.inputs = "i32 g", .op = "sum", .key = "g % 2", .where = "g > 1"),
+                ((int32_t[]){1, 2, 3}), .group_count = 2),
+        "2|3");
+}
+
 static int drop_results(void *user, const void *results, size_t count) {
     (void)user, (void)results, (void)count;
     return 0;
@@ -400,4 +419,5 @@ SUITE(keys, CASE(sorted_values_keep_the_fixed_order),
       CASE(the_command_takes_keys_of_any_shape_and_as_people_save_them),
       CASE(bad_keys_are_refused_with_their_cause_and_the_context_still_works),
       CASE(bad_bins_and_specs_are_refused_with_their_cause),
-      CASE(a_table_that_can_not_fit_is_named), CASE(a_graph_captures_a_job_by_keys))
+      CASE(slips_with_keys_and_components_are_named), CASE(a_table_that_can_not_fit_is_named),
+      CASE(a_graph_captures_a_job_by_keys))

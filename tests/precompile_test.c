@@ -241,6 +241,8 @@ TEST(bad_batches_are_named) {
     assert_fails(JITFOLD("precompile", "sum", "--arch", "cpu,sm90"), 1, "unknown target 'sm90'");
     assert_fails(JITFOLD("precompile", "sum", "--arch", "sm_90", "--kernels", "row"), 1,
                  "sm_90 has no kernel 'row'; it has rows, ");
+    assert_fails(JITFOLD("precompile", "sum", "--arch", "sm_90", "--kernels", "tables"), 1,
+                 "no job of these specs would run");
     assert_refused(jf_precompile(context, BATCH(.reducer_count = 1)), JF_ERROR_ARGUMENT,
                    "reducer 0 of the batch is NULL");
 

@@ -189,12 +189,34 @@ static jf_status resolve_where(jf_program *program, const jf_source_text *where)
     return jf_snippet_parse(&program->arena, where, scope, &program->where);
 }
 
+/* An element that `where` refuses gets no key, and so has neither a group nor a place in one. A
+ * name that follows another is being declared, and is the user's own from there on. */
+static jf_status check_where_lacks(const jf_program *program, const char *name) {
+    const jf_tokens *code = &program->where.tokens;
+    if (jf_record_find(&program->inputs, name) != NULL ||
+        jf_record_find(&program->params, name) != NULL || jf_tokens_name(&program->preamble, name))
+        return JF_OK;
+    const jf_token *token = code->first;
+    while (token < code->end && !jf_token_is(token, name))
+        token++;
+    if (token == code->end || (token > code->first && token[-1].kind == JF_TOKEN_NAME))
+        return JF_OK;
+    return jf_refuse_token(code, token,
+                           "'where' comes before 'key', so there is no '%s' yet; to drop an "
+                           "element, 'key' can give -1",
+                           name);
+}
+
 static jf_status resolve_key(jf_program *program, const jf_source_text *key) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_I64, &program->group));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
                             .target = &program->group,
                             .divides_truly = jf_program_divides_truly(program)};
-    return jf_snippet_parse(&program->arena, key, scope, &program->key);
+    JF_TRY(jf_snippet_parse(&program->arena, key, scope, &program->key));
+    if (!jf_snippet_is_given(&program->key))
+        return JF_OK;
+    JF_TRY(check_where_lacks(program, "j"));
+    return check_where_lacks(program, "g");
 }
 
 bool jf_program_has_holes(const jf_program *program) {

@@ -46,6 +46,7 @@ jf_status jf_check_selection(const jf_program *program) {
                          program->operators[0].name);
     if (jf_snippet_is_given(&program->finish) && program->result->size > JF_MAX_RECORD_SIZE)
         return jf_refuse(&program->finish.tokens.source_text, 0,
-                         "what 'finish' gives has a limit of 1 KiB: declare it in 'out'");
+                         "with no 'out', 'finish' gives the whole list, which is past its limit of "
+                         "1 KiB: declare what it gives in 'out'");
     return JF_OK;
 }

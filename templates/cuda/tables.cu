@@ -189,9 +189,10 @@ JF_INLINE void take(const Work &work, const Batch<Length> &batch, int k, int col
 /* ---- Reading the strip ---- */
 
 /* Lanes that have looped around an atomic may stay apart for good, and each part then waits for
- * loads of its own. An entry with no cell before its count has no such loop. */
+ * loads of its own. An entry that is only a count has no such loop. */
 JF_INLINE void rejoin_lanes() {
-    if (JF_LOCK_AT > 0)
+    constexpr bool HAS_CELLS = JF_LOCK_AT > 0;
+    if (HAS_CELLS)
         __syncwarp();
 }
 

@@ -47,8 +47,10 @@ WRAP(void *, reallocarray, void *old, size_t count, size_t size) {
     return old == NULL ? counted(memory) : memory;
 }
 
+/* A terabyte is refused here, since a sanitizer would abort, and a kernel might grant it. */
 WRAP(int, posix_memalign, void **memory, size_t alignment, size_t size) {
-    const int error = must_fail() ? ENOMEM : __real_posix_memalign(memory, alignment, size);
+    const int error =
+        must_fail() || size >> 40 != 0 ? ENOMEM : __real_posix_memalign(memory, alignment, size);
     live_allocations += error == 0;
     return error;
 }

@@ -117,10 +117,16 @@ static void tell_of_cache(void *opaque, const char *line) {
     say("%s", line);
 }
 
+static size_t count_kernels(const precompilation *work) {
+    const size_t *counts = work->outcomes;
+    return counts[JF_BATCH_BUILT] + counts[JF_BATCH_PRESENT] + counts[JF_BATCH_FAILED] +
+           counts[JF_BATCH_ABANDONED];
+}
+
 static void sum_up(const precompilation *work) {
     const size_t *counts = work->outcomes;
     const size_t missing = counts[JF_BATCH_FAILED] + counts[JF_BATCH_ABANDONED];
-    if (counts[JF_BATCH_BUILT] + counts[JF_BATCH_PRESENT] + missing == 0)
+    if (count_kernels(work) == 0)
         return;
     printf("kernels: %zu built, %zu already there, %zu failed; %s in %s\n", counts[JF_BATCH_BUILT],
            counts[JF_BATCH_PRESENT], missing, describe_size(work->bytes).text,
@@ -141,6 +147,8 @@ static void run_batch(precompilation *work) {
     work->bar = meter_start();
     if (jf_precompile(work->context, &batch) != JF_OK)
         complain(work, jf_last_error());
+    else if (work->reducer_count > 0 && batch.kernels != NULL && count_kernels(work) == 0)
+        complain(work, "no job of these specs would run a kernel that --kernels names");
     meter_erase(&work->bar);
     sum_up(work);
 }

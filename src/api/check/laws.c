@@ -180,9 +180,10 @@ static void put_leaf(jf_text *text, const trial *now, const accumulator *acc, co
     const uint64_t sign = (uint64_t)1 << (8 * jf_type_size(leaf->type) - 1);
     if (leaf->component == 0 && (!op->acc.is_scalar || now->program->operator_count > 1))
         jf_text_printf(text, " %s:", op->acc.is_scalar ? op->name : leaf->member->name);
+    const int plain = leaf->type == JF_TYPE_F32 ? FLT_DIG + 1 : DBL_DIG;
+    const int all = leaf->type == JF_TYPE_F32 ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     if (jf_type_is_float(leaf->type))
-        jf_text_printf(text, " %.*g", leaf->type == JF_TYPE_F32 ? FLT_DIG + 1 : DBL_DIG,
-                       float_at(acc, leaf));
+        jf_text_printf(text, " %.*g", op->is_said_exact ? all : plain, float_at(acc, leaf));
     else if (jf_type_is_signed(leaf->type))
         jf_text_printf(text, " %" PRId64, (int64_t)((bits_at(acc, leaf) ^ sign) - sign));
     else
@@ -271,10 +272,11 @@ static jf_status search(jf_reducer *reducer, const void *params, size_t params_s
     now->module = module;
     now->params = jf_params_for_kernel(now->program, &now->given, &now->fault, &now->room);
     now->sampler = jf_sampler_for(now->program);
+    const jf_flavour end = has_exact_operator(now->program) ? JF_FLAVOUR_COUNT : JF_ZEROS;
     for (const struct law *law = laws; law < laws + JF_COUNT_OF(laws); law++) {
         if (law->is_for_any_order && !now->program->is_any_order)
             continue;
-        for (jf_flavour flavour = JF_DIGITS; flavour < JF_FLAVOUR_COUNT; flavour++) {
+        for (jf_flavour flavour = JF_DIGITS; flavour < end; flavour++) {
             if (!holds(now, law, flavour)) {
                 set_counter_example(now, law);
                 return JF_ERROR_LAW;

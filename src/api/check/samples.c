@@ -26,6 +26,8 @@ static double draw(jf_sampler *sampler, jf_flavour flavour, bool is_float) {
         return (double)jf_sample_below(sampler, 2001) - 1000;
     case JF_LITERALS:
         return sampler->literals[jf_sample_below(sampler, (int64_t)sampler->literal_count)];
+    case JF_ZEROS:
+        return jf_sample_below(sampler, 2) == 0 ? 0.0 : -0.0;
     default:
         return flavour == JF_FRACTIONS && is_float
                    ? ((double)jf_sample_below(sampler, 1999) - 999) / 1000
@@ -48,7 +50,7 @@ static uint64_t bits_of(double value, jf_type type) {
     case JF_TYPE_BF16:
         return bits >> 16;
     case JF_TYPE_F16:
-        return value == 0 ? 0 : (bits >> 16 & 0x8000) | (((bits & 0x7fffffff) >> 13) - (112 << 10));
+        return (bits >> 16 & 0x8000) | (value == 0 ? 0 : ((bits & 0x7fffffff) >> 13) - (112 << 10));
     case JF_TYPE_BOOL:
         return (uint64_t)(int64_t)value % 2;
     default:

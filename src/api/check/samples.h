@@ -11,6 +11,7 @@ typedef enum jf_flavour {
     JF_FRACTIONS, /* between -1 and 1 for floats; the digits again for integers */
     JF_LARGER,    /* -1000 to 1000, or what the type makes of that */
     JF_LITERALS,  /* the characters that the spec quotes, such as '(' */
+    JF_ZEROS,     /* 0 and -0, which only an exact operator must tell apart */
     JF_FLAVOUR_COUNT
 } jf_flavour;
 

@@ -80,6 +80,9 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
     for (size_t k = 0; arguments != NULL && k < function->arity; k++) {
         jf_expect(parser, k == 0 ? "(" : ",");
         arguments[k] = jf_read_assignment(parser);
+        if (function->kind == JF_BINNING && !jf_has_ended(parser) &&
+            jf_word_is(parser->at, k + 1 < function->arity ? ")" : ","))
+            jf_parser_refuse(parser, parser->at, "bin_of takes four values: x, low, high, count");
     }
     if (arguments != NULL && function->kind == JF_BINNING)
         apply_binning(parser, name, &arguments[3], call);
@@ -143,6 +146,10 @@ static void enter_element(jf_operand *operand) {
 
 static void read_index(jf_parser *parser, const jf_word *bracket, bool wants_address,
                        jf_operand *array) {
+    if (jf_word_is(array->first, "r") && array->first + 1 == bracket &&
+        (jf_is_integer(array) || jf_is_float(array)))
+        jf_parser_refuse(parser, bracket,
+                         "'r' is one number here; for components, declare them: acc = f64[3]");
     const jf_operand index = jf_read_expression(parser);
     jf_word *closing = jf_expect(parser, "]");
     jf_check_whole_number(parser, &index);

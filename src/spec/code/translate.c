@@ -71,9 +71,12 @@ static void predefine(jf_parser *parser, const char *name, const char *meaning, 
         declared != NULL ? declared->declarer : jf_macro_definer(parser, &symbol.name);
     const jf_word *use = hider != NULL ? find_use(parser, name) : NULL;
     const bool is_in_preamble = hider != parser->code;
+    /* The default map is the first input, whatever its name, and means the index only with none. */
+    const bool means_index =
+        parser->snippet->is_default && (declared == NULL || declared->kind != JF_SYMBOL_INPUT);
     if (hider == NULL)
         jf_add_symbol(parser, &parser->symbols, symbol);
-    else if (use != NULL && (meaning != NULL || parser->snippet->is_default ||
+    else if (use != NULL && (meaning != NULL || means_index ||
                              (is_in_preamble && !is_own_preamble(parser, hider))))
         jf_parser_refuse(parser, use, "%s hides %s '%s': rename it",
                          is_in_preamble ? "a name in a preamble" : "a param",
