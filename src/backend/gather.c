@@ -104,12 +104,13 @@ static inline __attribute__((always_inline)) void copy_in_squares(char *to, cons
         for (int64_t next = 0; next < of.rows; next += side) {
             const int64_t row = JF_MIN(next, of.rows - side);
             char square[LINE_BYTES * LINE_BYTES / sizeof(uint32_t)];
-            for (int64_t k = 0; k < side; k += VECTOR_BYTES / size)
+            for (int64_t k = 0; k < side; k += VECTOR_BYTES / size) {
 #pragma GCC unroll 4
                 for (int64_t at = 0; at < LINE_BYTES; at += VECTOR_BYTES)
                     transpose_vectors(square + at * side + k * size,
                                       from + (column + k) * of.column_stride + row * size + at,
                                       of.column_stride, size);
+            }
 #pragma GCC unroll 4
             for (int64_t k = 0; k < side; k++)
                 memcpy(to + (row + k) * of.packed_row_stride + column * size,

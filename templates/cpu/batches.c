@@ -24,6 +24,7 @@ typedef struct {
 
 JF_INLINE jf_acc jf_get(const jf_level *level, i64 k) {
     jf_acc acc;
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it takes a tile to be empty. */
     JF_EACH_LEAF(JF_GET)
     return acc;
 }

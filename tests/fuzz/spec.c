@@ -3,10 +3,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     jf_spec spec = JF_SPEC_INIT;
-    const char **const slots[] = {&spec.inputs, &spec.params,      &spec.where,    &spec.map,
-                                  &spec.op,     &spec.acc,         &spec.combine,  &spec.empty,
-                                  &spec.finish, &spec.out,         &spec.preamble, &spec.order,
-                                  &spec.types,  &spec.default_type};
+    const char **const slots[] = {&spec.inputs, &spec.params,       &spec.where,    &spec.map,
+                                  &spec.op,     &spec.acc,          &spec.combine,  &spec.empty,
+                                  &spec.finish, &spec.out,          &spec.preamble, &spec.order,
+                                  &spec.types,  &spec.default_type, &spec.key};
     enum {
         FIELDS = sizeof slots / sizeof *slots
     };

@@ -53,19 +53,19 @@ typedef struct grouped_job {
     size_t ndim;
     int64_t shape[JF_MAX_DIMS];
     placement inputs[3]; /* x, y, and any keys in the job */
-    jf_grouping grouping;
     uint64_t axes;
     int64_t every;
     /* The offsets, one more than `count`, or a key for each row with `count` groups. */
     const int64_t *numbers;
     int64_t count;
+    jf_grouping grouping;
     jf_type number_type;
     site numbers_site, output_site; /* keys can't come from a callback, and are then pageable */
     bool brings_workspace;
     /* Of a job by keys, along axes. Keys in the job are of `number_type`, and so many in a hundred
      * are the same. Some are negative or past the last group, and are skipped. */
-    int64_t group_count;
     int skew;
+    int64_t group_count;
 } grouped_job;
 
 jf_reducer *reducer_for_probe(const probe *spec);
