@@ -73,7 +73,9 @@ void jf_check_whole_number(jf_parser *parser, const jf_operand *operand) {
 }
 
 void jf_check_has_effect(jf_parser *parser, const jf_operand *unused) {
-    if (!unused->has_effect && jf_is_number(unused) && !unused->first->is_expanded)
+    /* After a syntax error the operand may end with the END, which no word follows. */
+    if (unused->last < parser->end && !unused->has_effect && jf_is_number(unused) &&
+        !unused->first->is_expanded)
         jf_parser_refuse(parser, unused->first,
                          jf_word_is(unused->last + 1, ",")
                              ? "C drops a value that comes before a comma: several values need "
