@@ -170,11 +170,20 @@ static bool fit_window(int64_t columns, jf_box *box) {
     return box->window_length > 0;
 }
 
-/* Where vectors are loaded, a line has no more threads than shares. */
+/* Whether a line's threads need not be a power of two: they load vectors, or a warp lies across the
+ * lines, so that each thread may as well load its own share. */
+static bool takes_any_shares(const division *axes, const jf_box *box, int64_t most_shares) {
+    jf_box laid = *box;
+    lay_threads(axes, most_shares, &laid);
+    return box->loads_vectors ||
+           (box->outer_axes == 0 && !laid.lies_along_lines && laid.across >= JF_WARP_SIZE);
+}
+
 static void try_tiles(const division *axes, int64_t most_shares, jf_box box, jf_box *best) {
     const int64_t share = axes->tuning->of[JF_KERNEL_BOXES].loads;
-    const int64_t shares =
-        box.loads_vectors ? JF_MIN(most_shares, jf_divide_up(box.line_length, share)) : most_shares;
+    const int64_t shares = takes_any_shares(axes, &box, most_shares)
+                               ? JF_MIN(most_shares, jf_divide_up(box.line_length, share))
+                               : most_shares;
     const int64_t longest = most_shares * share;
     const int64_t columns = shares * share;
     lay_threads(axes, shares, &box);

@@ -60,7 +60,7 @@ void jf_plan_boxes(jf_planner *planner) {
     arguments->line_step = (int)line_step;
     arguments->across = jf_short_divisor_of(box->across);
     arguments->along = jf_short_divisor_of(box->along);
-    arguments->along_shift = jf_log2((uint64_t)box->along);
+    arguments->load_step = jf_is_power_of_two((uint64_t)box->along) ? (int)box->along : 1;
     arguments->inner_shift = jf_log2((uint64_t)box->inner);
     jf_summarise(planner, step, box->piece_length);
     jf_go_on_to_partials(planner, box->piece_length);

@@ -192,12 +192,12 @@ typedef struct jf_boxes_arguments {
     /* Neighbouring blocks take neighbouring lines or windows, of which there are `fast_tiles`. */
     int lines_vary_fastest;
     jf_short_divisor fast_tiles;
-    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads lie along a line, which
-     * is 2^along_shift unless they load vectors. Of those 2^inner_shift are neighbours, and after
-     * them come as many for each of `across` lines. */
+    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads lie along a line. Of those
+     * 2^inner_shift are neighbours, and after them come as many for each of `across` lines. A
+     * thread's loads are `load_step` columns apart: `along`, or 1 if it loads its own share. */
     int lines_per_thread, line_step;
     jf_short_divisor along, across;
-    int along_shift, inner_shift;
+    int inner_shift, load_step;
 } jf_boxes_arguments;
 
 /* ---- keys and tables ---- */

@@ -136,10 +136,11 @@ JF_INLINE void load_vectors(const Work &work) {
 JF_INLINE void place_thread(const jf_boxes_arguments &arguments, int &line, int &column) {
     const u32 upper = threadIdx.x >> arguments.inner_shift;
     const u32 outer = quotient(upper, arguments.across);
-    const int outer_shift = arguments.along_shift - arguments.inner_shift;
-    line = upper + ((outer >> outer_shift) - outer) * arguments.across.value;
+    const u32 outermost = quotient(outer << arguments.inner_shift, arguments.along);
+    line = upper + (outermost - outer) * arguments.across.value;
     column = (threadIdx.x & ((1 << arguments.inner_shift) - 1)) +
-             ((outer & ((1 << outer_shift) - 1)) << arguments.inner_shift);
+             (outer << arguments.inner_shift) - outermost * arguments.along.value;
+    column <<= arguments.load_step == 1 ? SHARE_SHIFT : 0;
 }
 
 /* Starts the loads of Count columns, in batches that keep their offsets in few registers. A column
@@ -155,7 +156,7 @@ JF_INLINE void load_columns(const Work &work, const Window window, u32 column,
         u32 positions[BATCH], offsets[JF_INPUT_COUNT][BATCH];
         JF_FOR(k, BATCH) {
             const u32 position =
-                start - window.skew + column + (batch * BATCH + k) * work.arguments.along.value;
+                start - window.skew + column + (batch * BATCH + k) * work.arguments.load_step;
             positions[k] = position < last ? position : last;
             JF_FOR(input, JF_INPUT_COUNT) offsets[input][k] = window.origins[input];
         }
@@ -179,7 +180,7 @@ JF_INLINE void store_columns(const Work &work, int line, u32 column,
     const jf_element own =
         element_of(stage.elements, line * arguments.pitch + padded(column) * step);
     JF_FOR(k, Count)
-    copy_element(locate(own, Packed{}, padded(k * arguments.along.value) * step),
+    copy_element(locate(own, Packed{}, padded(k * arguments.load_step) * step),
                  element_of(elements, first + k));
 }
 

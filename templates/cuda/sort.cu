@@ -11,7 +11,7 @@
  *
  * Neighbouring tiles run together, and fill each other's cache lines before those reach memory.
  *
- * Every step is deterministic. In the end a thread for each group finds its offset by bisection. */
+ * Every step is deterministic. In the end each group's offset is found by bisection. */
 namespace jf_kernel {
 
 constexpr int WARP_SIZE = 32;
@@ -258,19 +258,21 @@ JF_INLINE void scatter(const jf_sort_arguments &arguments) {
         write_tile<u64>(arguments, start, length, ranked);
 }
 
-JF_INLINE void find_offset(const jf_sort_arguments &arguments) {
-    const i64 group = (i64)blockIdx.x * JF_SORT_BLOCK_SIZE + threadIdx.x;
-    if (group > arguments.group_count)
-        return;
-    i64 low = 0;
-    for (i64 high = arguments.count; low < high;) {
-        const i64 middle = (low + high) / 2;
-        if (arguments.sorted_keys[middle] < group)
-            low = middle + 1;
-        else
-            high = middle;
+/* A bisection waits for each of its loads, so a thread makes several at once. */
+JF_INLINE void find_offsets(const jf_sort_arguments &arguments) {
+    const i64 first = (i64)blockIdx.x * (JF_SORT_SEARCHES * JF_SORT_BLOCK_SIZE) + threadIdx.x;
+    i64 lows[JF_SORT_SEARCHES] = {};
+    JF_ROLLED
+    for (i64 choices = arguments.count + 1; choices > 1; choices -= choices / 2) {
+        JF_UNROLL
+        for (int k = 0; k < JF_SORT_SEARCHES; k++)
+            if (arguments.sorted_keys[lows[k] + choices / 2 - 1] < first + k * JF_SORT_BLOCK_SIZE)
+                lows[k] += choices / 2;
     }
-    arguments.offsets[group] = low;
+    JF_UNROLL
+    for (int k = 0; k < JF_SORT_SEARCHES; k++)
+        if (first + k * JF_SORT_BLOCK_SIZE <= arguments.group_count)
+            arguments.offsets[first + k * JF_SORT_BLOCK_SIZE] = lows[k];
 }
 
 extern "C" __global__ void __launch_bounds__(JF_SORT_BLOCK_SIZE, 4)
@@ -284,7 +286,7 @@ extern "C" __global__ void __launch_bounds__(JF_SORT_BLOCK_SIZE, 4)
     else if (arguments.step == JF_SORT_SCATTER)
         scatter(arguments);
     else
-        find_offset(arguments);
+        find_offsets(arguments);
 }
 
 } // namespace jf_kernel

@@ -8,7 +8,8 @@ enum {
     JF_SORT_BLOCK_SIZE = JF_SORT_DIGITS, /* a thread for each digit */
     JF_SORT_KEYS_PER_THREAD = 16,
     JF_SORT_TILE_LENGTH = JF_SORT_BLOCK_SIZE * JF_SORT_KEYS_PER_THREAD,
-    JF_SORT_LARGEST_COUNT_SHIFT = 3
+    JF_SORT_LARGEST_COUNT_SHIFT = 3,
+    JF_SORT_SEARCHES = 4 /* for offsets, by each thread */
 };
 
 typedef enum jf_sort_step {

@@ -12,7 +12,9 @@ static jf_status launch(const jf_sort_call *call, jf_sort_arguments *arguments, 
                                  (const void *[]){arguments});
 }
 
-/* Rounds write to the spare arrays and the final ones in turn, and end with the final ones. */
+/* Rounds write to the spare arrays and the final ones in turn, and end with the final ones. The
+ * widest digit comes last, since its top bit is often set only in keys that are in no group, and a
+ * round is quicker the fewer digits it meets. */
 jf_status jf_cuda_enqueue_sort(const jf_sort *sort, const jf_sort_call *call) {
     const jf_sort_shape shape = jf_shape_sort(sort);
     jf_sort_arguments arguments = {.count = sort->count,
@@ -33,7 +35,7 @@ jf_status jf_cuda_enqueue_sort(const jf_sort *sort, const jf_sort_call *call) {
                                    .key_fault = call->key_fault};
     for (int left = shape.rounds; left > 0 && sort->count > 0; left--) {
         const bool is_spare = left % 2 == 0;
-        arguments.digit_bits = (int)jf_divide_up(shape.key_bits - arguments.digit_shift, left);
+        arguments.digit_bits = (shape.key_bits - arguments.digit_shift) / left;
         arguments.sorted_keys = (unsigned *)(call->room + (is_spare ? shape.spare_keys_at : 0));
         arguments.sorted_order = is_spare ? call->room + shape.spare_order_at : sort->order;
         JF_TRY(launch(call, &arguments, JF_SORT_COUNT, shape.counting_blocks));
@@ -47,7 +49,7 @@ jf_status jf_cuda_enqueue_sort(const jf_sort *sort, const jf_sort_call *call) {
         arguments.digit_shift += arguments.digit_bits;
     }
     return launch(call, &arguments, JF_SORT_FIND_OFFSETS,
-                  jf_divide_up(sort->group_count + 1, JF_SORT_BLOCK_SIZE));
+                  jf_divide_up(sort->group_count + 1, (int64_t)JF_SORT_SEARCHES * JF_SORT_BLOCK_SIZE));
 }
 
 static jf_status sort_and_wait(const jf_sort *sort, const jf_sort_call *call, int64_t *stray) {
