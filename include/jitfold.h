@@ -342,6 +342,20 @@ typedef int (*jf_read_function)(void *user, size_t input, int64_t offset, size_t
 /* A write takes the next `count` results, on the calling thread, while no read is under way. */
 typedef int (*jf_write_function)(void *user, const void *results, size_t count);
 
+/* The same for those from output `first` on. Each comes once, but a scan's come in any order. */
+typedef int (*jf_write_at_function)(void *user, int64_t first, const void *results, size_t count);
+
+/* A scan has an output for each element, in the job's own shape. Within each group, output k has
+ * the bits that the job would give for the first k + 1 elements or, if it is exclusive, for the
+ * first k. An element in no group gets the result of no elements. docs/scans.md tells more. */
+typedef enum jf_scan {
+    JF_SCAN_NONE = 0,
+    JF_SCAN_INCLUSIVE = 1,
+    JF_SCAN_EXCLUSIVE = 2
+} jf_scan;
+
+typedef struct jf_partial jf_partial;
+
 typedef struct jf_job {
     size_t struct_size;
     /* The shape that all inputs share. With no dimensions there is one element. */
@@ -408,7 +422,17 @@ typedef struct jf_job {
     const jf_input *keys;
     int64_t group_count; /* from 1 to 2^32 - 1, and never inferred */
     uint32_t skips_keys;
+
+    /* Makes the job a scan. Its output, or a field, may be one of its inputs, element for element.
+     * It has no use for `block_size` and `strategy`, and takes `write_at` in place of `write`. */
+    jf_scan scan;
+    uint32_t reverses; /* if not 0, each group is scanned from its end */
     uint32_t reserved_too;
+    /* Optional, for a forward scan of a whole array: it carries on after the positions that this
+     * holds, which must be all from 0 on. The partial is not changed, and the job waits. */
+    const jf_partial *after;
+    /* Optional, in place of `output`. */
+    jf_write_at_function write_at;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 
@@ -416,8 +440,8 @@ typedef struct jf_job {
  * and they must stay valid until the stream has done it; but one that has no `workspace`, and needs
  * more scratch than any before it, first waits while that grows. Any other job waits for its
  * result, and moves the data in chunks, through buffers of under 256 MiB by default. The inputs and
- * the output must fit on the device only with JF_GROUPING_GROUPS, and by keys where the operator is
- * not exact. */
+ * the output must fit on the device only with JF_GROUPING_GROUPS, and by keys in a scan or where
+ * the operator is not exact. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
 /* How a job would run. The figures describe its first launch, which reads the inputs; with no
@@ -439,8 +463,9 @@ typedef struct jf_plan {
 #define JF_PLAN_INIT JF_SIZED_STRUCT(jf_plan)
 
 /* Compiles and loads every kernel that jobs of this grouping and block size can need, so that no
- * later jf_run waits for a compiler. Reads no data: the job's inputs, offsets, params and output
- * may be left out. The kernels compile side by side. `plan` may be NULL. */
+ * later jf_run waits for a compiler: those of scans if this is one, and else those of folds. Reads
+ * no data: the job's inputs, offsets, params and output may be left out. The kernels compile side
+ * by side. `plan` may be NULL. */
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* The same for this job alone, with its data on the device: for its shape, its strides and the
@@ -455,7 +480,6 @@ JF_API jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan 
  *
  * One thread may use a partial at a time. A call that fails leaves it as it was. On a GPU,
  * merging, importing and finishing use the legacy default stream, and wait for it. */
-typedef struct jf_partial jf_partial;
 
 /* `params` are as in jf_job, and serve every feed. The partial keeps its reducer alive. On failure
  * `*partial` is NULL. */

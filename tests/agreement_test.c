@@ -1,11 +1,15 @@
 /* Random jobs on a GPU against the CPU back end, bit for bit: specs, types, shapes, strides,
- * groupings, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs. */
+ * groupings, scans, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs. */
 #include <math.h>
 
 #include "support/draws.h"
 #include "support/numbers.h"
 
 #define ONE_OF(seed, array) ((array)[below(seed, (int64_t)COUNT_OF(array))])
+
+enum {
+    LARGEST_SCAN = 8 << 20 /* in bytes of results */
+};
 
 typedef struct contest {
     jf_spec spec;
@@ -174,15 +178,20 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
                      .group_count = drawn.group_count, .skips_keys = drawn.group_count != 0,
                      .strategy = is_atomic ? JF_STRATEGY_ATOMIC : (jf_strategy)below(seed, 3));
     const size_t size = jf_reducer_size(rivals->reducers[0], JF_ROLE_RESULT);
+    if (!is_atomic && below(seed, 4) == 0 && (int64_t)size * budget < LARGEST_SCAN) {
+        job.scan = (jf_scan)(JF_SCAN_INCLUSIVE + below(seed, 2));
+        job.reverses = below(seed, 3) == 0;
+    }
     job.output_size = (size_t)count_outputs(rivals, &drawn, job) * size;
     const char *on_gpu = run_side(rivals, 0, &drawn, job, *seed);
     const char *on_cpu = run_side(rivals, 1, &drawn, job, *seed);
     for (size_t at = 0; at < job.output_size; at += size)
         if (!are_same_results(rivals->reducers[0], on_gpu + at, on_cpu + at))
-            fail_msg("output %zu differs: grouping %d, strategy %d, block size %zu, %s over %s",
-                     at / size, job.grouping, job.strategy, job.block_size,
-                     rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
-                     rivals->spec.types);
+            fail_msg(
+                "output %zu differs: grouping %d, scan %d, strategy %d, block size %zu, %s over %s",
+                at / size, job.grouping, job.scan, job.strategy, job.block_size,
+                rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
+                rivals->spec.types);
     return 1U << job.grouping | (unsigned)is_whole << (JF_GROUPING_GROUPS + 1 + job.strategy);
 }
 

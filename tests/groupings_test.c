@@ -32,18 +32,6 @@ static char *outputs_of(jf_reducer *reducer, jf_job job, const void *values, siz
     return text;
 }
 
-#define SHAPE(...)                                                                                 \
-    .ndim = COUNT_OF(((int64_t[]){__VA_ARGS__})), .shape = (int64_t[]) {                           \
-        __VA_ARGS__                                                                                \
-    }
-#define AXES(mask) .grouping = JF_GROUPING_AXES, .axes = (mask)
-#define EVERY(length) .grouping = JF_GROUPING_EVERY, .every = (length)
-#define OFFSETS(array)                                                                             \
-    .grouping = JF_GROUPING_OFFSETS, .offsets = on_device(array, sizeof(array)),                   \
-    .offset_type = sizeof *(array) == 4 ? JF_TYPE_I32 : JF_TYPE_I64,                               \
-    .segment_count = COUNT_OF(array) - 1
-#define GROUPS(made) .grouping = JF_GROUPING_GROUPS, .groups = (made)
-
 TEST(each_grouping_on_numbers_that_can_be_checked_by_eye) {
     const int32_t table[] = {4, 9, 1, 9, 2, 7};
     const int8_t keys[] = {2, 0, -1, 2, 5, 0};

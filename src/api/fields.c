@@ -1,22 +1,32 @@
 #include "api/fields.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "api/reach.h"
 
-jf_layout jf_layout_of_field(const jf_program *program, const jf_request *request, size_t field) {
+static void shape_outputs(const jf_request *request, jf_layout *layout) {
     const jf_job *job = &request->job;
-    const jf_field_array *array = &job->fields[field];
-    const int64_t size = (int64_t)jf_member_size(&program->result->members[field]);
-    jf_layout layout = {.input_count = 1, .inputs = {{(uintptr_t)array->data, size, {0}}}};
+    if (job->scan != JF_SCAN_NONE) {
+        layout->ndim = job->ndim;
+        memcpy(layout->extents, request->layout.extents, job->ndim * sizeof *layout->extents);
+        return;
+    }
     for (size_t axis = 0; job->grouping != JF_GROUPING_ALL && axis < job->ndim; axis++) {
         if (job->grouping != JF_GROUPING_AXES && axis == 0)
-            layout.extents[layout.ndim++] = request->task.problem.cut.segment_count;
+            layout->extents[layout->ndim++] = request->task.problem.cut.segment_count;
         else if ((job->axes >> axis & 1) == 0)
-            layout.extents[layout.ndim++] = job->shape[axis];
+            layout->extents[layout->ndim++] = job->shape[axis];
     }
     if (job->group_count != 0)
-        layout.extents[layout.ndim++] = job->group_count;
+        layout->extents[layout->ndim++] = job->group_count;
+}
+
+jf_layout jf_layout_of_field(const jf_program *program, const jf_request *request, size_t field) {
+    const jf_field_array *array = &request->job.fields[field];
+    const int64_t size = (int64_t)jf_member_size(&program->result->members[field]);
+    jf_layout layout = {.input_count = 1, .inputs = {{(uintptr_t)array->data, size, {0}}}};
+    shape_outputs(request, &layout);
     jf_layout_pack(&layout, 0);
     for (size_t axis = 0; array->strides != NULL && axis < layout.ndim; axis++)
         layout.inputs[0].strides[axis] = layout.extents[axis] > 1 ? array->strides[axis] : 0;
@@ -25,7 +35,7 @@ jf_layout jf_layout_of_field(const jf_program *program, const jf_request *reques
 
 static jf_status check_count(const jf_program *program, const jf_job *job) {
     const size_t count = program->result->count;
-    if (job->output != NULL || job->write != NULL)
+    if (job->output != NULL || job->write != NULL || job->write_at != NULL)
         return jf_refuse_argument("the job has both fields and %s",
                                   job->output != NULL ? "an output" : "a write function");
     if (job->field_count != count)

@@ -28,7 +28,7 @@ static jf_status check_outputs(const jf_job *job) {
         if (__builtin_mul_overflow(count, JF_MAX(job->shape[axis], 1), &count) ||
             count >= JF_MOST_ELEMENTS)
             return jf_refuse_argument("a job must stay under 2^62 outputs");
-        if (++ndim > JF_MAX_DIMS)
+        if (++ndim > JF_MAX_DIMS && job->scan == JF_SCAN_NONE)
             return jf_refuse_argument("with an axis for the groups, the outputs would be past the "
                                       "limit of %d dimensions",
                                       JF_MAX_DIMS);

@@ -91,15 +91,31 @@ static bool overlaps_bytes(const grid *array, const void *address, int64_t size)
     return overlap(array, &bytes);
 }
 
+/* Whether each of a scan's results lies exactly on its own element of an input. */
+static bool is_in_place(const jf_layout *layout, const jf_view *input, const jf_view *results) {
+    bool is_same = input->origin == results->origin && input->element_size == results->element_size;
+    for (size_t axis = 0; axis < layout->ndim; axis++)
+        is_same &= layout->extents[axis] == 1 || input->strides[axis] == results->strides[axis];
+    return is_same;
+}
+
+/* `results` is the same array as a view, if it may be an input; else NULL. */
 static jf_status check_written(const jf_program *program, const jf_request *request,
-                               const char *name, const grid *written) {
+                               const char *name, const grid *written, const jf_view *results) {
     const jf_layout *layout = &request->layout;
     const jf_cut *cut = &request->task.problem.cut;
     for (size_t k = 0; k < layout->input_count && cut->length > 0 && cut->column_count > 0; k++) {
         const grid input = grid_of_view(layout, &layout->inputs[k]);
-        if (request->task.input_sites[k] != JF_SITE_CALLBACK && overlap(written, &input))
+        if (request->task.input_sites[k] == JF_SITE_CALLBACK || !overlap(written, &input))
+            continue;
+        if (results == NULL)
             return jf_refuse_argument("%s overlaps input '%s', which the job still has to read",
                                       name, jf_input_name(program, k));
+        if (!is_in_place(layout, &layout->inputs[k], results))
+            return jf_refuse_argument(
+                "%s partly overlaps input '%s'; a scan in place needs the same "
+                "address, strides and size of element in both",
+                name, jf_input_name(program, k));
     }
     if (overlaps_bytes(written, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
         return jf_refuse_argument("%s overlaps the offsets, which the job still has to read", name);
@@ -115,8 +131,10 @@ static jf_status check_written(const jf_program *program, const jf_request *requ
 }
 
 static jf_status check_output(const jf_program *program, const jf_request *request,
-                              const char *name, const grid *output, const grid *workspace) {
-    JF_TRY(check_written(program, request, name, output));
+                              const char *name, const grid *output, const jf_view *results,
+                              const grid *workspace) {
+    JF_TRY(check_written(program, request, name, output,
+                         request->job.scan != JF_SCAN_NONE ? results : NULL));
     return overlap(output, workspace) ? jf_refuse_argument("%s overlaps the workspace", name)
                                       : JF_OK;
 }
@@ -140,7 +158,8 @@ static grid grid_of_field(const jf_program *program, const jf_request *request, 
 static jf_status check_field(const jf_program *program, const jf_request *request, size_t field,
                              const grid *workspace) {
     const jf_member *fields = program->result->members;
-    const grid own = grid_of_field(program, request, field);
+    const jf_layout layout = jf_layout_of_field(program, request, field);
+    const grid own = grid_of_view(&layout, &layout.inputs[0]);
     char name[JF_MESSAGE_CAPACITY];
     snprintf(name, sizeof name, "field '%s'", fields[field].name);
     if (!keeps_elements_apart(&own, jf_output_count(&request->task.problem)))
@@ -150,7 +169,15 @@ static jf_status check_field(const jf_program *program, const jf_request *reques
         if (overlap(&own, &other))
             return jf_refuse_argument("%s overlaps field '%s'", name, fields[k].name);
     }
-    return check_output(program, request, name, &own, workspace);
+    return check_output(program, request, name, &own, &layout.inputs[0], workspace);
+}
+
+static jf_view view_of_scanned(const jf_program *program, const jf_request *request) {
+    jf_layout layout = request->layout;
+    layout.inputs[0] =
+        (jf_view){(uintptr_t)request->task.bindings.sink, (int64_t)program->result->size, {0}};
+    jf_layout_pack(&layout, 0);
+    return layout.inputs[0];
 }
 
 jf_status jf_check_overlaps(const jf_program *program, const jf_request *request) {
@@ -160,10 +187,12 @@ jf_status jf_check_overlaps(const jf_program *program, const jf_request *request
         bindings->workspace, (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS));
     if (bindings->sink != NULL) {
         const grid output = grid_of_bytes(bindings->sink, outputs * (int64_t)program->result->size);
-        JF_TRY(check_output(program, request, "the output", &output, &workspace));
+        const jf_view results =
+            request->job.scan != JF_SCAN_NONE ? view_of_scanned(program, request) : (jf_view){0};
+        JF_TRY(check_output(program, request, "the output", &output, &results, &workspace));
     }
     for (size_t k = 0; outputs > 0 && k < request->job.field_count; k++)
         JF_TRY(check_field(program, request, k, &workspace));
-    return workspace.reach > 0 ? check_written(program, request, "the workspace", &workspace)
+    return workspace.reach > 0 ? check_written(program, request, "the workspace", &workspace, NULL)
                                : JF_OK;
 }

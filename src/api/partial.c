@@ -70,9 +70,13 @@ static jf_status check_feed(const jf_request *request, int64_t first) {
             "a partial is of a whole array, so its job takes no grouping or keys");
     if (job->strategy == JF_STRATEGY_ATOMIC)
         return jf_refuse_argument("a partial keeps the fixed order, so its job can't be atomic");
+    if (job->scan != JF_SCAN_NONE)
+        return jf_refuse_argument("a partial is fed by a fold, not by a scan; a scan can start "
+                                  "after one, through the job's 'after'");
     if (job->params != NULL)
         return jf_refuse_argument("a partial takes its params in jf_partial_create, not in a job");
-    if (job->init != NULL || job->output != NULL || job->write != NULL || job->fields != NULL)
+    if (job->init != NULL || job->output != NULL || job->write != NULL || job->write_at != NULL ||
+        job->fields != NULL)
         return jf_refuse_argument(
             "a partial takes its init and output in jf_partial_finish, not in a job");
     if (first < 0 || first > JF_MOST_ELEMENTS - request->task.problem.cut.length)

@@ -5,8 +5,11 @@
 #include "base/sized.h"
 
 static unsigned kinds_for(const jf_reducer *reducer, const jf_job *job) {
+    const bool scans = job->scan != JF_SCAN_NONE;
     if (reducer->context->device->is_host)
-        return 1U << JF_KERNEL_TILES;
+        return 1U << (scans ? JF_KERNEL_TILES_SCAN : JF_KERNEL_TILES);
+    if (scans)
+        return jf_kernels_for_scan(job->group_count != 0);
     return jf_kernels_for(&reducer->kernels.tuning, job->grouping, job->group_count != 0);
 }
 

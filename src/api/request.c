@@ -8,6 +8,7 @@
 #include "api/keying.h"
 #include "api/overlaps.h"
 #include "api/reach.h"
+#include "api/scanning.h"
 #include "base/numbers.h"
 #include "base/sized.h"
 #include "run/offsets.h"
@@ -141,9 +142,11 @@ jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_reque
     JF_TRY(count_elements(given, &count));
     JF_TRY(jf_check_grouping(reducer, given));
     JF_TRY(jf_check_keying(&reducer->program, given));
+    JF_TRY(jf_check_scanning(reducer, given));
     JF_TRY(read_layout(&reducer->program, given, count, &request->layout));
     jf_task *task = &request->task;
-    jf_pose_problem(given, &request->layout, &task->problem);
+    (given->scan != JF_SCAN_NONE ? jf_pose_scan : jf_pose_problem)(given, &request->layout,
+                                                                   &task->problem);
     if (given->group_count != 0)
         task->problem.keying = jf_keying_of(&reducer->program, given);
     task->problem.block_size = (int)given->block_size;
@@ -154,7 +157,9 @@ jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_reque
     task->offsets_site = task->output_site = JF_SITE_DEVICE;
     task->read = given->read;
     task->write = given->write;
+    task->write_at = given->write_at;
     task->user = given->user;
+    task->earlier_count = 0;
     return JF_OK;
 }
 
@@ -193,9 +198,12 @@ static jf_status read_offsets(const jf_context *context, jf_request *request) {
     jf_device *device = context->device;
     const jf_job *job = &request->job;
     const jf_cut *cut = &request->task.problem.cut;
-    if (job->grouping != JF_GROUPING_OFFSETS ||
-        (cut->segment_count == 0 && cut->offsets == NULL && job->read == NULL))
+    if (job->grouping != JF_GROUPING_OFFSETS)
         return JF_OK;
+    if (cut->segment_count == 0 && cut->offsets == NULL && job->read == NULL) {
+        static const int64_t only_offset = 0; /* a scan still has outputs */
+        request->task.problem.cut.offsets = &only_offset;
+    }
     const int64_t size = (cut->segment_count + 1) * cut->offset_size;
     JF_TRY(find_site(device, job, (jf_reach){"the array of offsets", "", cut->offsets, 0, size},
                      &request->task.offsets_site));
@@ -274,6 +282,8 @@ jf_status jf_read_init(jf_task *task, const void *init, size_t size, max_align_t
     if (jf_snippet_is_given(&program->where))
         return jf_fail(JF_ERROR_EMPTY, "'where' may keep no elements, so the spec needs an 'empty' "
                                        "or the job an init");
+    if (task->problem.scanning.is_on)
+        return jf_scan_without_empty(task);
     if (jf_may_report(&task->problem))
         return jf_fail(JF_ERROR_EMPTY,
                        "%s may leave a group empty, so the spec needs an 'empty' "
@@ -308,11 +318,14 @@ jf_status jf_read_output(jf_task *task, void *output, size_t size) {
     jf_device *device = jf_device_of(task);
     jf_region region;
     const int64_t count = jf_output_count(&task->problem);
-    if (task->write != NULL && output != NULL)
-        return jf_refuse_argument("the job has both an output and a write function");
-    if (task->write != NULL)
+    const int functions = (task->write != NULL) + (task->write_at != NULL);
+    if (functions + (output != NULL) > 1)
+        return jf_refuse_argument("the job has both %s", output != NULL
+                                                             ? "an output and a write function"
+                                                             : "write and write_at");
+    if (functions > 0)
         task->output_site = JF_SITE_CALLBACK;
-    if (count == 0 || task->write != NULL)
+    if (count == 0 || functions > 0)
         return JF_OK;
     JF_TRY(check_output_size(result, count, size));
     JF_TRY(jf_locate(
@@ -350,6 +363,7 @@ jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(job->fields != NULL || job->field_count != 0
                ? jf_read_fields(&reducer->program, request)
                : jf_read_output(&request->task, job->output, job->output_size));
+    JF_TRY(jf_read_earlier(reducer, request));
     JF_TRY(jf_read_init(&request->task, job->init, job->init_size, request->init));
     JF_TRY(read_workspace(reducer->context->device, request));
     return jf_check_overlaps(&reducer->program, request);

@@ -15,7 +15,7 @@ enum {
 
 /* The memory and the stream that a plan runs with, besides its problem's inputs. */
 typedef struct jf_bindings {
-    const void *accumulators; /* on the device, if the problem has any */
+    const void *accumulators; /* on the device, if the problem has any; or a scan's carries */
     void *sink;               /* may be their first row */
     bool sink_is_on_host;
     const jf_fields *fields; /* on a GPU, and takes the results in place of the sink; or NULL */

@@ -26,9 +26,9 @@ enum {
 
 const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_TILES] = {"tiles",
-                         {"prelude/cut.h", "cpu/steps.h", "cpu/transpose.h", "cpu/batches.c",
-                          "cpu/lanes.c", "cpu/tiles.c", "cpu/strips.c", "prelude/keys.h",
-                          "cpu/keys.c"},
+                         {"prelude/cut.h", "cpu/elements.h", "cpu/steps.h", "cpu/results.h",
+                          "cpu/transpose.h", "cpu/batches.c", "cpu/lanes.c", "cpu/tiles.c",
+                          "cpu/strips.c", "prelude/keys.h", "cpu/keys.c"},
                          JF_KERNEL_TILES,
                          .groupings = FOR_ANY,
                          .is_for_cpu = true},
@@ -73,12 +73,26 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                         JF_KERNEL_KEYS,
                         .groupings = JF_FOR_KEYS,
                         .takes_columns = true},
-    [JF_KERNEL_SORT] = {
-        "sort",
-        {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh", "cuda/sort.cu"},
-        JF_KERNEL_SORT,
-        .groupings = JF_FOR_KEYS,
-        .serves_every_spec = true}};
+    [JF_KERNEL_SORT] = {"sort",
+                        {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh",
+                         "cuda/sort.cu"},
+                        JF_KERNEL_SORT,
+                        .groupings = JF_FOR_KEYS,
+                        .serves_every_spec = true},
+    [JF_KERNEL_SCAN] = {"scan",
+                        {"cuda/load.cuh", "cuda/index.cuh", "cuda/tiles.cuh",
+                         "cuda/scan_rounds.cuh", "cuda/scan_stage.cuh", "cuda/scan_lefts.cuh",
+                         "cuda/scan.cu"},
+                        JF_KERNEL_SCAN,
+                        .groupings = JF_FOR_SCANS,
+                        .takes_columns = true,
+                        .takes_permutation = true},
+    [JF_KERNEL_TILES_SCAN] = {"tiles-scan",
+                              {"prelude/cut.h", "cpu/elements.h", "cpu/results.h", "cpu/scan.c",
+                               "prelude/keys.h", "cpu/keys.c"},
+                              JF_KERNEL_TILES_SCAN,
+                              .groupings = JF_FOR_SCANS,
+                              .is_for_cpu = true}};
 
 jf_kernel_kind jf_kernel_called(const char *name) {
     jf_kernel_kind kind = name != NULL ? JF_KERNEL_TILES : JF_KERNEL_KIND_COUNT;

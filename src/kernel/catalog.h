@@ -19,17 +19,20 @@ typedef enum jf_kernel_kind {
     JF_KERNEL_TABLES,
     JF_KERNEL_KEYS,
     JF_KERNEL_SORT,
+    JF_KERNEL_SCAN,
+    JF_KERNEL_TILES_SCAN,
     JF_KERNEL_KIND_COUNT
 } jf_kernel_kind;
 
-/* The bit for jobs by keys, after those of the groupings. */
+/* The bits for folds by keys and for scans, after those of the groupings. */
 enum {
-    JF_FOR_KEYS = 1 << 5
+    JF_FOR_KEYS = 1 << 5,
+    JF_FOR_SCANS = 1 << 6
 };
 
 typedef struct jf_kernel_entry {
     const char *name;
-    const char *templates[10]; /* after those that all kernels of a spec share; NULL ends them */
+    const char *templates[12]; /* after those that all kernels of a spec share; NULL ends them */
     jf_kernel_kind family;     /* the first of the kernels that are made of the same templates */
     unsigned groupings;        /* a bit for each jf_grouping whose jobs can need it */
     bool is_for_cpu;

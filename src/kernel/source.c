@@ -59,6 +59,12 @@ static void put_selection_settings(jf_text *source, const jf_program *program,
     put_setting(source, "HAS_FINISH", jf_snippet_is_given(&program->finish));
 }
 
+static void put_scan_settings(jf_text *source, const jf_scan_shape *scan) {
+    put_setting(source, "STAGED", scan->is_staged);
+    put_setting(source, "STAGE_LENGTH", scan->stage_length);
+    put_setting(source, "MOST_LEFTS", scan->most_lefts);
+}
+
 static void put_cuda_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
                               jf_variant variant) {
     const jf_kernel_entry *kernel = &jf_catalog[variant.kind];
@@ -81,6 +87,8 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
         put_setting(source, "SHARE", tuning->share);
     else if (family == JF_KERNEL_BOXES)
         put_setting(source, "STAGE_LENGTH", jf_stage_length(geometry));
+    else if (family == JF_KERNEL_SCAN)
+        put_scan_settings(source, &tuning->scan);
     else if (family == JF_KERNEL_COLUMNS)
         put_setting(source, "WIDEST_TEAM",
                     jf_widest_team(tuning, variant.kind, variant.block_size));
@@ -99,6 +107,7 @@ static void put_operator_settings(jf_text *source, const jf_program *program,
     put_setting(source, "TAKES_INIT", jf_program_takes_init(program));
     put_setting(source, "HAS_OWN_EMPTY", jf_snippet_is_given(&program->empty));
     put_setting(source, "SUMS_EXACTLY", tuning->entry.sums_exactly);
+    put_setting(source, "ASSOCIATES_EXACTLY", jf_program_associates_exactly(program));
     put_setting(source, "SELECTED", tuning->selected);
     if (tuning->selected > 0)
         put_selection_settings(source, program, tuning);
@@ -139,9 +148,9 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     if (is_cuda)
         put_templates(source, COMMON_CUDA_TEMPLATES);
     put_templates(source, kernel->templates);
-    if (!is_cuda && tuning.selected > 0)
+    if (variant.kind == JF_KERNEL_TILES && tuning.selected > 0)
         put_templates(source, (const char *[]){"prelude/ranks.h", "cpu/select.c", NULL});
-    if (!is_cuda && tuning.has_tables)
+    if (variant.kind == JF_KERNEL_TILES && tuning.has_tables)
         put_templates(source, (const char *[]){"prelude/entries.h", "cpu/tables.c", NULL});
     put_template(source, "prelude/library.h");
     put_template(source, "prelude/checks.h");

@@ -31,6 +31,16 @@ enum {
     MOST_SHARED_BYTES = 16 << 10,
     /* Every warp of a block may pass on an accumulator at once. */
     MOST_PASSED_BYTES = 36 << 10,
+    /* A thread of the scan kernel has this much of the stage, and of registers for its share. */
+    SCAN_WINDOW_BYTES = 128,
+    SCAN_SHARE_BYTES = 192,
+    LONGEST_SCAN_SHARE = 32,
+    ROLLED_SCAN_SHARE = 8,
+    SCAN_SHARED_BYTES = 47 << 10,
+    /* One column's lefts come to at most the first: a bit each of a piece's number and of a `j`. */
+    FEWEST_LEFTS = 96,
+    MOST_LEFTS = 512,
+    LEFTS_BYTES = 4 << 10,
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512,
@@ -195,6 +205,38 @@ static void shape_keyed_kernels(jf_tuning *tuning, const jf_program *program) {
         MOST_CANDIDATES);
 }
 
+/* A union of the result and a struct of the inputs. */
+static size_t scan_cell_size(const jf_program *program) {
+    size_t size = 0;
+    size_t alignment = program->result->alignment;
+    for (size_t k = 0; k < program->inputs.count; k++) {
+        const jf_member *input = &program->inputs.members[k];
+        size = jf_round_up(size, jf_type_size(input->type)) + jf_member_size(input);
+        alignment = JF_MAX(alignment, jf_type_size(input->type));
+    }
+    return jf_round_up(JF_MAX(size, program->result->size), alignment);
+}
+
+/* Blocks narrow until their shared memory fits. */
+static void shape_scan_kernel(jf_tuning *tuning, const jf_program *program) {
+    const size_t cell = scan_cell_size(program);
+    const size_t acc = tuning->acc_size;
+    jf_scan_shape *scan = &tuning->scan;
+    scan->is_possible = program->selected == 0 || acc <= JF_MAX_RECORD_SIZE;
+    scan->is_staged = tuning->is_unrolled && cell <= SCAN_WINDOW_BYTES;
+    scan->most_lefts = (int)JF_MAX(JF_MIN(LEFTS_BYTES / acc, MOST_LEFTS), FEWEST_LEFTS);
+    const int fitting =
+        JF_MIN(power_within(SCAN_WINDOW_BYTES, cell), power_within(SCAN_SHARE_BYTES, acc));
+    const int share = scan->is_staged ? JF_MIN(fitting, LONGEST_SCAN_SHARE) : ROLLED_SCAN_SHARE;
+    const size_t each = scan->is_staged ? (size_t)(share + 1) * cell + 2 * acc : acc;
+    const size_t fixed = scan->is_staged ? (size_t)scan->most_lefts * acc + JF_WARP_SIZE * cell : 0;
+    const int block_size =
+        JF_MAX(JF_MIN(power_within(SCAN_SHARED_BYTES - fixed, each), 256), JF_WARP_SIZE);
+    scan->stage_length = block_size * (share + 1) + JF_WARP_SIZE;
+    tuning->of[JF_KERNEL_SCAN] = (jf_geometry){1, share, JF_MAX(jf_log2((uint64_t)share), 1),
+                                               block_size, scan->is_staged && acc <= 8 ? 1024 : 0};
+}
+
 static void shape_cpu_kernel(jf_tuning *tuning) {
     const size_t bytes = tuning->selected > 0 ? CPU_SELECTION_BYTES : CPU_TILE_BYTES;
     tuning->cpu_uses_simd = tuning->is_unrolled && !tuning->entry.sums_exactly;
@@ -234,12 +276,15 @@ jf_tuning jf_tune(const jf_program *program) {
     shape_kernels(&tuning, entry, vector);
     shape_indexed_kernels(&tuning, vector);
     shape_keyed_kernels(&tuning, program);
+    shape_scan_kernel(&tuning, program);
     shape_cpu_kernel(&tuning);
     return tuning;
 }
 
-bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
+static bool may_fold_with(const jf_tuning *tuning, jf_kernel_kind kind) {
     const jf_kernel_entry *kernel = &jf_catalog[kind];
+    if (kernel->groupings == JF_FOR_SCANS)
+        return false;
     if (kernel->is_for_cpu)
         return true;
     if (kind == JF_KERNEL_TABLES || kind == JF_KERNEL_KEYS)
@@ -250,6 +295,15 @@ bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
                                       (!kernel->is_indexed || tuning->has_indexed_kernels));
 }
 
+unsigned jf_kernels_for_scan(bool has_keys) {
+    return 1U << JF_KERNEL_SCAN | (has_keys ? 1U << JF_KERNEL_KEYS | 1U << JF_KERNEL_SORT : 0);
+}
+
+bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
+    const unsigned scanning = jf_kernels_for_scan(true) | 1U << JF_KERNEL_TILES_SCAN;
+    return may_fold_with(tuning, kind) || (tuning->scan.is_possible && (scanning >> kind & 1) != 0);
+}
+
 unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys) {
     const unsigned use = has_keys ? JF_FOR_KEYS : 1U << grouping;
     unsigned kinds = 0;
@@ -257,8 +311,7 @@ unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_
         return 1U << JF_KERNEL_TABLES;
     for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
         if (!jf_catalog[kind].is_for_cpu && (jf_catalog[kind].groupings & use) != 0 &&
-            jf_spec_has_kernel(tuning, kind) &&
-            (kind != JF_KERNEL_TABLES || tuning->entry.sums_exactly))
+            may_fold_with(tuning, kind) && (kind != JF_KERNEL_TABLES || tuning->entry.sums_exactly))
             kinds |= 1U << kind;
     return kinds;
 }

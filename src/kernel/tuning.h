@@ -26,6 +26,13 @@ typedef struct jf_geometry {
     int resident_threads; /* that it wants on a multiprocessor; 0 leaves that to the compiler */
 } jf_geometry;
 
+/* Of the scan kernel, whose share is its `loads`. */
+typedef struct jf_scan_shape {
+    bool is_possible, is_staged;
+    int stage_length; /* in cells */
+    int most_lefts;   /* that a block keeps, of all its columns together */
+} jf_scan_shape;
+
 typedef struct jf_tuning {
     bool is_wide;     /* the accumulator does not fit in registers */
     bool is_narrow;   /* several do */
@@ -45,6 +52,7 @@ typedef struct jf_tuning {
     /* The input that a sort may move in place of the indices, as a fold needs no more; else -1. */
     int sorted_input;
     int selected, most_candidates; /* of top(k) or bottom(k) */
+    jf_scan_shape scan;
 } jf_tuning;
 
 jf_tuning jf_tune(const jf_program *program);
@@ -54,6 +62,9 @@ bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind);
 
 /* A bit for each GPU kernel that its jobs can need: those of one grouping, or those by keys. */
 unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys);
+
+/* The same for a scan. */
+unsigned jf_kernels_for_scan(bool has_keys);
 
 /* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);

@@ -135,6 +135,13 @@ static jf_kernel_kind choose_among_all(jf_planner *planner, const jf_problem *gi
 
 jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given) {
     jf_problem *problem = &planner->plan->problem;
+    if (given->scanning.is_on) {
+        *problem = *given;
+        if (planner->machine->is_cpu)
+            return JF_KERNEL_TILES_SCAN;
+        jf_rewrite_for_scan(planner->tuning, problem);
+        return JF_KERNEL_SCAN;
+    }
     take_problem(planner->tuning, given, problem);
     if (planner->machine->is_cpu) {
         jf_rewrite_for_cpu(planner->tuning, problem);

@@ -46,6 +46,8 @@ static const char *describe_other_work(const jf_step *step) {
         return "finds each element's group";
     case JF_KERNEL_SORT:
         return "sorts by group";
+    case JF_KERNEL_SCAN:
+        return step->arguments.scan.finds_tiles ? "finds the tiles" : "scans each group";
     default:
         return NULL;
     }

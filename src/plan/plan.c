@@ -31,6 +31,12 @@ static void plan_next_steps(jf_planner *planner) {
     case JF_KERNEL_TABLES:
         jf_plan_tables(planner);
         break;
+    case JF_KERNEL_SCAN:
+        jf_plan_scan(planner);
+        break;
+    case JF_KERNEL_TILES_SCAN:
+        jf_plan_cpu_scan(planner);
+        break;
     default:
         (jf_has_keys(&planner->plan->problem) ? jf_plan_tables : jf_plan_cpu)(planner);
     }
@@ -67,9 +73,9 @@ jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
     jf_planner planner = {plan, tuning, .machine = machine};
     jf_problem sorted;
     plan->summary = (jf_plan){.output_count = jf_output_count(problem)};
-    plan->count = 0;
+    plan->count = plan->zeroes_size = 0;
     plan->sorts = false;
-    if (jf_rewrite_for_tables(&planner, problem))
+    if (!problem->scanning.is_on && jf_rewrite_for_tables(&planner, problem))
         return plan_fold(&planner, machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);
     plan->sorts = jf_has_keys(problem) && plan->summary.output_count > 0;
     if (plan->sorts)

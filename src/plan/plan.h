@@ -42,7 +42,7 @@ typedef struct jf_cpu_arguments {
      * memory, both. Then `inner_width` is the last one's extent, and otherwise 0. */
     int64_t row_width, inner_width;
     /* A task takes the strips at one place of this many neighbouring rows. Their results may be
-     * neighbours where a strip's own are not. */
+     * neighbours where a strip's own are not. In a scan, it takes this many neighbouring strips. */
     int64_t bundle_depth;
     bool goes_by_rows;
     bool interleaves; /* the strips of all the rows take turns, rather than the rows */
@@ -66,6 +66,7 @@ typedef struct jf_step {
         jf_select_arguments select;
         jf_tables_arguments tables;
         jf_keys_arguments keys;
+        jf_scan_arguments scan;
         jf_cpu_arguments cpu;
     } arguments;
 } jf_step;
@@ -99,6 +100,9 @@ typedef struct jf_steps {
         jf_position_table table;
         jf_index_map positions;
     };
+    /* The part of the scratch that must be zero before the first step. A scan's header starts it.
+     */
+    size_t zeroes_at, zeroes_size;
     size_t count;
     jf_step items[JF_MOST_STEPS];
 } jf_steps;

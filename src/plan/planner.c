@@ -39,7 +39,7 @@ jf_step *jf_add_step(jf_planner *planner, int64_t grid, int block_size) {
     common->job.cut = planner->cut;
     common->job.finishes = problem->finishes;
     common->runs = planner->runs;
-    for (size_t input = 0; input < problem->positions.input_count; input++)
+    for (size_t input = 0; input < jf_input_count(problem); input++)
         common->job.inputs[input] = (const char *)problem->positions.inputs[input].origin;
     return step;
 }

@@ -47,6 +47,14 @@ bool jf_rewrite_for_tables(const jf_planner *planner, const jf_problem *given);
 /* For any other problem by keys: plans their sort, and poses the problem that is left after it. */
 jf_status jf_plan_sort(jf_planner *planner, const jf_problem *keyed, jf_problem *sorted);
 
+/* Lays whole columns end to end where that suits the scan kernel. */
+void jf_rewrite_for_scan(const jf_tuning *tuning, jf_problem *problem);
+
+/* Whether a scan's neighbouring columns lie nearer than its neighbouring positions: in the inputs,
+ * or in the output. */
+bool jf_scan_reads_across(const jf_problem *problem);
+bool jf_scan_writes_across(const jf_problem *problem);
+
 /* Short groups become columns, whatever their layout, so that each gets a SIMD lane. */
 void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem);
 
@@ -77,6 +85,8 @@ void jf_plan_boxes(jf_planner *planner);
 void jf_plan_select(jf_planner *planner);
 void jf_plan_tables(jf_planner *planner);
 void jf_plan_cpu(jf_planner *planner);
+void jf_plan_scan(jf_planner *planner);
+void jf_plan_cpu_scan(jf_planner *planner);
 
 /* These are for a cut by offsets, and put the steps of the seams kernel around their own. */
 void jf_plan_ragged_by_offsets(jf_planner *planner);

@@ -1,5 +1,7 @@
 #include "plan/problem.h"
 
+#include "base/numbers.h"
+
 static int64_t take_axes(const jf_layout *whole, uint64_t axes, jf_layout *part) {
     jf_layout_start(whole, part);
     jf_layout_append(whole, axes, part);
@@ -12,6 +14,7 @@ static void start_problem(int64_t length, int64_t columns, jf_problem *problem) 
     problem->cut =
         (jf_cut){.length = length, .every = length, .segment_count = 1, .column_count = columns};
     problem->keying = (jf_keying){0};
+    problem->scanning = (jf_scanning){0};
     problem->table_use = JF_OWN_TABLE;
     problem->has_accumulators = false;
     problem->accumulator_rows = 0;
@@ -32,6 +35,24 @@ void jf_problem_of_accumulators(int64_t rows, int64_t columns, int64_t length,
     start_problem(length, columns, problem);
     problem->has_accumulators = true;
     problem->accumulator_rows = rows;
+}
+
+int64_t jf_scanned_start(const jf_cut *cut, int64_t segment) {
+    if (segment < 0 || segment > cut->segment_count)
+        return segment < 0 ? 0 : cut->length;
+    return jf_segment_start(cut, segment);
+}
+
+int64_t jf_segments_within(const jf_cut *cut, int64_t first, int64_t most, int64_t length) {
+    int64_t low = 0;
+    for (int64_t high = JF_MIN(cut->segment_count - first, most); low < high;) {
+        const int64_t middle = high - (high - low) / 2;
+        if (jf_segment_start(cut, first + middle) - jf_segment_start(cut, first) <= length)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
 }
 
 bool jf_is_packed(const jf_problem *problem) {

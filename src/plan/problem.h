@@ -31,6 +31,8 @@ typedef struct jf_problem {
     jf_cut cut;
     jf_keying keying;
     jf_table_use table_use;
+    /* In a scan, both layouts have a last view that gives each element's output. */
+    jf_scanning scanning;
 
     /* In place of the elements, the source may be rows of accumulators that cover one segment. A
      * row has one for each column, in the order of the outputs. */
@@ -55,9 +57,19 @@ static inline bool jf_has_keys(const jf_problem *problem) {
     return problem->keying.group_count != 0;
 }
 
-static inline int64_t jf_output_count(const jf_problem *problem) {
+/* The views of its positions that are read, keys included. */
+static inline size_t jf_input_count(const jf_problem *problem) {
+    return problem->positions.input_count - (size_t)problem->scanning.is_on;
+}
+
+static inline int64_t jf_group_count(const jf_problem *problem) {
     return (jf_has_keys(problem) ? problem->keying.group_count : problem->cut.segment_count) *
            problem->cut.column_count;
+}
+
+static inline int64_t jf_output_count(const jf_problem *problem) {
+    return problem->scanning.is_on ? problem->cut.length * problem->cut.column_count
+                                   : jf_group_count(problem);
 }
 
 /* Whether its offsets or its keys may turn out to be bad while it runs. */
@@ -67,6 +79,10 @@ static inline bool jf_may_report(const jf_problem *problem) {
 
 /* Narrows it to the most columns from `first` on, up to `most`, that form a box. */
 void jf_take_columns(jf_problem *problem, int64_t first, int64_t most);
+
+/* Of a scan's segments, -1 and `segment_count` are the elements in no group, before and after the
+ * others. Two past the last gives the end. The host must be able to read any offsets. */
+int64_t jf_scanned_start(const jf_cut *cut, int64_t segment);
 
 /* Whether the positions of each input lie side by side, in order. */
 bool jf_is_packed(const jf_problem *problem);
@@ -83,5 +99,18 @@ static inline int64_t jf_segment_start(const jf_cut *cut, int64_t segment) {
     return cut->offset_size == sizeof(int32_t) ? ((const int32_t *)cut->offsets)[segment]
                                                : ((const int64_t *)cut->offsets)[segment];
 }
+
+/* Where in its column the element for a position lies. The host must be able to read any
+ * permutation. */
+static inline int64_t jf_index_at(const jf_cut *cut, int64_t position) {
+    if (cut->permutation_size == 0)
+        return position;
+    return cut->permutation_size == sizeof(uint32_t)
+               ? ((const uint32_t *)cut->permutation)[position]
+               : ((const int64_t *)cut->permutation)[position];
+}
+
+/* How many whole segments from `first` on, up to `most`, lie within `length` positions. */
+int64_t jf_segments_within(const jf_cut *cut, int64_t first, int64_t most, int64_t length);
 
 #endif

@@ -36,7 +36,7 @@ static bool can_sort_stored_keys(const jf_planner *planner, const jf_problem *ke
     const jf_layout *positions = &keyed->positions;
     return !planner->machine->is_cpu && keyed->keying.key_size != 0 && !keyed->keying.are_bools &&
            keyed->cut.column_count == 1 &&
-           jf_layout_is_packed(positions, positions->input_count - 1);
+           jf_layout_is_packed(positions, jf_input_count(keyed) - 1);
 }
 
 static jf_status plan_keys(jf_planner *planner, jf_sort *sort) {
@@ -62,8 +62,8 @@ static jf_status plan_keys(jf_planner *planner, jf_sort *sort) {
 /* Moving the values costs what moving the indices would, and the fold then reads them in order. */
 static int choose_values(const jf_planner *planner, const jf_problem *joined) {
     const int input = planner->tuning->sorted_input;
-    if (input < 0 || planner->machine->is_cpu || joined->cut.length == 0 ||
-        !jf_layout_is_packed(&joined->positions, (size_t)input))
+    if (input < 0 || planner->machine->is_cpu || joined->scanning.is_on ||
+        joined->cut.length == 0 || !jf_layout_is_packed(&joined->positions, (size_t)input))
         return -1;
     const jf_view *view = &joined->positions.inputs[input];
     return view->origin % (uintptr_t)view->element_size == 0 &&
@@ -72,12 +72,19 @@ static int choose_values(const jf_planner *planner, const jf_problem *joined) {
                : -1;
 }
 
+static void drop_keys(const jf_tuning *tuning, const jf_problem *problem, jf_layout *layout) {
+    if (problem->scanning.is_on)
+        layout->inputs[tuning->inputs->count] = layout->inputs[layout->input_count - 1];
+    layout->input_count = tuning->inputs->count + (size_t)problem->scanning.is_on;
+}
+
 /* The columns end to end, in the order that the sort leaves. */
 static void pose_sorted_problem(const jf_planner *planner, jf_problem *sorted) {
     jf_sorting *sorting = &planner->plan->sorting;
     jf_sort *sort = &sorting->sort;
     *sorted = sorting->keyed;
-    sorted->positions.input_count = sorted->columns.input_count = planner->tuning->inputs->count;
+    drop_keys(planner->tuning, sorted, &sorted->positions);
+    drop_keys(planner->tuning, sorted, &sorted->columns);
     sorted->keying = (jf_keying){0};
     jf_join_columns(sorted);
     sorting->moved_input = choose_values(planner, sorted);
@@ -107,17 +114,18 @@ static void pose_sorted_problem(const jf_planner *planner, jf_problem *sorted) {
 jf_status jf_plan_sort(jf_planner *planner, const jf_problem *keyed, jf_problem *sorted) {
     jf_sorting *sorting = &planner->plan->sorting;
     jf_sort *sort = &sorting->sort;
-    if (jf_output_count(keyed) > UINT32_MAX ||
+    if (jf_group_count(keyed) > UINT32_MAX ||
         keyed->cut.length * keyed->cut.column_count > JF_MOST_SORTED)
-        return jf_refuse_argument("this operator is not exact, so its keys are sorted, and that "
-                                  "takes under 2^32 outputs and 2^56 elements");
+        return jf_refuse_argument(
+            "keys are sorted for a scan, and for an operator that is not exact, and that "
+            "takes under 2^32 outputs and 2^56 elements");
     planner->plan->problem = sorting->keyed = *keyed;
     planner->cut = keyed->cut;
     *sort = (jf_sort){.count = keyed->cut.length * keyed->cut.column_count,
-                      .group_count = jf_output_count(keyed)};
+                      .group_count = jf_group_count(keyed)};
     sorting->makes_keys = false;
     if (can_sort_stored_keys(planner, keyed)) {
-        sort->keys = (const void *)keyed->positions.inputs[keyed->positions.input_count - 1].origin;
+        sort->keys = (const void *)keyed->positions.inputs[jf_input_count(keyed) - 1].origin;
         sort->key_size = keyed->keying.key_size;
         sort->key_is_signed = keyed->keying.greatest >> (8 * sort->key_size - 1) == 0;
     } else {

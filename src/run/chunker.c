@@ -163,21 +163,6 @@ static jf_status fold_one_segment(jf_chunker *chunker, int64_t start, int64_t le
 
 /* ---- Many segments ---- */
 
-static int64_t segments_that_fit(const jf_chunker *chunker, const jf_cut *cut, int64_t first) {
-    int64_t low = 0;
-    if (cut->column_count > chunker->most_columns)
-        return 0;
-    for (int64_t high = JF_MIN(cut->segment_count - first, chunker->most_segments); low < high;) {
-        const int64_t middle = high - (high - low) / 2;
-        if (jf_segment_start(cut, first + middle) - jf_segment_start(cut, first) <=
-            chunker->most_rows)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
 static jf_status fold_whole_segments(jf_chunker *chunker, const jf_cut *cut, int64_t first,
                                      int64_t count) {
     jf_transfer *transfer = &chunker->transfer;
@@ -201,7 +186,9 @@ static jf_status fold_segments(void *opaque, const jf_cut *cut) {
     for (int64_t segment = 0, count = 0; segment < cut->segment_count;
          segment += JF_MAX(count, 1)) {
         const int64_t start = jf_segment_start(cut, segment);
-        count = segments_that_fit(chunker, cut, segment);
+        count = cut->column_count <= chunker->most_columns
+                    ? jf_segments_within(cut, segment, chunker->most_segments, chunker->most_rows)
+                    : 0;
         JF_TRY(count > 0
                    ? fold_whole_segments(chunker, cut, segment, count)
                    : fold_one_segment(chunker, start, jf_segment_start(cut, segment + 1) - start));

@@ -2,6 +2,7 @@
 
 #include "plan/describe.h"
 #include "run/chunker.h"
+#include "run/scan_chunks.h"
 #include "run/table_chunks.h"
 #include "run/whole_copy.h"
 
@@ -46,9 +47,11 @@ jf_status jf_run_on_device(jf_kernel_set *kernels, const jf_problem *problem,
 
 /* The name of an array that has to be moved to or from the device, or NULL. */
 static const char *array_to_move(const jf_task *task) {
-    for (size_t input = 0; input < task->problem.positions.input_count; input++)
+    for (size_t input = 0; input < jf_input_count(&task->problem); input++)
         if (task->input_sites[input] != JF_SITE_DEVICE)
             return input < task->kernels->program->inputs.count ? "an input" : "the array of keys";
+    if (task->earlier_count > 0)
+        return "the partial";
     if (task->offsets_site != JF_SITE_DEVICE)
         return "the array of offsets";
     const bool is_large = (size_t)jf_output_count(&task->problem) >
@@ -71,8 +74,10 @@ jf_status jf_run_task(jf_task *task) {
         return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,
                        jf_last_error());
     const bool has_keys = jf_has_keys(&task->problem);
-    if (has_keys && task->kernels->tuning.has_tables)
+    const bool scans = task->problem.scanning.is_on;
+    if (has_keys && !scans && task->kernels->tuning.has_tables)
         return jf_run_through_table(task);
-    return has_keys || task->problem.cut.permutation_size != 0 ? jf_run_on_whole_copies(task)
-                                                               : jf_run_in_chunks(task);
+    if (has_keys || task->problem.cut.permutation_size != 0)
+        return jf_run_on_whole_copies(task);
+    return scans ? jf_scan_in_chunks(task) : jf_run_in_chunks(task);
 }

@@ -23,7 +23,12 @@ typedef struct jf_task {
     /* For the arrays that come from or go to a callback. */
     jf_read_function read;
     jf_write_function write;
+    jf_write_at_function write_at;
     void *user;
+    /* A scan may start after this many elements. Their subtrees are on the host, the longest first.
+     */
+    int64_t earlier_count;
+    const char *earlier_subtrees;
 } jf_task;
 
 static inline jf_device *jf_device_of(const jf_task *task) {

@@ -32,7 +32,7 @@ jf_status jf_transfer_open(jf_transfer *transfer, const jf_task *task, const jf_
     *transfer =
         (jf_transfer){.task = task, .bindings = task->bindings, .calls = device->backend->staging};
     size_t size = 0;
-    for (size_t input = 0; input < task->problem.positions.input_count; input++)
+    for (size_t input = 0; input < jf_input_count(&task->problem); input++)
         transfer->input_at[input] =
             reserve(&size, (size_t)(room->elements[input] *
                                     task->problem.positions.inputs[input].element_size));
@@ -72,12 +72,13 @@ jf_stack jf_transfer_stack(const jf_transfer *transfer, int64_t column_count, in
 
 /* ---- Results ---- */
 
-static jf_status deliver(jf_transfer *transfer, const void *results, int64_t count) {
+static jf_status deliver_run(const jf_transfer *transfer, const void *results, int64_t first,
+                             int64_t count) {
     const jf_task *task = transfer->task;
-    const int64_t first = transfer->results_delivered;
     int error = 0;
-    transfer->results_delivered += count;
-    if (task->output_site == JF_SITE_CALLBACK)
+    if (task->write_at != NULL)
+        error = task->write_at(task->user, first, results, (size_t)count);
+    else if (task->write != NULL)
         error = task->write(task->user, results, (size_t)count);
     else if (task->output_site == JF_SITE_FIELDS)
         jf_spread_results(task->host_fields, task->kernels->program->result, results, first, count);
@@ -87,6 +88,18 @@ static jf_status deliver(jf_transfer *transfer, const void *results, int64_t cou
     if (error != 0)
         return jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't write the results: %s",
                        jf_describe_errno(error));
+    return JF_OK;
+}
+
+static jf_status deliver(const jf_transfer *transfer, size_t buffer) {
+    const jf_layout *outputs = &transfer->outputs_owed[buffer];
+    const size_t last = outputs->ndim - 1;
+    const int64_t run = outputs->inputs[0].strides[last] == 1 ? outputs->extents[last] : 1;
+    const char *results = transfer->staging->on_host[buffer] + transfer->results_at;
+    for (int64_t done = 0; done < transfer->results_owed[buffer]; done += run)
+        JF_TRY(deliver_run(transfer, results + result_bytes(transfer, done),
+                           (int64_t)outputs->inputs[0].origin + jf_layout_offset(outputs, 0, done),
+                           run));
     return JF_OK;
 }
 
@@ -102,10 +115,7 @@ jf_status jf_transfer_take_buffer(jf_transfer *transfer) {
     transfer->is_out[buffer] = false;
     JF_TRY(transfer->calls->await(transfer->staging, buffer));
     JF_TRY(take_fault(transfer));
-    if (transfer->results_owed[buffer] == 0)
-        return JF_OK;
-    return deliver(transfer, transfer->staging->on_host[buffer] + transfer->results_at,
-                   transfer->results_owed[buffer]);
+    return deliver(transfer, buffer);
 }
 
 void *jf_transfer_sink(const jf_transfer *transfer) {
@@ -116,7 +126,15 @@ void *jf_transfer_sink(const jf_transfer *transfer) {
 }
 
 jf_status jf_transfer_dispatch(jf_transfer *transfer, const void *results, int64_t count) {
+    const jf_layout next = {1, {count}, 1, {{(uintptr_t)transfer->results_dispatched, 1, {1}}}};
+    return jf_transfer_dispatch_to(transfer, results, &next);
+}
+
+jf_status jf_transfer_dispatch_to(jf_transfer *transfer, const void *results,
+                                  const jf_layout *outputs) {
     const size_t buffer = transfer->buffer;
+    const int64_t count = jf_layout_count(outputs);
+    transfer->outputs_owed[buffer] = *outputs;
     transfer->results_dispatched += count;
     transfer->results_owed[buffer] = transfer->task->output_site != JF_SITE_DEVICE ? count : 0;
     transfer->is_out[buffer] = true;

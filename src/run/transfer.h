@@ -1,5 +1,5 @@
-/* Moves a task's data through the staging buffers: fills each with inputs, and delivers its results
- * in order.
+/* Moves a task's data through the staging buffers: fills each with inputs, and delivers its
+ * results.
  *
  * A buffer's round is: take it, send what the problems need, run them, and dispatch it. */
 #ifndef JF_RUN_TRANSFER_H
@@ -25,7 +25,8 @@ typedef struct jf_transfer {
 
     size_t buffer;
     bool is_out[JF_BUFFERS];
-    int64_t results_owed[JF_BUFFERS], results_dispatched, results_delivered;
+    int64_t results_owed[JF_BUFFERS], results_dispatched;
+    jf_layout outputs_owed[JF_BUFFERS]; /* which outputs those are */
 } jf_transfer;
 
 /* Waits for the task's stream, whose earlier work may be writing host memory. */
@@ -59,5 +60,9 @@ jf_status jf_transfer_send_offsets(jf_transfer *transfer, const jf_cut *window, 
 
 /* The task's next `count` results are, or will be, at `results` on the device. */
 jf_status jf_transfer_dispatch(jf_transfer *transfer, const void *results, int64_t count);
+
+/* The same for any outputs, whose indices are the offsets in a layout of one view. */
+jf_status jf_transfer_dispatch_to(jf_transfer *transfer, const void *results,
+                                  const jf_layout *outputs);
 
 #endif

@@ -31,7 +31,7 @@ static void measure(copies *all, const jf_task *task) {
     const int64_t share =
         JF_MAX((int64_t)(jf_device_of(task)->chunk_size / (positions->input_count + 1)),
                JF_MAX_RESULT_SIZE);
-    for (size_t input = 0; input < positions->input_count; input++) {
+    for (size_t input = 0; input < jf_input_count(&all->problem); input++) {
         const int64_t size = positions->inputs[input].element_size;
         if (task->input_sites[input] == JF_SITE_DEVICE)
             continue;
@@ -59,7 +59,7 @@ static jf_status upload(copies *all, size_t input) {
 }
 
 static jf_status run_on_copies(copies *all, const jf_task *task) {
-    for (size_t input = 0; input < all->problem.positions.input_count; input++)
+    for (size_t input = 0; input < jf_input_count(&all->problem); input++)
         if (task->input_sites[input] != JF_SITE_DEVICE)
             JF_TRY(upload(all, input));
     jf_layout_simplify(&all->problem.positions);

@@ -68,6 +68,10 @@ jf_status jf_report_fault(const jf_program *program, jf_fault fault) {
             "an element's key is %zu%s, which is past the last group: they are numbered from 0. "
             "Give more groups, or leave such elements out with skips_keys (--skip-keys)",
             position + 1, ~fault << (64 - KIND_SHIFT) == 0 ? " or more" : "");
+    if (fault >> KIND_SHIFT == JF_FAULT_UNGROUPED)
+        return jf_fail(JF_ERROR_EMPTY,
+                       "an element of a scan is in no group, so it gets the result of no elements, "
+                       "and for that the spec needs an 'empty' or the job an init");
     char text[128];
     describe_check(fault, text, sizeof text);
     if (program == NULL)

@@ -12,7 +12,8 @@ typedef enum jf_fault_kind {
     JF_FAULT_DIVISION,
     JF_FAULT_RANGE,
     JF_FAULT_BINS,
-    JF_FAULT_KEY
+    JF_FAULT_KEY,
+    JF_FAULT_UNGROUPED
 } jf_fault_kind;
 
 typedef unsigned long long jf_fault;

@@ -53,11 +53,15 @@ bool jf_program_finds_extreme(const jf_program *program) {
     return op->acc.size == program->acc_size && jf_law_of(program, op) == JF_LAW_BY_INDEX;
 }
 
-static bool takes_any_order(const jf_program *program) {
+bool jf_program_associates_exactly(const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
         if (jf_law_of(program, &program->operators[k]) == JF_LAW_ORDERED)
             return false;
-    return program->selected == 0;
+    return true;
+}
+
+static bool takes_any_order(const jf_program *program) {
+    return jf_program_associates_exactly(program) && program->selected == 0;
 }
 
 /* ---- Names ---- */

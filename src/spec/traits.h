@@ -20,6 +20,9 @@ jf_law jf_law_of(const jf_program *program, const jf_operator *op);
 /* Whether its accumulator is one number that is only added, be it a float. */
 bool jf_operator_adds(const jf_operator *op);
 
+/* Whether no bracketing can change a bit. */
+bool jf_program_associates_exactly(const jf_program *program);
+
 /* Whether the elements may be taken in any order, with no regard for their positions. */
 bool jf_program_is_exact(const jf_program *program);
 

@@ -103,20 +103,3 @@ JF_EXPORT void jf_cpu_join(const jf_params *restrict params, jf_acc *restrict le
     for (i64 k = 0; k < width; k++)
         left[k] = jf_combine(params, left[k], right[k]);
 }
-
-/* The first loop is the usual case, with no branch to keep it from vectorising. */
-JF_EXPORT void jf_cpu_conclude(const jf_params *restrict params, jf_acc *restrict accs,
-                               const jf_init *init, i64 length, i64 g, i64 output_stride, i64 width,
-                               char *restrict results) {
-    if (JF_UNROLLED && !init && length > 0) {
-        for (i64 k = 0; k < width; k++) {
-            jf_acc acc = accs[k];
-            jf_write_result(params, &acc, 0, length, g + k * output_stride,
-                            results + k * sizeof(jf_result));
-        }
-        return;
-    }
-    for (i64 k = 0; k < width; k++)
-        jf_write_result(params, &accs[k], init, length, g + k * output_stride,
-                        results + k * sizeof(jf_result));
-}

@@ -15,15 +15,6 @@ JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_i
     return jf_fold_in_steps(params, tile, first, indices, length);
 }
 
-/* The caller's buffer need not be aligned. */
-JF_INLINE void jf_write_result(const jf_params *params, jf_acc *acc, const jf_init *init,
-                               i64 length, i64 g, char *to) {
-    jf_result result;
-    jf_conclude(params, acc, init, length, g, &result);
-    JF_COPY(to, &result, sizeof result);
-    jf_clear_gaps(to);
-}
-
 JF_INLINE i64 jf_segment_start(const jf_cut *cut, i64 segment) {
     if (cut->offset_size == 0)
         return segment < cut->segment_count ? segment * cut->every : cut->length;

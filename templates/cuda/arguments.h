@@ -192,8 +192,8 @@ typedef struct jf_boxes_arguments {
     /* Neighbouring blocks take neighbouring lines or windows, of which there are `fast_tiles`. */
     int lines_vary_fastest;
     jf_short_divisor fast_tiles;
-    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads lie along a line. Of those
-     * 2^inner_shift are neighbours, and after them come as many for each of `across` lines. A
+    /* A thread loads from 1 or 4 lines, `line_step` apart. `along` threads lie along a line. Of
+     * those 2^inner_shift are neighbours, and after them come as many for each of `across` lines. A
      * thread's loads are `load_step` columns apart: `along`, or 1 if it loads its own share. */
     int lines_per_thread, line_step;
     jf_short_divisor along, across;
@@ -249,6 +249,41 @@ typedef struct jf_select_arguments {
     int fills_slots, is_packed;
     int room; /* the candidates that may be in shared memory at once */
 } jf_select_arguments;
+
+/* ---- scan ---- */
+
+/* The first segment that starts in or after a tile, its start, and that of the one before. */
+typedef struct jf_scan_tile {
+    long long segment, start, previous_start;
+} jf_scan_tile;
+
+typedef struct jf_scan_header {
+    unsigned long long fault; /* of the offsets or the keys */
+    unsigned ticket;
+} jf_scan_header;
+
+typedef struct jf_scan_arguments {
+    JF_COMMON_ARGUMENTS; /* `runs.accumulators` has the carries */
+    jf_scanning scanning;
+    long long first_output;
+
+    /* These start as zeroes. They are null if no block waits for another. */
+    jf_scan_header *header;
+    void *totals, *stride_nodes;
+    int piece_shift, recent_shift;
+
+    long long runs_per_tile;
+    jf_scan_tile *tiles; /* one more than `tile_count`, if there are offsets */
+    long long tile_count, tile_length;
+    int finds_tiles;
+
+    /* A block has `windows` threads, a power of two, for each of a strip's `width` columns. */
+    jf_short_divisor strips, width;
+    int windows, pitch; /* the latter in cells, from one column to the next */
+    int loads_across, stores_across;
+    int is_packed;               /* in order, forwards, and with a whole block to a column */
+    long long prefetch_distance; /* in positions; 0 for none */
+} jf_scan_arguments;
 
 /* ---- seams ---- */
 

@@ -47,4 +47,15 @@ typedef struct jf_keying {
     unsigned long long fault;
 } jf_keying;
 
+/* A scan has an output for each element, which folds its group up to there. A cut of one segment
+ * may carry on from `first_j` earlier elements, a multiple of a power of two no less than its
+ * length. Their subtrees are the carries: row b has that of length 2^b, for each bit b of
+ * `first_j`. */
+typedef struct jf_scanning {
+    int is_on, is_exclusive, is_reversed;
+    int leaves_carry; /* for the next cut; this one's length is then a power of two */
+    /* What is reported if an element is in no group; 0 if there is a result to give it. */
+    unsigned long long ungrouped_fault;
+} jf_scanning;
+
 #endif

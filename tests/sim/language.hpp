@@ -35,6 +35,10 @@ struct alignas(16) uint4 {
 
 #define JF_CHECK_LOAD(address) sim_check_load(address, sizeof *(address))
 
+#define JF_CHECK_WAIT(is_over)                                                                     \
+    if (!(is_over))                                                                                \
+    sim_abort("a block waits for one that has not started")
+
 template <class Word>
 Word __shfl_sync(unsigned mask, Word word, int source) {
     if (mask != ~0u)
@@ -69,6 +73,10 @@ inline void __syncwarp() {
 
 inline int __popc(unsigned word) {
     return __builtin_popcount(word);
+}
+
+inline int __popcll(unsigned long long word) {
+    return __builtin_popcountll(word);
 }
 
 inline int __ffs(int word) {

@@ -12,6 +12,23 @@ void defined_fold(const void *accs, size_t size, int64_t count, combiner combine
     combine(result, right);
 }
 
+/* Every prefix that reaches past the largest power of two has the same left operand. */
+void defined_scan(void *accs, size_t size, int64_t count, combiner combine) {
+    int64_t half = 1;
+    if (count < 2)
+        return;
+    while (2 * half < count)
+        half *= 2;
+    char *right = (char *)accs + (size_t)half * size;
+    defined_scan(accs, size, half, combine);
+    defined_scan(right, size, count - half, combine);
+    for (char *own = right; own < (char *)accs + (size_t)count * size; own += size) {
+        _Alignas(8) char both[JF_MAX_RECORD_SIZE];
+        combine(memcpy(both, right - size, size), own);
+        memcpy(own, both, size);
+    }
+}
+
 void add_f32(void *left, const void *right) {
     *(float *)left += *(const float *)right;
 }

@@ -9,6 +9,9 @@ typedef void (*combiner)(void *left, const void *right);
 /* Folds `count` accumulators of `size` bytes, at least one, into `result`. */
 void defined_fold(const void *accs, size_t size, int64_t count, combiner combine, void *result);
 
+/* Turns each of them into the fold of all up to it. */
+void defined_scan(void *accs, size_t size, int64_t count, combiner combine);
+
 void add_f32(void *left, const void *right);
 void subtract_f32(void *left, const void *right);
 

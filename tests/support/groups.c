@@ -170,8 +170,8 @@ static uint64_t value_at(const oracle *truth, size_t input, int64_t index, int64
     return value;
 }
 
-static void expect_hashes(const probe *spec, const member *members, int64_t count, int64_t g,
-                          void *result) {
+/* The caller frees them. */
+static hashes *map_members(const probe *spec, const member *members, int64_t count, int64_t g) {
     const int64_t seen_g = spec->hides_g ? 0 : g;
     hashes *accs = calloc((size_t)count + 1, sizeof *accs);
     assert_non_null(accs);
@@ -182,17 +182,26 @@ static void expect_hashes(const probe *spec, const member *members, int64_t coun
         for (uint32_t k = 0; k < WIDEST; k++)
             accs[j].values[k] = x * (k + 1) + y + (uint32_t)(3 * i + 5 * j + 7 * seen_g);
     }
+    return accs;
+}
+
+static void finish_hashes(const probe *spec, const hashes *folded, int64_t g, void *result) {
+    hashes whole = {.kept = spec->has_init};
+    for (size_t k = 0; k < WIDEST; k++)
+        whole.values[k] = spec->has_init ? INIT_VALUE : EMPTY_VALUE;
+    combine_hashes(&whole, folded);
+    whole.values[0] += 11 * folded->kept + (spec->hides_g ? 0 : 13 * (uint32_t)g);
+    memcpy(result, whole.values, spec->width * sizeof *whole.values);
+}
+
+static void expect_hashes(const probe *spec, const member *members, int64_t count, int64_t g,
+                          void *result) {
+    hashes *accs = map_members(spec, members, count, g);
     hashes folded = {0};
     if (count > 0)
         defined_fold(accs, sizeof *accs, count, combine_hashes, &folded);
     free(accs);
-
-    hashes whole = {.kept = spec->has_init};
-    for (size_t k = 0; k < WIDEST; k++)
-        whole.values[k] = spec->has_init ? INIT_VALUE : EMPTY_VALUE;
-    combine_hashes(&whole, &folded);
-    whole.values[0] += 11 * folded.kept + 13 * (uint32_t)seen_g;
-    memcpy(result, whole.values, spec->width * sizeof *whole.values);
+    finish_hashes(spec, &folded, g, result);
 }
 
 static member member_at(const oracle *truth, int64_t index, int64_t column) {
@@ -252,6 +261,61 @@ static int64_t list_members(const oracle *truth, int64_t segment, int64_t column
     return count;
 }
 
+static int64_t number_of_group(const oracle *truth, int64_t segment, int64_t column) {
+    return truth->job->group_count != 0 ? column * truth->segments + segment
+                                        : segment * truth->columns + column;
+}
+
+static size_t place_of_element(const oracle *truth, int64_t index, int64_t column) {
+    int64_t place = 0, stride = 1;
+    for (size_t axis = truth->job->ndim; axis-- > 0; stride *= truth->job->shape[axis]) {
+        int64_t *rest = (truth->reduced >> axis & 1) != 0 ? &index : &column;
+        place += *rest % truth->job->shape[axis] * stride;
+        *rest /= truth->job->shape[axis];
+    }
+    return (size_t)place * truth->result_size;
+}
+
+static void expect_scan(const oracle *truth, member *members, int64_t count, int64_t segment,
+                        int64_t column, char *wanted) {
+    const int64_t g = number_of_group(truth, segment, column);
+    const int64_t shift = truth->job->scan == JF_SCAN_EXCLUSIVE;
+    for (int64_t k = 0; truth->job->reverses && k < count / 2; k++) {
+        const member first = members[k];
+        members[k] = members[count - 1 - k];
+        members[count - 1 - k] = first;
+    }
+    hashes *accs = map_members(truth->spec, members, count, g);
+    defined_scan(accs, sizeof *accs, count, combine_hashes);
+    for (int64_t k = 0; k < count; k++)
+        finish_hashes(truth->spec, k >= shift ? &accs[k - shift] : &(hashes){0}, g,
+                      wanted + place_of_element(truth, members[k].i, column));
+    free(accs);
+}
+
+static void compare_scan(const oracle *truth, const char *got, uint64_t seed) {
+    const size_t size = (size_t)(truth->length * truth->columns) * truth->result_size;
+    int64_t *next = host_memory((size_t)(truth->length + truth->segments) * sizeof *next);
+    member *members = host_memory((size_t)truth->length * sizeof *members);
+    char *wanted = host_memory(size);
+    for (size_t at = 0; at < size; at += truth->result_size)
+        finish_hashes(truth->spec, &(hashes){0}, -1, wanted + at);
+    for (int64_t column = 0; column < truth->columns; column++) {
+        if (has_keys(truth->job))
+            link_keys(truth, column, next);
+        for (int64_t segment = 0; segment < truth->segments; segment++)
+            expect_scan(truth, members, list_members(truth, segment, column, next, members),
+                        segment, column, wanted);
+    }
+    for (size_t at = 0; at < size; at += truth->result_size)
+        if (memcmp(wanted + at, got + at, truth->result_size) != 0)
+            fail_msg("output %zu of a scan is wrong: grouping %d, %lld segments of %lld rows, %lld "
+                     "columns, kind %d, reversed %d, seed %llu",
+                     at / truth->result_size, truth->job->grouping, (long long)truth->segments,
+                     (long long)truth->length, (long long)truth->columns, truth->job->scan,
+                     truth->job->reverses, (unsigned long long)seed);
+}
+
 static void compare_outputs(const oracle *truth, const jf_reducer *reducer, const char *got,
                             const char *kernel, uint64_t seed) {
     const grouped_job *job = truth->job;
@@ -263,8 +327,7 @@ static void compare_outputs(const oracle *truth, const jf_reducer *reducer, cons
             link_keys(truth, column, next);
         for (int64_t segment = 0; segment < truth->segments; segment++) {
             const int64_t count = list_members(truth, segment, column, next, members);
-            const int64_t g = job->group_count != 0 ? column * truth->segments + segment
-                                                    : segment * truth->columns + column;
+            const int64_t g = number_of_group(truth, segment, column);
             memset(wanted, 0, truth->result_size);
             if (truth->spec->expect != NULL)
                 truth->spec->expect(members, count, g, wanted);
@@ -311,9 +374,23 @@ static int write_results(void *user, const void *results, size_t count) {
     return 0;
 }
 
+static int write_results_at(void *user, int64_t first, const void *results, size_t count) {
+    const oracle *truth = user;
+    memcpy(truth->written + (size_t)first * truth->result_size, results,
+           count * truth->result_size);
+    return 0;
+}
+
 static void set_grouping(oracle *truth, jf_job *job) {
     const grouped_job *from = truth->job;
     job->grouping = from->grouping;
+    job->scan = from->scan;
+    job->reverses = from->reverses;
+    if (from->output_site == CALLBACK_SITE &&
+        (from->scan != JF_SCAN_NONE || from->brings_workspace))
+        job->write_at = write_results_at;
+    else if (from->output_site == CALLBACK_SITE)
+        job->write = write_results;
     job->axes = from->axes;
     job->every = from->every;
     job->group_count = from->group_count;
@@ -363,15 +440,15 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
     for (size_t k = 0; k < WIDEST; k++)
         init[k] = INIT_VALUE;
 
-    const size_t size = (size_t)(truth.segments * truth.columns) * truth.result_size;
+    const int64_t rows = job->scan != JF_SCAN_NONE ? truth.length : truth.segments;
+    const size_t size = (size_t)(rows * truth.columns) * truth.result_size;
     char *got = memset(host_memory(size + GUARD_SIZE), 0xab, size + GUARD_SIZE);
     jf_job run =
         JOB(.ndim = job->ndim, .shape = job->shape, .inputs = inputs,
             .input_count = 1U + spec->has_y, .init = spec->has_init ? init : NULL,
             .init_size = spec->has_init * spec->width * sizeof *init,
             .output = put_at(job->output_site, got, size + GUARD_SIZE), .read = read_source,
-            .write = job->output_site == CALLBACK_SITE ? write_results : NULL, .user = &truth,
-            .output_size = size, .block_size = spec->block_size,
+            .user = &truth, .output_size = size, .block_size = spec->block_size,
             .keys = inputs[2].type != JF_TYPE_NONE ? &inputs[2] : NULL);
     jf_plan plan = JF_PLAN_INIT;
     truth.written = got;
@@ -392,6 +469,9 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
                       run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
         assert_int_equal((unsigned char)got[at], 0xab);
-    compare_outputs(&truth, reducer, got, plan.kernel, seed);
+    if (job->scan != JF_SCAN_NONE)
+        compare_scan(&truth, got, seed);
+    else
+        compare_outputs(&truth, reducer, got, plan.kernel, seed);
     return plan.kernel;
 }

@@ -66,7 +66,22 @@ typedef struct grouped_job {
      * are the same. Some are negative or past the last group, and are skipped. */
     int skew;
     int64_t group_count;
+    jf_scan scan; /* only for the family of hashes */
+    bool reverses;
 } grouped_job;
+
+/* Parts of a JOB. */
+#define SHAPE(...)                                                                                 \
+    .ndim = COUNT_OF(((int64_t[]){__VA_ARGS__})), .shape = (int64_t[]) {                           \
+        __VA_ARGS__                                                                                \
+    }
+#define AXES(mask) .grouping = JF_GROUPING_AXES, .axes = (mask)
+#define EVERY(length) .grouping = JF_GROUPING_EVERY, .every = (length)
+#define OFFSETS(array)                                                                             \
+    .grouping = JF_GROUPING_OFFSETS, .offsets = on_device(array, sizeof(array)),                   \
+    .offset_type = sizeof *(array) == 4 ? JF_TYPE_I32 : JF_TYPE_I64,                               \
+    .segment_count = COUNT_OF(array) - 1
+#define GROUPS(made) .grouping = JF_GROUPING_GROUPS, .groups = (made)
 
 jf_reducer *reducer_for_probe(const probe *spec);
 

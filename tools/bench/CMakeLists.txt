@@ -24,7 +24,7 @@ foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
 endforeach()
 list(JOIN rival_folders ":" rival_path)
 
-target_sources(jitfold-bench PRIVATE gpu.cu host.cu segments.cu startup.cu steps.cu tables.cu
+target_sources(jitfold-bench PRIVATE gpu.cu host.cu scans.cu segments.cu startup.cu steps.cu tables.cu
                views.cu)
 target_include_directories(jitfold-bench PRIVATE ${JITFOLD_CCCL_DIR})
 target_compile_definitions(jitfold-bench PRIVATE HAS_GPU_RIVALS RIVAL_INCLUDE_PATH="${rival_path}")

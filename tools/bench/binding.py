@@ -71,6 +71,8 @@ class Job(ctypes.Structure):
         ("field_count", c_size_t),
         ("keys", POINTER(Input)),
         ("group_count", c_int64),
+        ("skips_keys", c_int),
+        ("scan", c_int),
     )
 
 

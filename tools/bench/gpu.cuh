@@ -225,6 +225,13 @@ timing exact_f32();
 timing exact_f64();
 timing wide();
 
+// The cases of scans.cu.
+timing scan();
+timing scan_axes();
+timing scan_ragged();
+timing scan_recurrence();
+timing scan_growth();
+
 // The cases of segments.cu.
 timing every();
 timing ragged();

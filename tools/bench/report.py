@@ -94,6 +94,11 @@ ROWS = (
     Row("exact-f64", "the same, of normal f64", "CUB `Sum`", 0.6),
     Row("wide", "your own `combine` of `u32 bin[64]`, 2^26", "four times the same with 16", 0.5),
     Row("growth", "4 GiB, worst of three groupings", "ten times a tenth of it", 10 / 11),
+    Row("scan", "running sum", "CUB `InclusiveSum`", 1.03),
+    Row("scan-axes", "the same along an axis; worst of five", "a copy", 0.65),
+    Row("scan-ragged", "the same by offsets; worst of six kinds of lengths", "a copy", 0.5),
+    Row("scan-recurrence", "h = a h + b", "CUB `InclusiveScan`, the same operator", 0.8),
+    Row("scan-growth", "running sum of 4 GiB", "ten times a tenth of it", 10 / 13),
     Row("host-pinned", "4 GiB, pinned", "the bare copy", 0.92),
     Row("host-pageable", "4 GiB from `malloc`", "the bare copy", 3),
     Row("cpu-sum", "sum, one CPU thread", "an unordered SIMD loop", 0.8),
@@ -101,6 +106,7 @@ ROWS = (
     Row("cpu-shapes", "80 random jobs, one CPU thread: the geometric mean", "NumPy", 2),
     Row("cpu-shapes-worst", "their worst", "NumPy", 0.5),
     Row("cpu-short", "a CSR product, 5 entries a row, one CPU thread", "a plain `-O3` loop", 0.5),
+    Row("cpu-scan", "running sum of 2^26, one CPU thread", "NumPy `cumsum`", 1),
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.

@@ -100,11 +100,8 @@ timing race_offsets(const Values &values, const Offsets &offsets, const Call &ri
 template <class Operator>
 timing race_ceiling() {
     const Values values;
-    const Lengths four_huge = {"four huge",
-                               [&](std::mt19937_64 &) { return values.count / 4 + 1.0; }};
     timing worst = {};
-    for (const Lengths &lengths : {up_to("0-16", 16), up_to("0-64", 64), up_to("0-256", 256),
-                                   up_to("0-8192", 8192), PARETO, four_huge}) {
+    for (const Lengths &lengths : six_kinds_of_lengths(values.count)) {
         const Offsets offsets(lengths, values.count);
         const size_t bytes = values.count * sizeof(float) +
                              offsets.segments * (sizeof(int) + sizeof(typename Operator::Result));

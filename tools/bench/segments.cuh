@@ -19,6 +19,13 @@ const Lengths PARETO = {"Pareto 1.1", [](std::mt19937_64 &random) {
                             return 4 / std::pow((random() >> 11) * 0x1p-53 + 0x1p-54, 1 / 1.1);
                         }};
 
+inline std::vector<Lengths> six_kinds_of_lengths(int count) {
+    const Lengths four_huge = {"four huge", [=](std::mt19937_64 &) { return count / 4 + 1.0; }};
+    return {
+        up_to("0-16", 16), up_to("0-64", 64), up_to("0-256", 256), up_to("0-8192", 8192), PARETO,
+        four_huge};
+}
+
 struct Offsets {
     std::vector<int> host = {0};
     std::unique_ptr<DeviceArray<int>> device;

@@ -1,4 +1,4 @@
-"""The sweep of random jobs on one CPU thread, against NumPy. The losers go to standard error."""
+"""Random jobs and a scan on one CPU thread, against NumPy. The losers go to standard error."""
 
 import argparse
 import ctypes
@@ -68,6 +68,20 @@ def measure(library: ctypes.CDLL, shape: Shape, x: NDArray[Any]) -> Outcome:
     return Outcome(shape, kernel.decode(), statistics.median(ours), statistics.median(rival))
 
 
+def race_cumsum(library: ctypes.CDLL, dice: numpy.random.Generator) -> None:
+    """Both sides write to an array that is there already. The last prefix must be the sum."""
+    x = dice.random(1 << 26, numpy.float32)
+    sums = numpy.ones_like(x)
+    reducer = reducer_for(library, "sum", "f32")
+    job = make_job(x.shape, [(x.ctypes.data, x.strides)])
+    job.scan, job.output, job.output_size = 1, sums.ctypes.data, sums.nbytes
+    calls = (lambda: numpy.cumsum(x, out=sums), lambda: reducer.run(job))
+    rival, ours = zip(*([microseconds(call) for call in calls] for _ in range(7)), strict=True)
+    if sums[-1].tobytes() != prepare_fold(reducer, x, (0,))().tobytes():
+        sys.exit("the scan does not end with the bits of the sum")
+    print(f"cpu-scan\t{statistics.median(ours):.2f}\t{statistics.median(rival):.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libjitfold.so")
@@ -81,6 +95,7 @@ def main() -> None:
     list_outcomes(outcomes, options.show)
     print_mean("cpu-shapes", outcomes)
     print_quantile("cpu-shapes-worst", outcomes, 0)
+    race_cumsum(library, dice)
 
 
 if __name__ == "__main__":

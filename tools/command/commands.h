@@ -5,6 +5,7 @@
 #include "options.h"
 
 outcome run_reduce(options *parsed);
+outcome run_scan(options *parsed);
 outcome run_source(options *parsed);
 outcome run_check(options *parsed);
 outcome run_precompile(options *parsed);

@@ -53,16 +53,16 @@ static int read_file(void *opaque, size_t input, int64_t offset, size_t size, vo
 }
 
 /* No read is under way meanwhile. */
-static int write_results(void *opaque, const void *results, size_t count) {
+static int write_results(void *opaque, int64_t first, const void *results, size_t count) {
     reduction *work = opaque;
     if (work->results.stream == stdout)
         meter_erase(&work->bar);
-    return output_write(&work->results, results, count);
+    return output_write(&work->results, first, results, count);
 }
 
 outcome fold_at_once(reduction *work) {
     work->job.read = read_file;
-    work->job.write = write_results;
+    work->job.write_at = write_results;
     work->job.user = work;
     start_meter(work);
     const jf_status status = jf_run(work->devices[0].reducer, &work->job);
@@ -153,6 +153,26 @@ static bool take_chunk(feeder *self) {
     return self->rows > 0;
 }
 
+static int write_chunk(void *opaque, int64_t first, const void *results, size_t count) {
+    const feeder *self = opaque;
+    return write_results(self->chunks->work, self->first_row * self->chunks->row_length + first,
+                         results, count);
+}
+
+/* A scan carries on after the chunks that have been fed so far. */
+static jf_status take_in_chunk(feeder *self, const jf_job *chunk) {
+    jf_job scan = self->chunks->work->job;
+    scan.shape = chunk->shape;
+    scan.after = self->partial;
+    scan.read = read_chunk;
+    scan.write_at = write_chunk;
+    scan.user = self;
+    const jf_status status = scan.scan != JF_SCAN_NONE ? jf_run(self->own->reducer, &scan) : JF_OK;
+    return status == JF_OK
+               ? jf_partial_feed(self->partial, chunk, self->first_row * self->chunks->row_length)
+               : status;
+}
+
 /* With one failure for all the devices, there is one message. */
 static void *feed_chunks(void *opaque) {
     feeder *self = opaque;
@@ -173,7 +193,7 @@ static void *feed_chunks(void *opaque) {
     for (bool has_chunk = self->rows > 0; has_chunk;
          has_chunk = status == JF_OK && take_chunk(self)) {
         shape[0] = self->rows;
-        status = jf_partial_feed(self->partial, &job, self->first_row * chunks->row_length);
+        status = take_in_chunk(self, &job);
         self->own->folded += self->rows * chunks->row_length;
     }
     pthread_mutex_lock(&chunks->work->lock);
@@ -287,11 +307,13 @@ static outcome fold_with(scheduler *chunks, feeder *feeders) {
         TRY(equip(&feeders[k]));
     }
     TRY(run_feeders(chunks, feeders));
+    if (job->scan != JF_SCAN_NONE)
+        return SUCCEEDED;
     for (size_t k = 1; k < work->device_count; k++)
         TRY(checked(jf_partial_merge(feeders[0].partial, feeders[k].partial)));
     TRY(checked(jf_partial_finish(feeders[0].partial, chunks->rows * chunks->row_length, job->init,
                                   job->init_size, result, sizeof result)));
-    output_write(&work->results, result, 1); /* closing it reports any failure */
+    output_write(&work->results, 0, result, 1); /* closing it reports any failure */
     return SUCCEEDED;
 }
 

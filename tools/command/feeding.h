@@ -21,7 +21,7 @@ typedef struct device {
     int64_t folded; /* elements */
 } device;
 
-/* All that `reduce` holds. Starts zeroed, and must not be moved. */
+/* All that `reduce` or `scan` holds. Starts zeroed, and must not be moved. */
 typedef struct reduction {
     device devices[MOST_DEVICES];
     size_t device_count;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "integers.h"
 
@@ -161,6 +162,11 @@ static outcome bind_keys(jf_context *context, const options *parsed, grouping *h
 }
 
 static void shape_outputs(const jf_job *job, grouping *held) {
+    if (job->scan != JF_SCAN_NONE) {
+        held->ndim = job->ndim;
+        memcpy(held->shape, job->shape, job->ndim * sizeof *job->shape);
+        return;
+    }
     held->ndim = job->grouping != JF_GROUPING_ALL && job->grouping != JF_GROUPING_AXES;
     for (size_t axis = held->ndim; job->grouping != JF_GROUPING_ALL && axis < job->ndim; axis++)
         if ((job->axes & JF_AXIS(axis)) == 0)

@@ -13,6 +13,7 @@ static const char HELP[] =
     "Folds arrays with any associative operator, with the same bits on every GPU and CPU.\n"
     "\n"
     "usage: jitfold reduce [OP] [FILE...] [spec flags] [options]\n"
+    "       jitfold scan   [OP] [FILE...] [spec flags] [options] [--exclusive] [--reverse]\n"
     "       jitfold precompile [OP...] [spec flags] [--types T,...] [--arch ARCH,...] [-j N]\n"
     "       jitfold cache dir | list [--json] | verify | prune | clear\n"
     "       jitfold check  [OP] [spec flags] [--types T,...] [--arch ARCH] [--param NAME=VALUE]\n"
@@ -20,6 +21,7 @@ static const char HELP[] =
     "       jitfold ops | devices | --version | --help\n"
     "\n"
     "  jitfold reduce sum x.npy\n"
+    "  jitfold scan max x.npy --axis 1 -o highest.npy\n"
     "  jitfold reduce x.npy y.npy --map 'x * y' --combine 'a + b'\n"
     "\n"
     "OP is a list of operators, such as min,max, or 'top(10)', or a .jf file; leave it out with "
@@ -46,7 +48,11 @@ static const char HELP[] =
     "  --order ORDER       fixed; any, if it commutes and --empty is its identity; or exact, if\n"
     "                      no order can change a bit\n"
     "\n"
-    "groups, each of which prints a line:\n"
+    "a scan gives each element the fold of its group up to there:\n"
+    "  --exclusive         leaves the element itself out\n"
+    "  --reverse           goes from each group's end\n"
+    "\n"
+    "groups, for each of which reduce prints a line:\n"
     "  --axis LIST         reduces only these axes: '1', '0,2' or '-1'\n"
     "  --every N           runs of N along axis 0; the last may be short\n"
     "  --offsets FILE      segment s of axis 0 runs from offset s up to offset s + 1\n"
@@ -89,7 +95,7 @@ static const char MORE_HELP[] =
     "a\n"
     "                      list; its default is this machine's GPUs, else the CPU\n"
     "  --kernel NAME       rows, ragged or columns, each also with -strided; short; boxes;\n"
-    "                      seams; select; tables; keys; sort; tiles\n"
+    "                      seams; select; tables; keys; sort; scan; tiles; tiles-scan\n"
     "  --kernels LIST      precompiles only these; the default is all that any job can need\n"
     "  --force             compiles even what is in the cache\n"
     "  -j, --jobs N        compiles at once; the default is one for each core\n"
@@ -121,13 +127,18 @@ static outcome run_ops(options *parsed) {
     return checked(jf_list_specs(NULL, print_operator, NULL));
 }
 
+enum {
+    REDUCE_FLAGS =
+        SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | JSON_FLAG
+};
+
 static const struct {
     const char *name;
     unsigned flags;
     outcome (*run)(options *parsed);
 } subcommands[] = {
-    {"reduce", SPEC_FLAGS | PARAM_FLAG | RUN_FLAGS | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | JSON_FLAG,
-     run_reduce},
+    {"reduce", REDUCE_FLAGS, run_reduce},
+    {"scan", REDUCE_FLAGS | SCAN_FLAGS, run_scan},
     {"precompile",
      SPEC_FLAGS | TYPES_FLAG | ARCH_FLAG | BLOCK_SIZE_FLAG | CACHE_DIR_FLAG | BATCH_FLAGS,
      run_precompile},

@@ -52,6 +52,8 @@ static const struct flag {
     {"keys", RUN_FLAGS, TEXT, AT(keys), 0},
     {"groups", RUN_FLAGS, COUNT, AT(group_count), 0},
     {"skip-keys", RUN_FLAGS, SWITCH, AT(skips_keys), 0},
+    {"exclusive", SCAN_FLAGS, SWITCH, AT(is_exclusive), 0},
+    {"reverse", SCAN_FLAGS, SWITCH, AT(is_reversed), 0},
     {"dtype", RUN_FLAGS, TEXT, AT(files.dtype), 0},
     {"shape", RUN_FLAGS, TEXT, AT(files.shape), 0},
     {"skip", RUN_FLAGS, COUNT, AT(files.skip), 0},

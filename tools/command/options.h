@@ -17,7 +17,8 @@ enum {
     BLOCK_SIZE_FLAG = 1 << 6,
     CACHE_DIR_FLAG = 1 << 7,
     BATCH_FLAGS = 1 << 8, /* of precompile, which also takes --op many times */
-    JSON_FLAG = 1 << 9
+    JSON_FLAG = 1 << 9,
+    SCAN_FLAGS = 1 << 10
 };
 
 enum {
@@ -48,6 +49,7 @@ typedef struct options {
     jf_build build;
     jf_batch batch;
     jf_strategy strategy;
+    bool scans, is_exclusive, is_reversed;
     bool is_verbose, is_forced, skips_keys, wants_json, wants_help;
 
     char **operands; /* what is not a flag */

@@ -123,26 +123,66 @@ outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndi
         return misuse("-o writes a .npy file, or JSON with --json; for text, redirect the output");
     opened->is_npy = path != NULL && !opened->is_json;
     TRY(open_stream(opened));
-    return !opened->is_npy || write_npy_header(opened->stream, reducer, ndim, shape)
-               ? SUCCEEDED
-               : fail("out of memory");
+    if (opened->is_npy && !write_npy_header(opened->stream, reducer, ndim, shape))
+        return fail("out of memory");
+    opened->header_size = unfinished != NULL ? ftello(opened->stream) : 0;
+    return SUCCEEDED;
 }
 
-int output_write(void *opened, const void *results, size_t count) {
-    output *to = opened;
+/* ---- Results, in any order ---- */
+
+static int error_of(FILE *stream) {
+    return !ferror(stream) ? 0 : errno != 0 ? errno : EIO;
+}
+
+static int write_next(output *to, const void *results, size_t count) {
     const size_t size = jf_reducer_size(to->reducer, JF_ROLE_RESULT);
     if (to->is_npy)
-        fwrite(results, size, count, to->stream);
+        to->written += (int64_t)fwrite(results, size, count, to->stream);
     for (size_t k = 0; k < count && !to->is_npy && !ferror(to->stream); k++, to->written++) {
         if (to->is_json)
             print_in_lists(to, (const char *)results + k * size);
         else
             print_result(to->stream, to->reducer, (const char *)results + k * size);
     }
-    return !ferror(to->stream) ? 0 : errno != 0 ? errno : EIO;
+    return error_of(to->stream);
+}
+
+static int write_at(FILE *stream, int64_t offset, const void *bytes, size_t size) {
+    if (fseeko(stream, offset, SEEK_SET) != 0)
+        return errno;
+    fwrite(bytes, 1, size, stream);
+    return error_of(stream);
+}
+
+int output_write(output *to, int64_t first, const void *results, size_t count) {
+    const size_t size = jf_reducer_size(to->reducer, JF_ROLE_RESULT);
+    if (to->header_size > 0)
+        return write_at(to->stream, to->header_size + first * (int64_t)size, results, count * size);
+    if (to->waiting == NULL && first == to->written)
+        return write_next(to, results, count);
+    if (to->waiting == NULL &&
+        spool_open(&(file){.name = "the results"}, &to->waiting) != SUCCEEDED)
+        return ECANCELED;
+    return write_at(to->waiting, (first - to->written) * (int64_t)size, results, count * size);
+}
+
+static outcome write_those_waiting(output *to) {
+    _Alignas(8) char results[JF_MAX_RESULT_SIZE];
+    const size_t size = jf_reducer_size(to->reducer, JF_ROLE_RESULT);
+    int error = fseeko(to->waiting, 0, SEEK_SET) == 0 ? 0 : errno;
+    for (size_t count = 1; error == 0 && count > 0;) {
+        count = fread(results, size, sizeof results / size, to->waiting);
+        error = ferror(to->waiting) ? error_of(to->waiting) : write_next(to, results, count);
+    }
+    return error == 0 ? SUCCEEDED : fail("can't write the results: %s", strerror(error));
 }
 
 outcome output_close(output *opened, outcome so_far) {
+    if (opened->waiting != NULL) {
+        so_far = so_far == SUCCEEDED ? write_those_waiting(opened) : so_far;
+        fclose(opened->waiting);
+    }
     if (so_far == SUCCEEDED && opened->is_json) {
         if (opened->written == 0)
             print_empty_lists(opened, 0);

@@ -13,6 +13,8 @@ typedef struct output {
     size_t ndim;
     int64_t shape[JF_MAX_DIMS];
     int64_t written;
+    int64_t header_size;
+    FILE *waiting; /* results from `written` on, once any has come out of turn */
     bool is_json, is_npy;
     FILE *stream;
     const char *path;
@@ -22,8 +24,8 @@ typedef struct output {
 outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndim,
                     const int64_t *shape, output *opened);
 
-/* A jf_write_function, for an `output`. */
-int output_write(void *opened, const void *results, size_t count);
+/* As a jf_write_at_function does. */
+int output_write(output *to, int64_t first, const void *results, size_t count);
 
 /* Only after success does a file take its name. */
 outcome output_close(output *opened, outcome so_far);

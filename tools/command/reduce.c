@@ -1,4 +1,5 @@
-/* jitfold reduce: folds files, or the index alone, and writes the results. */
+/* jitfold reduce and jitfold scan: each goes through files, or the index alone, and writes the
+ * results. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,8 @@ static outcome open_devices(options *parsed, reduction *work) {
         count += *at == ',';
     if (count > MOST_DEVICES)
         return misuse("%zu devices are past the limit of %d", count, MOST_DEVICES);
+    if (count > 1 && parsed->scans)
+        return misuse("a scan goes through its input in order, so it runs on one device");
     if (count > 1 && has_grouping(parsed))
         return misuse("several devices can share only a whole array, with no grouping");
 
@@ -87,7 +90,10 @@ static void describe_job(const options *parsed, reduction *work) {
                          .params = &work->devices[0].params,
                          .params_size = jf_reducer_size(work->devices[0].reducer, JF_ROLE_PARAMS),
                          .block_size = parsed->build.block_size,
-                         .strategy = parsed->strategy};
+                         .strategy = parsed->strategy,
+                         .reverses = parsed->is_reversed};
+    if (parsed->scans)
+        work->job.scan = parsed->is_exclusive ? JF_SCAN_EXCLUSIVE : JF_SCAN_INCLUSIVE;
 }
 
 static outcome bind_init(const options *parsed, reduction *work) {
@@ -131,16 +137,24 @@ static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
     return SUCCEEDED;
 }
 
+/* A scan's JSON and .npy outputs need the input's shape before the first result. */
+static bool may_go_in_chunks(const options *parsed) {
+    if (parsed->scans && (parsed->is_reversed || parsed->wants_json || parsed->output != NULL))
+        return false;
+    return !has_grouping(parsed) && parsed->strategy != JF_STRATEGY_ATOMIC;
+}
+
 static outcome reduce(options *parsed, reduction *work) {
     TRY(take_operator(parsed));
     TRY(check_operands(parsed));
     TRY(check_grouping_flags(parsed));
     TRY(open_devices(parsed, work));
-    parsed->files.needs_shape = has_grouping(parsed);
+    parsed->files.needs_shape =
+        has_grouping(parsed) || (parsed->scans && (parsed->wants_json || parsed->output != NULL));
     TRY(open_inputs(work->devices[0].context, parsed, &work->files));
     TRY(create_reducers(parsed, work));
 
-    const bool may_chunk = !has_grouping(parsed) && parsed->strategy != JF_STRATEGY_ATOMIC;
+    const bool may_chunk = may_go_in_chunks(parsed);
     TRY(bind_inputs(work->devices[0].reducer, may_chunk, &work->files));
     const bool chunks = work->device_count > 1 || has_pipes(&work->files) ||
                         (may_chunk && parsed->count > LONG_COUNT);
@@ -167,4 +181,9 @@ outcome run_reduce(options *parsed) {
         jf_context_destroy(each->context);
     }
     return result;
+}
+
+outcome run_scan(options *parsed) {
+    parsed->scans = true;
+    return run_reduce(parsed);
 }

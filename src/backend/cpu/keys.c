@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "backend/cpu/fold.h"
 #include "backend/cpu/sort.h"
 #include "backend/gather.h"
 #include "base/numbers.h"
@@ -18,7 +17,7 @@ static size_t room_for(const jf_view *view, int64_t length) {
 
 size_t jf_tile_room(const jf_problem *problem, int64_t length) {
     size_t size = 0;
-    for (size_t input = 0; input < problem->positions.input_count; input++)
+    for (size_t input = 0; input < jf_input_count(problem); input++)
         size += room_for(&problem->positions.inputs[input], length);
     return size;
 }
@@ -26,7 +25,7 @@ size_t jf_tile_room(const jf_problem *problem, int64_t length) {
 void jf_find_groups(const jf_cpu_call *call, const jf_problem *problem, jf_keyed_tile *tile,
                     char *room, uint32_t *groups) {
     const jf_layout *positions = &problem->positions;
-    for (size_t input = 0; input < positions->input_count; input++) {
+    for (size_t input = 0; input < jf_input_count(problem); input++) {
         const jf_view *view = &positions->inputs[input];
         const int64_t displacement = jf_layout_offset(&problem->columns, input, tile->column);
         tile->inputs[input] = room;
@@ -59,7 +58,7 @@ static void make_keys(const jf_cpu_call *call, const jf_problem *keyed, char *ro
     }
 }
 
-jf_status jf_cpu_sort_and_fold(const jf_cpu_call *call, const jf_steps *plan) {
+jf_status jf_cpu_sort_and_run(const jf_cpu_call *call, const jf_steps *plan, jf_cpu_runner run) {
     const jf_problem *keyed = &plan->sorting.keyed;
     const size_t planned = plan->summary.workspace_size;
     const size_t size = planned + jf_tile_room(keyed, TILE_LENGTH);
@@ -75,7 +74,7 @@ jf_status jf_cpu_sort_and_fold(const jf_cpu_call *call, const jf_steps *plan) {
     make_keys(call, keyed, scratch + planned, keys);
     jf_status status = jf_cpu_sort(NULL, NULL, &sort, NULL, NULL);
     if (status == JF_OK && *call->fault == 0)
-        status = jf_cpu_fold(call, &sorted);
+        status = run(call, &sorted);
     free(scratch);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Finds the groups of a problem by keys, and folds one whose keys must be sorted. */
+/* Finds the groups of a problem by keys, and runs one whose keys must be sorted. */
 #ifndef JF_BACKEND_CPU_KEYS_H
 #define JF_BACKEND_CPU_KEYS_H
 
@@ -17,6 +17,6 @@ size_t jf_tile_room(const jf_problem *problem, int64_t length);
 void jf_find_groups(const jf_cpu_call *call, const jf_problem *problem, jf_keyed_tile *tile,
                     char *room, uint32_t *groups);
 
-jf_status jf_cpu_sort_and_fold(const jf_cpu_call *call, const jf_steps *plan);
+jf_status jf_cpu_sort_and_run(const jf_cpu_call *call, const jf_steps *plan, jf_cpu_runner run);
 
 #endif

@@ -15,6 +15,24 @@ typedef struct jf_cpu_row {
     int64_t i;
 } jf_cpu_row;
 
+/* Packed elements for a scan: `length` positions of one group, or one position of `length` groups.
+ */
+typedef struct jf_cpu_scan_part {
+    const void *inputs[JF_MAX_INPUTS];
+    const int64_t *indices; /* NULL, or the `i` of each position */
+    jf_cpu_indices first;
+    int64_t i_step, length;
+    /* The stack has the subtrees of `done` earlier elements, and takes in the part's. It has 64
+     * levels, `level_stride` accumulators apart. Along a group that is 1, and `done` is a multiple
+     * of 64 or of a power of two no less than the length. */
+    int64_t done;
+    void *stack;
+    int64_t level_stride;
+    const void *init;
+    int64_t is_exclusive;
+    void *results; /* packed; NULL if only the stack is wanted */
+} jf_cpu_scan_part;
+
 /* A row is `width` accumulators, one for each of some neighbouring columns, whose outputs are
  * `output_stride` apart. */
 typedef struct jf_cpu_module {
@@ -50,6 +68,11 @@ typedef struct jf_cpu_module {
     void (*merge_tables)(const void *params, void *table, const void *from, int64_t count);
     void (*finish_table)(const void *params, const void *table, const void *init, int64_t g,
                          int64_t count, void *results);
+
+    /* The kernel for scans has these three, `conclude` and `find_groups`, and no others. */
+    void (*scan_along)(const void *params, const jf_cpu_scan_part *part);
+    void (*scan_across)(const void *params, const jf_cpu_scan_part *part);
+    void (*prepend)(const void *params, const void *left_row, void *right_row, int64_t width);
 } jf_cpu_module;
 
 jf_status jf_cpu_module_load(const jf_image *image, jf_cpu_module **module);

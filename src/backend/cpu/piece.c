@@ -59,17 +59,9 @@ jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
     return strip;
 }
 
-static int64_t index_at(const jf_cut *cut, int64_t position) {
-    if (cut->permutation_size == 0)
-        return position;
-    return cut->permutation_size == sizeof(uint32_t)
-               ? ((const uint32_t *)cut->permutation)[position]
-               : ((const int64_t *)cut->permutation)[position];
-}
-
 static jf_cpu_indices indices_of(const jf_cpu_step *step, const jf_strip *strip, jf_piece piece) {
     const jf_cut *cut = &step->problem->cut;
-    const int64_t i = cut->restarts_index ? piece.j : index_at(cut, piece.position);
+    const int64_t i = cut->restarts_index ? piece.j : jf_index_at(cut, piece.position);
     return (jf_cpu_indices){cut->first_i + i, cut->first_j + piece.j,
                             cut->first_g + piece.segment * cut->column_count + strip->output};
 }
@@ -82,7 +74,7 @@ static void find_rows(const jf_cpu_step *step, const jf_strip *strip, size_t inp
     const int64_t row_size = strip->width * view->element_size;
     char *room = scratch + step->room_offsets[input];
     for (int64_t k = 0; k < part.length; k++) {
-        const int64_t index = problem->cut.first + index_at(&problem->cut, part.position + k);
+        const int64_t index = problem->cut.first + jf_index_at(&problem->cut, part.position + k);
         const int64_t offset =
             strip->displacements[input] + jf_layout_offset(&problem->positions, input, index);
         rows[k].inputs[input] = (const void *)(view->origin + (uintptr_t)offset);
@@ -100,7 +92,7 @@ static void fold_rows(const jf_cpu_step *step, const jf_strip *strip, jf_piece p
     jf_cpu_row rows[JF_MOST_CPU_ROWS];
     for (int64_t k = 0; k < part.length; k++)
         rows[k].i =
-            cut->first_i + (cut->restarts_index ? part.j + k : index_at(cut, part.position + k));
+            cut->first_i + (cut->restarts_index ? part.j + k : jf_index_at(cut, part.position + k));
     for (size_t input = 0; input < step->problem->positions.input_count; input++)
         find_rows(step, strip, input, part, scratch, rows);
     const jf_cpu_indices first = indices_of(step, strip, part);
@@ -140,7 +132,7 @@ static void fold_tiles(const jf_cpu_step *step, const jf_strip *strip, jf_piece 
     int64_t *indices =
         problem->cut.permutation_size != 0 ? (void *)(scratch + step->indices_offset) : NULL;
     for (int64_t k = 0; indices != NULL && k < tile.length; k++)
-        indices[k] = index_at(&problem->cut, tile.position + k);
+        indices[k] = jf_index_at(&problem->cut, tile.position + k);
     jf_cpu_indices first = indices_of(step, strip, tile);
     for (int64_t column = 0; column < strip->width; column++, first.g += strip->output_stride) {
         const void *inputs[JF_MAX_INPUTS];

@@ -15,6 +15,8 @@ typedef struct jf_cpu_call {
     jf_fault *fault;
 } jf_cpu_call;
 
+typedef jf_status (*jf_cpu_runner)(const jf_cpu_call *call, const jf_problem *problem);
+
 jf_status jf_cpu_run(jf_device *device, jf_kernel_set *kernels, const jf_steps *plan,
                      const jf_bindings *bindings);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
+
 /* A negative key comes out larger than any group. */
 static uint64_t key_at(const jf_sort *sort, int64_t index) {
     const bool is_signed = sort->key_is_signed;
@@ -34,13 +36,12 @@ jf_status jf_cpu_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort *
         else if (stray != NULL && *stray == 0 && !(sort->key_is_signed && (int64_t)key < 0))
             *stray = index + 1;
     }
-    for (uint64_t group = 1; group <= groups; group++)
+    for (uint64_t group = 1; group < groups; group++)
         offsets[group] += offsets[group - 1];
+    offsets[groups] = sort->count; /* the keys that are in no group come last */
 
     for (int64_t index = sort->count; index-- > 0;) {
-        const uint64_t key = key_at(sort, index);
-        if (key >= groups)
-            continue;
+        const uint64_t key = JF_MIN(key_at(sort, index), groups);
         if (sort->order_size == sizeof(uint32_t))
             ((uint32_t *)sort->order)[--offsets[key]] = (uint32_t)index;
         else

@@ -38,6 +38,20 @@ static void bind_sorted(const call *now, jf_kernel_job *job) {
         job->inputs[input] = in_scratch(now, job->inputs[input]);
 }
 
+/* A scan hears first of bad keys, so that it can leave its output alone. */
+static jf_fault *word_for_bad_keys(const call *now) {
+    return now->plan->problem.scanning.is_on
+               ? &((jf_scan_header *)(now->scratch + now->plan->zeroes_at))->fault
+               : now->fault;
+}
+
+static void bind_scan(const call *now, jf_scan_arguments *scan) {
+    scan->header = in_scratch(now, scan->header);
+    scan->totals = in_scratch(now, scan->totals);
+    scan->stride_nodes = in_scratch(now, scan->stride_nodes);
+    scan->tiles = in_scratch(now, scan->tiles);
+}
+
 /* Puts addresses in place of a step's offsets, and of what the planner could not know. */
 static void bind(const call *now, const jf_cuda_kernel *kernel, jf_step *step) {
     const jf_bindings *bindings = now->bindings;
@@ -50,9 +64,12 @@ static void bind(const call *now, const jf_cuda_kernel *kernel, jf_step *step) {
     common->tiling.tiles = in_scratch(now, common->tiling.tiles);
     common->tiling.partials = in_scratch(now, common->tiling.partials);
     common->tiling.has_fault = in_scratch(now, common->tiling.has_fault);
-    common->tiling.fault = now->fault;
+    common->tiling.fault =
+        step->variant.kind == JF_KERNEL_KEYS ? word_for_bad_keys(now) : now->fault;
     if (now->plan->sorts && step->variant.kind != JF_KERNEL_KEYS)
         bind_sorted(now, &common->job);
+    if (step->variant.kind == JF_KERNEL_SCAN)
+        bind_scan(now, &step->arguments.scan);
     if (jf_catalog[step->variant.kind].family != JF_KERNEL_ROWS)
         return;
     jf_rows_arguments *rows = &step->arguments.rows;
@@ -76,7 +93,8 @@ static void describe_layout(const jf_layout *layout, jf_kernel_layout *described
 static void describe_columns(const call *now, const jf_problem *problem, const jf_step *step,
                              jf_kernel_layout *columns) {
     const jf_common_arguments *common = &step->arguments.common;
-    if (common->runs.accumulators == NULL || step->variant.kind == JF_KERNEL_TABLES) {
+    if (step->variant.kind == JF_KERNEL_TABLES ||
+        !(step->reads_scratch || problem->has_accumulators)) {
         describe_layout(&problem->columns, columns);
         return;
     }
@@ -112,7 +130,7 @@ static jf_status launch_sort(const call *now, const jf_cuda_kernel *kernel) {
                                in_scratch(now, sorting->room),
                                now->bindings->stream,
                                now->is_capturing,
-                               key_fault != 0 ? now->fault : NULL,
+                               key_fault != 0 ? word_for_bad_keys(now) : NULL,
                                key_fault};
     jf_sort sort = sorting->sort;
     sort.keys = sorting->makes_keys ? in_scratch(now, sort.keys) : sort.keys;
@@ -169,6 +187,10 @@ static jf_status enqueue(call *now, const jf_scratch *scratch, void *sink) {
     if (now->plan->sorts)
         now->scratch += -(uintptr_t)now->scratch % JF_SCRATCH_ALIGNMENT;
     now->sink = sink;
+    if (now->plan->zeroes_size > 0)
+        JF_TRY(jf_cuda_check(set_words(now->scratch + now->plan->zeroes_at, 0,
+                                       now->plan->zeroes_size / sizeof(uint32_t), bindings->stream),
+                             "clearing the scratch"));
     for (size_t number = 0; number < now->plan->count; number++)
         JF_TRY(now->plan->items[number].variant.kind == JF_KERNEL_SORT
                    ? launch_sort(now, now->loaded[number])

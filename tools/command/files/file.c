@@ -120,7 +120,7 @@ outcome spool_open(const file *source, FILE **spool) {
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
-    *spool = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    *spool = descriptor >= 0 ? fdopen(descriptor, "w+") : NULL;
     if (*spool == NULL && descriptor >= 0)
         close(descriptor);
     return *spool != NULL ? SUCCEEDED : refuse_spool(source);
