@@ -82,7 +82,7 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_SCAN] = {"scan",
                         {"cuda/load.cuh", "cuda/index.cuh", "cuda/tiles.cuh",
                          "cuda/scan_rounds.cuh", "cuda/scan_stage.cuh", "cuda/scan_lefts.cuh",
-                         "cuda/scan.cu"},
+                         "cuda/scan_shares.cuh", "cuda/scan.cu"},
                         JF_KERNEL_SCAN,
                         .groupings = JF_FOR_SCANS,
                         .takes_columns = true,

@@ -59,7 +59,9 @@ static void put_selection_settings(jf_text *source, const jf_program *program,
     put_setting(source, "HAS_FINISH", jf_snippet_is_given(&program->finish));
 }
 
-static void put_scan_settings(jf_text *source, const jf_scan_shape *scan) {
+static void put_scan_settings(jf_text *source, const jf_tuning *tuning) {
+    const jf_scan_shape *scan = &tuning->scan;
+    put_setting(source, "SEES_OUTPUT", tuning->may_see_output);
     put_setting(source, "STAGED", scan->is_staged);
     put_setting(source, "STAGE_LENGTH", scan->stage_length);
     put_setting(source, "MOST_LEFTS", scan->most_lefts);
@@ -88,7 +90,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     else if (family == JF_KERNEL_BOXES)
         put_setting(source, "STAGE_LENGTH", jf_stage_length(geometry));
     else if (family == JF_KERNEL_SCAN)
-        put_scan_settings(source, &tuning->scan);
+        put_scan_settings(source, tuning);
     else if (family == JF_KERNEL_COLUMNS)
         put_setting(source, "WIDEST_TEAM",
                     jf_widest_team(tuning, variant.kind, variant.block_size));

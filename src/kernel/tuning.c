@@ -37,6 +37,7 @@ enum {
     LONGEST_SCAN_SHARE = 32,
     ROLLED_SCAN_SHARE = 8,
     SCAN_SHARED_BYTES = 47 << 10,
+    COVERING_BYTES = 4, /* for each window */
     /* One column's lefts come to at most the first: a bit each of a piece's number and of a `j`. */
     FEWEST_LEFTS = 96,
     MOST_LEFTS = 512,
@@ -228,7 +229,8 @@ static void shape_scan_kernel(jf_tuning *tuning, const jf_program *program) {
     const int fitting =
         JF_MIN(power_within(SCAN_WINDOW_BYTES, cell), power_within(SCAN_SHARE_BYTES, acc));
     const int share = scan->is_staged ? JF_MIN(fitting, LONGEST_SCAN_SHARE) : ROLLED_SCAN_SHARE;
-    const size_t each = scan->is_staged ? (size_t)(share + 1) * cell + 2 * acc : acc;
+    const size_t each =
+        acc + COVERING_BYTES + (scan->is_staged ? (size_t)(share + 1) * cell + acc : 0);
     const size_t fixed = scan->is_staged ? (size_t)scan->most_lefts * acc + JF_WARP_SIZE * cell : 0;
     const int block_size =
         JF_MAX(JF_MIN(power_within(SCAN_SHARED_BYTES - fixed, each), 256), JF_WARP_SIZE);

@@ -8,7 +8,7 @@
 /* Measured on an H100; docs/performance.md. */
 enum {
     BANKS = 32,
-    LONGEST_STRIDE_SHIFT = 5,
+    LONGEST_STRIDE_SHIFT = 7,
     PREFETCH_BYTES = 4 << 20,
     /* A column with fewer threads along it than this would not fill their sectors. */
     FEWEST_WINDOWS_ALONG = 8,
@@ -203,7 +203,8 @@ static void plan_tiles_by_offsets(jf_planner *planner, int64_t piece_length,
                                   jf_scan_arguments *scan) {
     const int block_size = planner->geometry->block_size;
     scan->tile_length = piece_length - piece_length / SLACK_DIVISOR;
-    scan->tile_count = jf_divide_up(planner->cut.length, scan->tile_length);
+    const int64_t weight = (planner->cut.segment_count + 1) / JF_SEGMENTS_PER_POSITION;
+    scan->tile_count = (planner->cut.length + weight) / scan->tile_length + 1;
     scan->tiles = jf_reserve(planner, scan->tile_count + 1, sizeof *scan->tiles);
     const int64_t threads =
         JF_MAX(scan->tile_count + 1, planner->cut.segment_count / OFFSETS_PER_THREAD);

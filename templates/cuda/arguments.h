@@ -252,6 +252,10 @@ typedef struct jf_select_arguments {
 
 /* ---- scan ---- */
 
+enum {
+    JF_SEGMENTS_PER_POSITION = 8 /* that weigh as much, when a scan is cut into tiles */
+};
+
 /* The first segment that starts in or after a tile, its start, and that of the one before. */
 typedef struct jf_scan_tile {
     long long segment, start, previous_start;
@@ -281,7 +285,7 @@ typedef struct jf_scan_arguments {
     jf_short_divisor strips, width;
     int windows, pitch; /* the latter in cells, from one column to the next */
     int loads_across, stores_across;
-    int is_packed;               /* in order, forwards, and with a whole block to a column */
+    int is_packed;               /* the inputs and the output, and the scan runs forwards */
     long long prefetch_distance; /* in positions; 0 for none */
 } jf_scan_arguments;
 

@@ -205,13 +205,18 @@ JF_INLINE void look_back(const Work &work, const Round &round) {
 
 /* ---- The lefts of a share ---- */
 
-/* Calls visit(left) for each, from the shortest. The share has this number in its piece. */
+/* A share's number in its piece, and the thread that has its item in the tree. */
+struct Item {
+    u32 number, thread;
+};
+
+/* Calls visit(left) for each, from the shortest. */
 template <class Visit>
-JF_INLINE void for_each_left(const Work &work, const Round &round, u32 number, Visit visit) {
+JF_INLINE void for_each_left(const Work &work, const Round &round, Item share, Visit visit) {
     jf_acc left;
     JF_ROLLED
-    for (u32 bits = number; bits != 0; bits &= bits - 1) {
-        left = share_tree[threadIdx.x - (number - bits + 1) * work.arguments.width.value];
+    for (u32 bits = share.number; bits != 0; bits &= bits - 1) {
+        left = share_tree[share.thread - (share.number - bits + 1) * work.arguments.width.value];
         visit(left);
     }
     const int count = count_piece_lefts(work, round);
@@ -223,9 +228,9 @@ JF_INLINE void for_each_left(const Work &work, const Round &round, u32 number, V
 }
 
 /* The fold of all the elements before the share. False if there are none. */
-JF_INLINE bool fold_lefts(const Work &work, const Round &round, u32 number, jf_acc &acc) {
+JF_INLINE bool fold_lefts(const Work &work, const Round &round, Item share, jf_acc &acc) {
     bool has_any = false;
-    for_each_left(work, round, number, [&](const jf_acc &left) {
+    for_each_left(work, round, share, [&](const jf_acc &left) {
         if (has_any)
             prepend(work.params, left, acc);
         else

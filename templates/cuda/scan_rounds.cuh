@@ -2,17 +2,21 @@
  *
  * Runs need no search: a tile is as many whole runs as fit, or one piece of a longer run.
  *
- * With offsets, tile k owns the pieces that start from position k * tile_length on, up to where the
- * next tile's do. So tiles are equal in elements, whatever the segments. An earlier launch finds
- * each tile's first segment, and checks the offsets: a bad one could leave a block waiting for
- * ever. A tile is a little shorter than a piece, so that short segments nearly always make one
- * round.
+ * With offsets, tiles are equal parts of a scale that counts elements, and a little for each
+ * segment, so that a pile of empty ones is shared out too. A tile owns the pieces that start in it.
+ * It is a little shorter than a piece, so that short segments nearly always make one round. An
+ * earlier launch finds each tile's first segment, and checks the offsets: a bad one could leave a
+ * block waiting for ever.
  *
  * Take pieces of 8192, tiles of 7168 and the offsets 0, 9000, 9100, 9150 and 30000. Tile 1 starts
  * at 7168, and has three rounds: segments 1 and 2, piece 0 of segment 3, and piece 1 of segment 0.
  * Only the last can wait for another block. If it came first, the pieces after it would be
  * published late, and a chain of waits would run through all the tiles. */
 namespace jf_kernel {
+
+struct Places {
+    u16 start, end;
+};
 
 /* Whole segments or, if there is just one, perhaps a piece of it. */
 struct Round {
@@ -22,6 +26,7 @@ struct Round {
     u32 piece;
     bool is_followed; /* by another piece of its segment */
     i64 first_slot;   /* where the segment's piece 0 is published */
+    Places grouped;
 };
 
 /* Segments -1 and `segment_count` are the elements in no group, before the others and after them.
@@ -39,11 +44,16 @@ JF_INLINE i64 start_of(const jf_cut &cut, i64 segment) {
 
 /* ---- The launch before a scan by offsets ---- */
 
-JF_INLINE jf_scan_tile find_tile(const jf_cut &cut, i64 position) {
+/* What the segments before this one add to its positions, on the scale that tiles divide. */
+JF_INLINE i64 weight_before(i64 segment) {
+    return (segment + 1) / JF_SEGMENTS_PER_POSITION;
+}
+
+JF_INLINE jf_scan_tile find_tile(const jf_cut &cut, i64 mark) {
     i64 low = -1;
     for (i64 high = cut.segment_count + 1; low < high;) {
         const i64 middle = low + (high - low) / 2;
-        if (start_of(cut, middle) < position)
+        if (start_of(cut, middle) + weight_before(middle) < mark)
             low = middle + 1;
         else
             high = middle;
@@ -69,7 +79,7 @@ JF_INLINE void find_tiles(const jf_scan_arguments &arguments) {
     if (own == 0 && (start_of(cut, 0) > 0 || start_of(cut, cut.segment_count) < cut.length))
         atomicCAS(&arguments.header->fault, (u64)0, arguments.scanning.ungrouped_fault);
     for (i64 tile = own; tile <= arguments.tile_count; tile += threads)
-        arguments.tiles[tile] = find_tile(cut, smaller(tile * arguments.tile_length, cut.length));
+        arguments.tiles[tile] = find_tile(cut, tile * arguments.tile_length);
 }
 
 /* ---- Rounds ---- */
@@ -113,14 +123,14 @@ JF_INLINE int find_rounds(const jf_scan_arguments &arguments, i64 tile,
     const int shift = arguments.piece_shift;
     const bool all_fit = next.start - own.start <= 1 << shift;
     const int length = (int)((all_fit ? next.start : next.previous_start) - own.start);
-    const i64 piece = runs_in(tile * arguments.tile_length - own.previous_start, shift);
+    const i64 start = tile * arguments.tile_length - weight_before(own.segment - 1);
+    const i64 piece = runs_in(start - own.previous_start, shift);
     int count = 0;
     if (length > 0)
         rounds[count++] = {own.segment, next.segment - own.segment - !all_fit, own.start, length};
     if (!all_fit)
         rounds[count++] = piece_before(arguments, next, 0);
-    if (own.previous_start + (piece << shift) <
-        smaller((tile + 1) * arguments.tile_length, own.start))
+    if (own.previous_start + (piece << shift) < smaller(start + arguments.tile_length, own.start))
         rounds[count++] = piece_before(arguments, own, piece);
     return count;
 }
@@ -145,38 +155,46 @@ JF_INLINE int first_place_of(const jf_scan_arguments &arguments, const Round &ro
     return (int)(is_reversed ? round.start + round.length - edge : edge - round.start);
 }
 
-/* A segment's places in a round. */
-struct Places {
-    i64 rank;
-    int start, end;
-};
-
-/* Of the segment that has `place`, which lies before the places of `later`. */
-JF_INLINE Places find_places(const jf_scan_arguments &arguments, const Round &round, int place,
-                             const Places &later) {
-    Places found = {0, 0, later.start};
-    JF_ROLLED
-    for (i64 high = later.rank; high - found.rank > 1;) {
-        const i64 middle = (found.rank + high) / 2;
-        const int start = first_place_of(arguments, round, middle);
-        if (start <= place)
-            found = {middle, start, found.end};
-        else
-            high = middle, found.end = start;
+/* Only snippets that see `g` need this. */
+static __attribute__((noinline)) i64 segment_with(const jf_scan_arguments &arguments,
+                                                  const Round &round, int place) {
+    i64 low = 0;
+    for (i64 high = round.segment_count; high - low > 1;) {
+        const i64 middle = (low + high) / 2;
+        (first_place_of(arguments, round, middle) <= place ? low : high) = middle;
     }
-    return found;
+    return segment_at(arguments, round, low);
 }
 
-/* Only empty segments between the two need a search. */
-JF_INLINE Places places_before(const jf_scan_arguments &arguments, const Round &round,
-                               Places later) {
+JF_INLINE Places places_of(const jf_scan_arguments &arguments, const Round &round, i64 rank) {
+    return {(u16)first_place_of(arguments, round, rank),
+            (u16)first_place_of(arguments, round, rank + 1)};
+}
+
+constexpr int SHARE = JF_LOADS;
+
+/* In a round of several segments: for each window, the one that has its first place. */
+__shared__ Places covering[JF_BLOCK_SIZE];
+
+JF_INLINE void cover_windows(const jf_scan_arguments &arguments, const Round &round) {
     JF_ROLLED
-    for (int tries = 0; tries < 4; tries++) {
-        later = {later.rank - 1, first_place_of(arguments, round, later.rank - 1), later.start};
-        if (later.start < later.end)
-            return later;
+    for (i64 rank = threadIdx.x; rank < round.segment_count; rank += blockDim.x) {
+        const Places own = places_of(arguments, round, rank);
+        JF_ROLLED
+        for (u32 window = (own.start + SHARE - 1u) / SHARE; window * SHARE < own.end; window++)
+            covering[window] = own;
     }
-    return find_places(arguments, round, later.start - 1, later);
+}
+
+/* Only a round's first and last segments can be no group, and they are known by their places. */
+JF_INLINE Places grouped_places(const jf_scan_arguments &arguments, const Round &round) {
+    const jf_cut &cut = arguments.job.cut;
+    const i64 last = round.segment_count - 1;
+    if (cut.offset_size == 0)
+        return {0, (u16)round.length};
+    return {(u16)first_place_of(arguments, round, !is_group(cut, segment_at(arguments, round, 0))),
+            (u16)first_place_of(arguments, round,
+                                last + is_group(cut, segment_at(arguments, round, last)))};
 }
 
 } // namespace jf_kernel

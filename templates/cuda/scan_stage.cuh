@@ -10,8 +10,6 @@
  * place. */
 namespace jf_kernel {
 
-constexpr int SHARE = JF_LOADS;
-
 /* What a block knows of its tile. */
 struct Work {
     const jf_scan_arguments &arguments;
@@ -94,9 +92,9 @@ JF_INLINE Cell &cell_at(const Work &work, int column, u32 place) {
     return stage.cells[column * work.arguments.pitch + place + place / SHARE];
 }
 
-/* The usual round of a long scan, in which every address is a constant away from the first. */
-JF_INLINE bool is_dense(const Work &work, const Round &round) {
-    return work.arguments.is_packed && round.length == JF_BLOCK_SIZE * SHARE;
+/* Where a whole block lies along packed inputs, every address is a constant away from the first. */
+JF_INLINE bool is_dense(const Work &work) {
+    return work.arguments.is_packed && work.arguments.windows == JF_BLOCK_SIZE;
 }
 
 JF_INLINE Cell &dense_cell(int k) {
@@ -134,8 +132,9 @@ JF_INLINE void load_batches(const Work &work, const Mover &mover, Next next) {
     for (int first = mover.place; first < mover.end; first += Count * step) {
         Elements<1> loaded[Count] = {};
         JF_FOR(k, Count) {
+            const jf_element from = next(at_most(first + k * step, mover.end - 1));
             if (first + k * step < mover.end)
-                copy_element(element_of(loaded[k], 0), next(first + k * step));
+                copy_element(element_of(loaded[k], 0), from);
         }
         JF_FOR(k, Count) cell_at(work, mover.column, first + k * step).element = loaded[k];
     }
@@ -149,10 +148,12 @@ JF_INLINE void fill_stage(const Work &work, const Round &round) {
             return cursor_at(work, round, top, place).element;
         });
     const jf_element first = cursor_at(work, round, top, mover.place).element;
-    if (is_dense(work, round)) {
-        Elements<1> loaded[SHARE];
-        JF_FOR(k, SHARE)
-        copy_element(element_of(loaded[k], 0), locate(first, Packed{}, k * JF_BLOCK_SIZE));
+    if (is_dense(work)) {
+        Elements<1> loaded[SHARE] = {};
+        JF_FOR(k, SHARE) {
+            if (k * JF_BLOCK_SIZE < mover.end - mover.place)
+                copy_element(element_of(loaded[k], 0), locate(first, Packed{}, k * JF_BLOCK_SIZE));
+        }
         JF_FOR(k, SHARE) dense_cell(k).element = loaded[k];
         return;
     }
@@ -176,8 +177,12 @@ JF_INLINE void empty_stage(const Work &work, const Round &round) {
         return;
     }
     i64 output = cursor_at(work, round, top, mover.place).output;
-    if (is_dense(work, round)) {
-        JF_FOR(k, SHARE) write_to_sink(work, output + k * JF_BLOCK_SIZE, dense_cell(k).result);
+    if (is_dense(work)) {
+        JF_FOR(k, SHARE) {
+            const jf_result result = dense_cell(k).result;
+            if (k * JF_BLOCK_SIZE < mover.end - mover.place)
+                write_to_sink(work, output + k * JF_BLOCK_SIZE, result);
+        }
         return;
     }
     const i64 step = step_of_movers(work) * work.positions.axes[0].strides[JF_INPUT_COUNT];
@@ -186,25 +191,39 @@ JF_INLINE void empty_stage(const Work &work, const Round &round) {
         write_to_sink(work, output, cell_at(work, mover.column, place).result);
 }
 
-/* Of the place `k` after `start`, in this thread's column. It may lie past one cell of padding,
- * unless `start` is Aligned to a window. */
+/* The cells of a share in this thread's column, by their bytes into the stage. After `gap` of them
+ * comes one of padding, so the rest count from `far`. */
+struct Cells {
+    u32 near, far;
+    int gap;
+};
+
+/* Once the compiler has lost sight of how they are related, a cell costs it two instructions rather
+ * than seven. */
+JF_INLINE Cells cells_from(const Work &work, u32 start) {
+    const u32 near = (u32)((char *)&cell_at(work, work.column, start) - (char *)stage.cells);
+    Cells cells = {near, near + (u32)sizeof(Cell), (int)(SHARE - start % SHARE)};
+    asm("" : "+r"(cells.near), "+r"(cells.far), "+r"(cells.gap));
+    return cells;
+}
+
+/* If Aligned, the share is a window. */
 template <bool Aligned>
-JF_INLINE Cell &own_cell(const Work &work, int start, int k) {
-    Cell *first = &cell_at(work, work.column, start);
-    return (Aligned || k < SHARE - (int)((u32)start % SHARE) ? first : first + 1)[k];
+JF_INLINE Cell &cell_of(const Cells &cells, int k) {
+    return ((Cell *)((char *)stage.cells + (Aligned || k < cells.gap ? cells.near : cells.far)))[k];
 }
 
 template <bool Aligned>
-JF_INLINE jf_element element_at(const Work &work, const Round &, int start, int k) {
-    return element_of(own_cell<Aligned>(work, start, k).element, 0);
+JF_INLINE jf_element element_at(const Work &, const Round &, const Cells &cells, int k) {
+    return element_of(cell_of<Aligned>(cells, k).element, 0);
 }
 
 /* A result that is not wanted goes to this window's padding, which spares a branch. */
 template <bool Aligned>
-JF_INLINE void put_result(const Work &work, const Round &, int start, int k, bool is_wanted,
-                          const jf_result &result) {
-    Cell *padding = &own_cell<true>(work, work.window * SHARE, SHARE);
-    (is_wanted ? &own_cell<Aligned>(work, start, k) : padding)->result = result;
+JF_INLINE void put_result(const Work &work, const Round &, const Cells &cells, int k,
+                          bool is_wanted, const jf_result &result) {
+    Cell *padding = &cell_at(work, work.column, work.window * SHARE) + SHARE;
+    (is_wanted ? &cell_of<Aligned>(cells, k) : padding)->result = result;
 }
 
 #else
@@ -212,16 +231,25 @@ JF_INLINE void put_result(const Work &work, const Round &, int start, int k, boo
 JF_INLINE void fill_stage(const Work &, const Round &) {}
 JF_INLINE void empty_stage(const Work &, const Round &) {}
 
-template <bool Aligned>
-JF_INLINE jf_element element_at(const Work &work, const Round &round, int start, int k) {
-    return cursor_at(work, round, top_of(work, work.column), start + k).element;
+/* Where a share starts. */
+struct Cells {
+    Cursor top;
+    u32 start;
+};
+
+JF_INLINE Cells cells_from(const Work &work, u32 start) {
+    return {top_of(work, work.column), start};
 }
 
 template <bool Aligned>
-JF_INLINE void put_result(const Work &work, const Round &round, int start, int k, bool,
+JF_INLINE jf_element element_at(const Work &work, const Round &round, const Cells &cells, int k) {
+    return cursor_at(work, round, cells.top, cells.start + k).element;
+}
+
+template <bool Aligned>
+JF_INLINE void put_result(const Work &work, const Round &round, const Cells &cells, int k, bool,
                           const jf_result &result) {
-    write_anywhere(work, cursor_at(work, round, top_of(work, work.column), start + k).output,
-                   result);
+    write_anywhere(work, cursor_at(work, round, cells.top, cells.start + k).output, result);
 }
 
 #endif
