@@ -36,7 +36,8 @@ JF_INLINE void build_share_tree(const Work &work, const Round &round) {
         share_of(work, round, segment, (u32)(work.window * SHARE - segment.start) / SHARE, false);
     const bool has_total = share.length > 0 && share.is_grouped && share.is_followed;
     fold_if(work, round, share, has_total);
-    build_tree(work, share_tree, has_total, share.item.number);
+    build_tree(work, share_tree, has_total, share.item.number,
+               round.segment_count == 1 && work.arguments.width.value == 1);
 }
 
 /* The share of the covering segment that starts in this thread's window. */

@@ -46,6 +46,9 @@ JF_SCAN_STEP void publish(volatile u64 *words, const jf_acc &acc) {
     }
 }
 
+/* Between looks, so that they leave the cache to the blocks that are publishing. */
+constexpr unsigned PAUSE_NANOSECONDS = 200;
+
 JF_SCAN_STEP void await(const volatile u64 *words, jf_acc &acc) {
     for (bool is_whole = false; !is_whole;) {
         is_whole = true;
@@ -55,9 +58,8 @@ JF_SCAN_STEP void await(const volatile u64 *words, jf_acc &acc) {
             memcpy((char *)&acc + 4 * k, &bytes, bytes_in_word(k));
             is_whole &= word >> 32 != 0;
         }
-#ifdef JF_CHECK_WAIT
-        JF_CHECK_WAIT(is_whole); /* a simulator runs one block at a time */
-#endif
+        if (!is_whole)
+            __nanosleep(PAUSE_NANOSECONDS);
     }
 }
 
@@ -66,10 +68,17 @@ JF_SCAN_STEP void await(const volatile u64 *words, jf_acc &acc) {
 /* In both, a thread's own item is at its own index. */
 __shared__ jf_acc share_tree[JF_BLOCK_SIZE];
 
-/* Turns totals into nodes. Every thread must call, and finds all the nodes ready afterwards. */
-JF_INLINE void build_tree(const Work &work, jf_acc *tree, bool has_item, u32 number) {
+/* Turns totals into nodes. Every thread must call, and finds all the nodes ready afterwards. If
+ * each thread's item has that thread's own number, the lowest levels stay within warps. */
+JF_INLINE void build_tree(const Work &work, jf_acc *tree, bool has_item, u32 number,
+                          bool is_aligned) {
     JF_ROLLED
-    for (u32 span = 1; __syncthreads_or(has_item &= (number & span) != 0); span *= 2) {
+    for (u32 span = 1;; span *= 2) {
+        has_item &= (number & span) != 0;
+        if (is_aligned && span < JF_WARP_SIZE)
+            __syncwarp();
+        else if (!__syncthreads_or(has_item))
+            return;
         if (has_item)
             prepend(work.params, tree[threadIdx.x - span * work.arguments.width.value],
                     tree[threadIdx.x]);
@@ -156,7 +165,7 @@ JF_INLINE void keep_first_lefts(const Work &work, const Round &round, int count)
               total);
         recent_tree[threadIdx.x] = total;
     }
-    build_tree(work, recent_tree, has_item, work.window);
+    build_tree(work, recent_tree, has_item, work.window, work.arguments.width.value == 1);
     if (has_window(work) && work.window < __popc(recent))
         kept_left(work, work.window) =
             recent_tree[(without_lowest(recent, work.window) - 1) * work.arguments.width.value +

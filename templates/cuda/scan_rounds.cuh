@@ -114,6 +114,13 @@ JF_INLINE Round piece_before(const jf_scan_arguments &arguments, const jf_scan_t
                     2 * (tile.previous_start >> arguments.piece_shift));
 }
 
+/* A thread reads its offsets one after another, so they should not each come from memory. */
+JF_INLINE void prefetch_offsets(const jf_cut &cut, i64 first, i64 end) {
+    if (end - first > JF_BLOCK_SIZE)
+        prefetch_into_l2((const char *)cut.offsets + first * cut.offset_size,
+                         at_most(end - first, 4096) * cut.offset_size);
+}
+
 constexpr int MOST_ROUNDS = 3;
 
 /* Returns how many. */
@@ -126,6 +133,7 @@ JF_INLINE int find_rounds(const jf_scan_arguments &arguments, i64 tile,
     const i64 start = tile * arguments.tile_length - weight_before(own.segment - 1);
     const i64 piece = runs_in(start - own.previous_start, shift);
     int count = 0;
+    prefetch_offsets(arguments.job.cut, larger(own.segment, 0), next.segment - 1);
     if (length > 0)
         rounds[count++] = {own.segment, next.segment - own.segment - !all_fit, own.start, length};
     if (!all_fit)

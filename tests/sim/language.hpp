@@ -35,9 +35,10 @@ struct alignas(16) uint4 {
 
 #define JF_CHECK_LOAD(address) sim_check_load(address, sizeof *(address))
 
-#define JF_CHECK_WAIT(is_over)                                                                     \
-    if (!(is_over))                                                                                \
-    sim_abort("a block waits for one that has not started")
+// Blocks run one after another, so nothing can change meanwhile.
+inline void __nanosleep(unsigned) {
+    sim_abort("a block waits for one that has not started");
+}
 
 template <class Word>
 Word __shfl_sync(unsigned mask, Word word, int source) {
