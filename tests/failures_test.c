@@ -170,6 +170,18 @@ static void fold_by_keys(void) {
                   JOB(.grouping = JF_GROUPING_GROUPS, .groups = now.groups)));
 }
 
+static void scan_segments_and_keys(void) {
+    const uint8_t keys[] = {2, 0, 2, 1, 0, 2};
+    open_subtraction();
+    STEP(run_over(setting.values, 1, (int64_t[]){6},
+                  JOB(.scan = JF_SCAN_EXCLUSIVE, .keys = &(jf_input){keys, NULL, JF_TYPE_U8},
+                      .group_count = 3)));
+    STEP(run_over(setting.values, 1, (int64_t[]){250},
+                  JOB(.scan = JF_SCAN_INCLUSIVE, .reverses = 1, .grouping = JF_GROUPING_OFFSETS,
+                      .offsets = (int32_t[]){6, 9, 200}, .offset_type = JF_TYPE_I32,
+                      .segment_count = 2)));
+}
+
 static jf_status feed(jf_partial *partial, int64_t first, int64_t count) {
     return jf_partial_feed(partial,
                            &JOB(.ndim = 1, .shape = &count, .input_count = 1,
@@ -319,6 +331,7 @@ STORY(device_data, fold_device_data, DEVICE_IS_LOST)
 STORY(host_data, fold_host_columns, DEVICE_IS_LOST)
 STORY(read_functions_and_offsets, fold_segments_that_are_read, DEVICE_IS_LOST)
 STORY(keys, fold_by_keys, DEVICE_IS_LOST)
+STORY(scans, scan_segments_and_keys, DEVICE_IS_LOST)
 STORY(partials, fold_in_parts, DEVICE_IS_LOST)
 STORY(threads, fold_on_threads, ALLOCATION_FAILS)
 STORY(laws, check_laws, ALLOCATION_FAILS)
@@ -327,5 +340,6 @@ STORY(a_compile, compile_afresh, ALLOCATION_FAILS)
 
 #define STORY_CASE(name) cmocka_unit_test_teardown(name, tear_down)
 SUITE(failures, STORY_CASE(contexts_and_specs), STORY_CASE(device_data), STORY_CASE(host_data),
-      STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(partials),
-      STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache), STORY_CASE(a_compile))
+      STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(scans),
+      STORY_CASE(partials), STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache),
+      STORY_CASE(a_compile))

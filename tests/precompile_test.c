@@ -48,7 +48,8 @@ static void run_every_grouping(void) {
         job.number_type = JF_TYPE_I32;
         pack_inputs(&job);
         job.inputs[0].skipped = (int64_t)(k / 2 % 2);
-        check_grouped(reducer_for_probe(&WORD), &WORD, &job, k);
+        for (; job.scan <= JF_SCAN_INCLUSIVE; job.scan++)
+            check_grouped(reducer_for_probe(&WORD), &WORD, &job, k);
     }
 }
 
@@ -216,7 +217,7 @@ TEST(a_batch_can_be_stopped) {
                             .threads = 1, .progress = stop_batch, .progress_user = outcomes)),
         JF_ERROR_ARGUMENT, "stopped by its progress function");
     assert_int_equal(outcomes[JF_BATCH_BUILT], 1);
-    assert_int_equal(outcomes[JF_BATCH_ABANDONED], 1);
+    assert_int_equal(outcomes[JF_BATCH_ABANDONED], 3);
 }
 
 TEST(bad_specs_are_told_once_and_the_rest_are_built) {
@@ -248,7 +249,7 @@ TEST(bad_batches_are_named) {
 
     set_variable("JITFOLD_NVRTC", "/no/nvrtc");
     const ending ended = JITFOLD("precompile", "sum", "--arch", "sm_90,cpu");
-    assert_contains(ended.out, "1 built, 0 already there, 11 failed");
+    assert_contains(ended.out, "2 built, 0 already there, 12 failed");
     ended.out[0] = '\0';
     assert_fails(ended, 1, "/no/nvrtc");
 }
@@ -278,10 +279,11 @@ TEST(only_the_default_targets_start_the_driver) {
 TEST(compiles_run_side_by_side_and_show_progress_on_a_terminal) {
     set_variable("JITFOLD_CACHE_DIR", fresh_path(""));
     require_two_compilers_at_once();
-    assert_contains(JITFOLD("precompile", "min", "max", "--arch", "cpu", "-j", "2").out, "2 built");
+    assert_contains(JITFOLD("precompile", "min", "max", "--arch", "cpu", "-j", "2").out, "4 built");
 
     set_variable("JITFOLD_CC", script_file("sleep 0.4; exec cc \"$@\""));
-    const ending shown = run_on_terminal(NULL, ARGUMENTS("precompile", "sum", "--arch", "cpu"));
+    const ending shown = run_on_terminal(
+        NULL, ARGUMENTS("precompile", "sum", "--arch", "cpu", "--kernels", "tiles"));
     assert_contains(shown.err, "] 1 of 1: tiles for ");
     assert_string_equal(strrchr(shown.err, '\r'), "\r\033[K");
     assert_string_equal(JITFOLD("precompile", "prod", "--arch", "cpu").err, "");

@@ -212,9 +212,33 @@ TEST(positions_past_two_to_the_32) {
     }
 }
 
-SUITE(scans, CASE(one_word_from_one_input), CASE(two_inputs_with_holes),
-      CASE(an_array_input_and_a_large_accumulator), CASE(an_accumulator_in_local_memory),
-      CASE(keys_from_a_snippet), CASE(words_in_small_chunks), CASE(structs_in_larger_chunks),
-      CASE(long_groups), CASE(each_output_of_a_builtin_is_its_fold),
+TEST(scratch_stays_under_five_percent) {
+    if (device_under_test == ON_CPU)
+        SKIP_BECAUSE("the CPU takes no workspace");
+    const int64_t n = INT64_C(1) << 32;
+    const jf_job jobs[] = {JOB(SHAPE(n)),
+                           JOB(SHAPE(n / 32, 32), AXES(1)),
+                           JOB(SHAPE(257, n / 257), AXES(1)),
+                           JOB(SHAPE(n / 8193, 8193), AXES(2)),
+                           JOB(SHAPE(n / 64, 64), EVERY(129)),
+                           JOB(SHAPE(n / 40, 40), .grouping = JF_GROUPING_OFFSETS,
+                               .offset_type = JF_TYPE_I64, .segment_count = 9)};
+    for (jf_type type = JF_TYPE_I8; type <= JF_TYPE_I32; type += 2) {
+        jf_reducer *sum = reducer_for(SPEC(.types = jf_type_name(type), .op = "sum"));
+        for (size_t k = 0; k < COUNT_OF(jobs); k++) {
+            jf_job job = jobs[k];
+            jf_plan plan = JF_PLAN_INIT;
+            job.scan = JF_SCAN_INCLUSIVE;
+            assert_ok(jf_prepare(sum, &job, &plan));
+            assert_in_range(plan.workspace_size, 0,
+                            (size_t)n * jf_type_size(type) / 20 + (16 << 20));
+        }
+    }
+}
+
+SUITE(scans, CASE(scratch_stays_under_five_percent), CASE(one_word_from_one_input),
+      CASE(two_inputs_with_holes), CASE(an_array_input_and_a_large_accumulator),
+      CASE(an_accumulator_in_local_memory), CASE(keys_from_a_snippet), CASE(words_in_small_chunks),
+      CASE(structs_in_larger_chunks), CASE(long_groups), CASE(each_output_of_a_builtin_is_its_fold),
       CASE(a_running_sum_of_positive_numbers_never_falls), CASE(a_scan_carries_on_after_a_partial),
       CASE(more_than_two_to_the_32_outputs), CASE(positions_past_two_to_the_32))
