@@ -64,7 +64,7 @@ jf_status jf_cpu_sort_and_run(const jf_cpu_call *call, const jf_steps *plan, jf_
     const size_t size = planned + jf_tile_room(keyed, TILE_LENGTH);
     char *scratch = aligned_alloc(ALIGNMENT, size);
     if (scratch == NULL)
-        return jf_fail(JF_ERROR_MEMORY, "can't allocate %zu bytes to sort the keys", size);
+        return jf_fail(JF_ERROR_MEMORY, "out of memory: sorting the keys takes %zu bytes", size);
     jf_sort sort = plan->sorting.sort;
     uint32_t *keys = (uint32_t *)(scratch + (uintptr_t)sort.keys);
     jf_problem sorted = plan->problem;
