@@ -21,7 +21,7 @@
  *     fold(x[0..1)) = x[0]
  *     fold(x[0..n)) = combine(fold(x[0..h)), fold(x[h..n)))   h: the largest power of two below n
  *
- * Only a NaN's sign and payload, the last bits of exp, sin and their kin, and the overflow of a
+ * Only a NaN's sign and payload, the last bits of tan, erf and their kin, and the overflow of a
  * declared signed integer may differ between devices; see docs/reproducibility.md.
  *
  * Structs. One that starts with `struct_size` grows only at its end, and zero always means the
@@ -240,7 +240,11 @@ typedef enum jf_type {
     JF_TYPE_F16 = 10,
     JF_TYPE_BF16 = 11,
     JF_TYPE_F32 = 12,
-    JF_TYPE_F64 = 13
+    JF_TYPE_F64 = 13,
+    JF_TYPE_C64 = 14,    /* a real and an imaginary f32, aligned as one f32 is */
+    JF_TYPE_C128 = 15,   /* the same of f64 */
+    JF_TYPE_F8E4M3 = 16, /* has no infinity; PyTorch's float8_e4m3fn */
+    JF_TYPE_F8E5M2 = 17
 } jf_type;
 
 /* The name that specs use, such as "f32", and the size in bytes; NULL and 0 if there is none. */
@@ -372,7 +376,8 @@ typedef struct jf_job {
     const void *init;
     size_t init_size;
     /* Host or device memory with room for a result for each output, in row-major order. It must not
-     * overlap anything that the job reads, nor have just 8 bytes for each narrower number. */
+     * overlap what the job reads, but see `scan`, nor have just 8 bytes for each narrower number.
+     */
     void *output;
     size_t output_size;
     /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default

@@ -47,7 +47,7 @@ endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
         shapes upkeep precompile partials streams guest release inference faults range views fields
-        keys selection exact scans scan_uses)
+        keys selection exact scans scan_uses math nan complex_numbers pairs)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)
@@ -78,7 +78,7 @@ add_test(NAME declarations COMMAND jitfold-declarations)
 set_tests_properties(declarations PROPERTIES SKIP_RETURN_CODE 77)
 
 if(JITFOLD_BUILD_EXTRAS)
-    set(examples max_run csr_offsets csr_product moving_average k_means radial_distribution strategies block_reduce sine_sum dot max)
+    set(examples max_run csr_offsets csr_product moving_average k_means n_body nearest_neighbours radial_distribution strategies block_reduce sine_sum dot max)
     if(TARGET cuda_runtime)
         list(APPEND examples cuda_runtime)
     endif()

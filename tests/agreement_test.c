@@ -8,6 +8,7 @@
 #define ONE_OF(seed, array) ((array)[below(seed, (int64_t)COUNT_OF(array))])
 
 enum {
+    COMPLEX_SPEC = 2,
     LARGEST_SCAN = 8 << 20 /* in bytes of results */
 };
 
@@ -19,12 +20,12 @@ typedef struct contest {
     jf_reducer *reducers[2];
 } contest;
 
-/* All but logsumexp, whose last bits are not promised. */
 static const char *draw_operators(uint64_t *seed) {
     static const char *const groups[][6] = {
         {"sum", "compensated_sum", "mean", "norm1", "norm2", "prod"},
         {"min", "max", "absmax", "argmin", "argmax", "count"},
-        {"var", "std", "sample_var", "sample_std", "any", "all"}};
+        {"var", "std", "sample_var", "sample_std", "any", "all"},
+        {"logsumexp", "nansum", "nanmax", "nanargmin", "nanmean", "nanstd"}};
     const char *list = ONE_OF(seed, groups[0]);
     for (size_t k = 1; k < COUNT_OF(groups); k++)
         if (below(seed, 3) > 0)
@@ -35,8 +36,10 @@ static const char *draw_operators(uint64_t *seed) {
 /* The first is for the atomic strategy, on integers, where its order can't show. Then operators
  * that tell one tree from another take turns with built-ins. */
 static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
-    static const char *const maps[] = {"(f32)x - (f32)y / 3", "{(f64)x * (f64)y, (f64)(i - j + g)}",
-                                       "y > 0 ? x : 1"};
+    static const char *const maps[] = {
+        "(f32)x - (f32)y / 3", "{(f64)x * (f64)y, (f64)(i - j + g)}", "y > 0 ? x : 1",
+        "sin((f32)x) * log((f32)y) + pow((f32)y, 0.3f)",
+        "{exp((f64)x / 99) + cos((f64)y), tanh((f64)y) - log1p((f64)x), hypot((f64)x, (f64)y)}"};
     const jf_spec in_any_order[] = {
         *SPEC(.acc = "u32", .map = "(u32)(x > y) + (u32)i", .combine = "a + b", .empty = "0",
               .order = "any"),
@@ -53,7 +56,8 @@ static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
     if (number % 2 == 0)
         return number == 0 ? ONE_OF(seed, in_any_order) : own[(size_t)number / 2 % COUNT_OF(own)];
     const char *map = ONE_OF(seed, maps);
-    const bool keeps_type = map == maps[2] && of_x != JF_TYPE_F16 && of_x != JF_TYPE_BF16;
+    const bool keeps_type =
+        map == maps[2] && (!is_float_type(of_x) || jf_type_size(of_x) >= sizeof(float));
     const jf_type acc = keeps_type ? of_x : (jf_type)(JF_TYPE_F32 + below(seed, 2));
     return *SPEC(.op = number == 1 ? "sum, argmax, var" : draw_operators(seed), .map = map,
                  .acc = jf_type_name(acc));
@@ -75,9 +79,15 @@ static jf_spec draw_keyed_spec(uint64_t *seed, int number) {
 static contest draw_contest(uint64_t *seed, int number) {
     contest drawn = {.contexts = {context}};
     for (size_t k = 0; k < 2; k++)
-        drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F64));
+        do
+            drawn.types[k] = (jf_type)(JF_TYPE_BOOL + below(seed, JF_TYPE_F8E5M2));
+        while (is_complex_type(drawn.types[k]));
     drawn.spec =
         number >= 0 ? draw_spec(seed, number, drawn.types[0]) : draw_keyed_spec(seed, -number - 1);
+    if (number == COMPLEX_SPEC) {
+        drawn.types[0] = (jf_type)(JF_TYPE_C64 + below(seed, 2));
+        drawn.spec = *SPEC(.inputs = "x, y", .op = "sum, prod, var, norm1, nanmean");
+    }
     drawn.spec.types =
         format_text("%s, %s", jf_type_name(drawn.types[0]), jf_type_name(drawn.types[1]));
     drawn.spec.where =
@@ -198,7 +208,7 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
 TEST(random_jobs_give_the_cpus_bits) {
     const char *named = getenv("JITFOLD_TEST_SEED");
     uint64_t seed = named != NULL ? strtoull(named, NULL, 10) : 0;
-    const int specs = stand_in != NULL ? 3 : 8, jobs = stand_in != NULL ? 40 : 100;
+    const int specs = stand_in != NULL ? 4 : 10, jobs = stand_in != NULL ? 40 : 100;
     const int keyed_specs = stand_in != NULL ? 3 : 6;
     unsigned reached = 0;
     for (int spec = -keyed_specs; spec < specs; spec++) {

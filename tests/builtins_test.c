@@ -42,7 +42,8 @@ static void check_against_reference(const char *ops, jf_type type, const void *v
 static void note_builtin(void *user, const char *name, const char *summary) {
     size_t *untested = user;
     /* These have suites of their own. */
-    bool is_tested = strstr(" exact_sum top bottom ", format_text(" %s ", name)) != NULL;
+    bool is_tested = strstr(" exact_sum top bottom ", format_text(" %s ", name)) != NULL ||
+                     strncmp(name, "nan", strlen("nan")) == 0;
     for (size_t k = 0; k < COUNT_OF(FAMILIES); k++)
         is_tested |= strstr(format_text(" %s,", FAMILIES[k]), format_text(" %s,", name)) != NULL;
     *untested += !is_tested || summary[0] == '\0';

@@ -107,7 +107,9 @@ TEST(complex_numbers_have_two_components) {
                   "13\n");
     assert_prints(JITFOLD("reduce", "sum", npy_file(">c8", "", "\x3f\x80\0\0\x40\0\0\0", 8)),
                   "1 2\n");
-    assert_fails(JITFOLD("reduce", "sum", file, "--inputs", "z"), 1, "declare its input as z[2]");
+    assert_prints(JITFOLD("reduce", "norm1", file, "--inputs", "z"), "18\n");
+    assert_prints(JITFOLD("reduce", "max", file, "--inputs", "z[2]"), "5 4\n");
+    assert_fails(JITFOLD("reduce", "sum", file, "--inputs", "f32 z"), 1, "its parts as z[2]");
 }
 
 /* Two records of 21 bytes, so that no field is aligned. */

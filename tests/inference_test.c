@@ -113,14 +113,6 @@ TEST(what_c_leaves_open_has_one_answer) {
                  values, "-2147483648 0 -1 0 2147483647 0 0");
 }
 
-TEST(complex_files_are_refused_where_their_parts_interact) {
-    const char *file = npy_file("<c16", "2,", (double[]){1, 2, 3, -4}, 32);
-    assert_reduces("4 -2", "sum", file);
-    assert_fails(JITFOLD("reduce", "prod", file), 1, "complex");
-    assert_fails(JITFOLD("reduce", "norm2", file), 1, "complex");
-    assert_fails(JITFOLD("reduce", "var", file), 1, "complex");
-}
-
 TEST(a_key_past_the_groups_is_refused_unless_skipped) {
     const char *values = F64S(1, 2, 3);
     const char *keys = I64S(1, 2, 3);
@@ -145,5 +137,4 @@ SUITE(inference, CASE(division_keeps_the_fraction),
       CASE(a_value_that_may_need_either_sign_is_true_or_an_error),
       CASE(r_and_written_numbers_lose_nothing_either), CASE(less_usual_c_keeps_its_meaning),
       CASE(the_accumulator_holds_what_map_gives), CASE(what_c_leaves_open_has_one_answer),
-      CASE(complex_files_are_refused_where_their_parts_interact),
       CASE(a_key_past_the_groups_is_refused_unless_skipped))

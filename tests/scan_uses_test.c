@@ -76,8 +76,7 @@ TEST(the_command_names_its_mistakes) {
     assert_fails(JITFOLD("scan", "last", values, "--exclusive"), 1, "needs an 'empty'");
     assert_fails(JITFOLD("scan", "top(500)", values), 1, "use a smaller k");
     assert_fails(JITFOLD("scan", "sum", values, "--device", "cpu,cpu"), 2, "on one device");
-    assert_fails(JITFOLD("scan", "sum", values, "--order", "any", "--strategy", "atomic"), 1,
-                 "can't be atomic");
+    assert_fails(JITFOLD("scan", "sum", values, "--strategy", "atomic"), 1, "can't be atomic");
     assert_fails(JITFOLD("reduce", "sum", values, "--reverse"), 2, "--reverse");
 }
 
@@ -155,6 +154,20 @@ TEST(each_field_may_have_an_array_and_one_may_be_the_input) {
     }
 }
 
+/* The table ends where the group does, and its entries lie so far apart that one more is not
+ * mapped. */
+TEST(no_snippet_sees_a_count_past_its_group) {
+    const size_t size = (size_t)2 * (8 << 20) * sizeof(float) + sizeof(float);
+    float *table = host_memory(size), results[3];
+    table[0] = table[8 << 20] = table[16 << 20] = 2;
+    const float *weights = on_device(table, size);
+    assert_ok(scan_into(reducer_for(SPEC(.inputs = "f32 x", .params = "const f32 *w", .op = "sum",
+                                         .finish = "a * w[(n - 1) << 23]")),
+                        JOB(SHAPE(3), .params = &weights, .params_size = sizeof weights),
+                        (float[]){1, 2, 4}, results, sizeof results));
+    assert_memory_equal(results, ((float[]){2, 6, 14}), sizeof results);
+}
+
 /* ---- Mistakes ---- */
 
 static int never_write(void *user, const void *results, size_t count) {
@@ -199,8 +212,8 @@ TEST(mistakes_are_named) {
 TEST(bad_offsets_and_keys_leave_a_scan_in_place_untouched) {
     const int64_t count = 30000;
     const size_t size = (size_t)count * sizeof(float);
-    const int32_t falling[] = {0, 20000, 100, 30000}, gapped[] = {0, 20000, 29999},
-                  whole[] = {0, 0, 30000};
+    const int32_t lone[] = {90000}, falling[] = {0, 20000, 100, 30000},
+                  gapped[] = {0, 20000, 29999}, whole[] = {0, 0, 30000};
     jf_reducer *first = reducer_for(SPEC(.inputs = "f32 x", .op = "first"));
     uint8_t *keys = host_memory((size_t)count);
     keys[count - 1] = 2;
@@ -217,6 +230,8 @@ TEST(bad_offsets_and_keys_leave_a_scan_in_place_untouched) {
                                                          JF_TYPE_U8}),
                                  both, both, size),
                        JF_ERROR_ARGUMENT, "key is 2");
+        assert_refused(scan_into(summer(), JOB(SHAPE(count), OFFSETS(lone)), both, both, size),
+                       JF_ERROR_ARGUMENT, "offsets[0]");
         assert_holds(both, original, size);
         assert_ok(scan_into(first, JOB(SHAPE(count), OFFSETS(whole)), both, both, size));
         assert_holds(both + count - 1, original, sizeof *original);
@@ -272,5 +287,5 @@ SUITE(scan_uses, CASE(small_scans_have_their_known_answers), CASE(outputs_have_t
       CASE(long_files_and_pipes_stream), CASE(the_command_names_its_mistakes),
       CASE(a_precompiled_folder_serves_scans_and_a_fold_waits_for_none),
       CASE(a_scan_may_be_in_place), CASE(each_field_may_have_an_array_and_one_may_be_the_input),
-      CASE(mistakes_are_named), CASE(bad_offsets_and_keys_leave_a_scan_in_place_untouched),
-      CASE(graphs_replay_side_by_side))
+      CASE(mistakes_are_named), CASE(no_snippet_sees_a_count_past_its_group),
+      CASE(bad_offsets_and_keys_leave_a_scan_in_place_untouched), CASE(graphs_replay_side_by_side))

@@ -125,6 +125,7 @@ TEST(a_running_sum_of_positive_numbers_never_falls) {
                                          JOB(.scan = JF_SCAN_INCLUSIVE), values, count);
     for (int64_t k = 1; k < count; k++)
         assert_true(sums[k] >= sums[k - 1]);
+    assert_true(sums[count - 1] > 1.5F * sums[count / 2]);
 }
 
 static jf_reducer *mixer(void) {

@@ -56,14 +56,16 @@ TEST(sums_of_every_type_aligned_and_not) {
 }
 
 /* Counts the patterns, subnormals and infinities among them, that do not widen to their value. */
-TEST(every_half_precision_value_widens_exactly) {
+TEST(every_narrow_float_widens_exactly) {
+    static const jf_type types[] = {JF_TYPE_F16, JF_TYPE_BF16, JF_TYPE_F8E4M3, JF_TYPE_F8E5M2};
     uint16_t *patterns = host_memory(65536 * sizeof *patterns);
     float *values = host_memory(65536 * sizeof *values);
-    for (jf_type type = JF_TYPE_F16; type <= JF_TYPE_BF16; type++) {
-        for (int k = 0; k < 65536; k++) {
-            patterns[k] = (uint16_t)k;
+    for (int k = 0; k < 65536; k++)
+        patterns[k] = (uint16_t)k;
+    for (size_t number = 0; number < COUNT_OF(types); number++) {
+        const jf_type type = types[number];
+        for (int k = 0; k < 65536; k++)
             values[k] = (float)number_at(type, patterns, k);
-        }
         int32_t wrong = -1;
         assert_ok(jf_reduce(
             reducer_for(SPEC(.inputs = format_text("%s x, f32 y", jf_type_name(type)), .acc = "i32",
@@ -162,7 +164,7 @@ TEST(empty_is_never_folded_in) {
     }
 }
 
-SUITE(types, CASE(sums_of_every_type_aligned_and_not),
-      CASE(every_half_precision_value_widens_exactly), CASE(eight_inputs_of_mixed_sizes),
+SUITE(types, CASE(sums_of_every_type_aligned_and_not), CASE(every_narrow_float_widens_exactly),
+      CASE(eight_inputs_of_mixed_sizes),
       CASE(a_field_list_is_laid_out_as_a_c_struct_with_zeroed_padding),
       CASE(no_elements_give_empty_or_an_error), CASE(empty_is_never_folded_in))

@@ -11,7 +11,7 @@ target_link_libraries(jitfold_command PRIVATE jitfold_command_parts)
 set_target_properties(jitfold_command PROPERTIES OUTPUT_NAME jitfold)
 
 if(JITFOLD_BUILD_EXTRAS)
-    foreach(example max_run csr_offsets csr_product moving_average k_means radial_distribution strategies block_reduce sine_sum dot max)
+    foreach(example max_run csr_offsets csr_product moving_average k_means n_body nearest_neighbours radial_distribution strategies block_reduce sine_sum dot max)
         add_executable(${example} examples/${example}.c)
         target_link_libraries(${example} PRIVATE jitfold Threads::Threads m)
     endforeach()

@@ -55,9 +55,9 @@ static jf_status locate_field(jf_device *device, const jf_member *field, jf_type
                               const jf_layout *layout, jf_region *region) {
     const int64_t alignment = (int64_t)jf_type_size(field->type);
     jf_reach bytes = {.what = "field ", .name = field->name};
-    if (given != field->type)
+    if (given != jf_declared_type(field))
         return jf_refuse_argument("field '%s' is %s in the spec, but %s in the job", field->name,
-                                  jf_type_name(field->type), jf_describe_type(given));
+                                  jf_type_name(jf_declared_type(field)), jf_describe_type(given));
     if (layout->inputs[0].origin % (uintptr_t)alignment != 0 ||
         !jf_layout_steps_aligned(layout, layout->ndim, 0, alignment))
         return jf_refuse_argument("the address and the strides of field '%s' must be multiples of "

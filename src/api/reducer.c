@@ -117,8 +117,10 @@ jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index
     const jf_member *member = &record->members[index];
     const jf_field found = {.name = member->name,
                             .offset = member->offset,
-                            .length = member->length,
-                            .type = member->type,
+                            .length = !member->is_complex  ? member->length
+                                      : member->length > 2 ? member->length / 2
+                                                           : 0,
+                            .type = jf_declared_type(member),
                             .is_pointer = member->is_pointer};
     return jf_sized_write(field, &found, sizeof found, "jf_field");
 }

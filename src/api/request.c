@@ -83,9 +83,11 @@ static jf_status read_view(const jf_member *declared, const jf_input *input, siz
     view->origin = (uintptr_t)input->data;
     view->element_size = (int64_t)jf_member_size(declared);
     jf_layout_pack(layout, index);
-    if (input->type != JF_TYPE_NONE && input->type != declared->type)
+    if (input->type != JF_TYPE_NONE && input->type != declared->type &&
+        input->type != jf_declared_type(declared))
         return jf_refuse_argument("input '%s' is %s in the spec, but %s in the job", declared->name,
-                                  jf_type_name(declared->type), jf_describe_type(input->type));
+                                  jf_type_name(jf_declared_type(declared)),
+                                  jf_describe_type(input->type));
     if (view->origin % (uintptr_t)alignment != 0)
         return jf_refuse_argument("input '%s' at %p is not aligned to the %" PRId64 " bytes of %s",
                                   declared->name, input->data, alignment,
@@ -138,11 +140,11 @@ jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_reque
     int64_t count = 0;
     JF_TRY(jf_sized_read(&request->job, sizeof request->job, job, "jf_job"));
     JF_TRY(jf_check_reserved(given->reserved | given->reserved_too, "jf_job"));
+    JF_TRY(jf_check_scanning(reducer, given));
     JF_TRY(check_options(&reducer->program, given));
     JF_TRY(count_elements(given, &count));
     JF_TRY(jf_check_grouping(reducer, given));
     JF_TRY(jf_check_keying(&reducer->program, given));
-    JF_TRY(jf_check_scanning(reducer, given));
     JF_TRY(read_layout(&reducer->program, given, count, &request->layout));
     jf_task *task = &request->task;
     (given->scan != JF_SCAN_NONE ? jf_pose_scan : jf_pose_problem)(given, &request->layout,

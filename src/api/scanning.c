@@ -55,6 +55,7 @@ jf_status jf_read_earlier(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_find_whole_range(&partial->ranges, JF_ANY_COUNT, &whole));
     if (whole.end > JF_MOST_ELEMENTS - request->task.problem.cut.length)
         return jf_refuse_argument("with the partial, the scan is past the limit of 2^62 elements");
+    request->task.bindings.waits = true;
     request->task.earlier_count = whole.end;
     request->task.earlier_subtrees = whole.accs;
     return JF_OK;

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 jf_type jf_stored_type(jf_type type) {
-    if (type == JF_TYPE_BOOL)
-        return JF_TYPE_U8;
-    return jf_type_seen(type) != type ? JF_TYPE_U16 : type;
+    if (type != JF_TYPE_BOOL && jf_type_seen(type) == type)
+        return type;
+    return jf_type_size(type) == 1 ? JF_TYPE_U8 : JF_TYPE_U16;
 }
 
 static void put_member(jf_text *source, const jf_member *member) {
@@ -51,9 +51,10 @@ static void put_record_or_alias(jf_text *source, const jf_record *record, const 
  * not vectorise them. */
 static void put_part_names(jf_text *source, const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n", k,
-                       program->operators[k].owner,
-                       program->operators[k].copies > 1 ? "[copy]" : "");
+        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n#define JF_TAKES_PAIRS%zu %d\n",
+                       k, program->operators[k].owner,
+                       program->operators[k].copies > 1 ? "[copy]" : "", k,
+                       program->operators[k].takes_pairs);
 }
 
 static void put_accumulator(jf_text *source, const jf_program *program) {

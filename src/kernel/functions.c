@@ -89,7 +89,9 @@ static void bind_input(const function *at, const jf_member *input, size_t index)
 
 static void bind_element(const function *at) {
     const jf_record *inputs = at->snippet->scope.inputs;
-    if (at->op != NULL && !at->op->reads_inputs)
+    if (at->op != NULL && at->op->takes_pairs)
+        jf_text_put(at->source, "    const jf_value *x = (const jf_value *)jf_e.jf_input[0];\n");
+    else if (at->op != NULL && !at->op->reads_inputs)
         jf_text_printf(at->source, "    %s %s = jf_v;\n", jf_type_name(inputs->members[0].type),
                        inputs->members[0].name);
     else
@@ -282,8 +284,8 @@ static void put_error_for_unread(jf_text *source, const jf_program *program) {
 }
 
 void jf_put_functions(jf_text *source, const jf_program *program, bool is_cuda) {
-    jf_text_put(source, "\n/* ======== the spec's code ======== */\n\n");
     jf_put_library(source, program);
+    jf_text_put(source, "\n/* ======== the spec's code ======== */\n\n");
     if (is_cuda)
         jf_text_put(source, "namespace jf_user {\n");
 

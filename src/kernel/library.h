@@ -11,4 +11,6 @@ void jf_put_library(jf_text *source, const jf_program *program);
 /* Whether any of its code has this name. */
 bool jf_program_names(const jf_program *program, const char *name);
 
+void jf_put_template(jf_text *source, const char *path);
+
 #endif

@@ -105,7 +105,7 @@ static void put_spec_flags(jf_text *command, const jf_program *program) {
     jf_text_put(command, count > 0 ? " --types " : " --types none");
     for (size_t k = 0; k < count; k++)
         jf_text_printf(command, "%s%s", k > 0 ? ":" : "",
-                       jf_type_name(program->inputs.members[k].type));
+                       jf_type_name(jf_declared_type(&program->inputs.members[k])));
 }
 
 static void put_command(jf_text *command, const jf_cache_folder *folder, const jf_wanted *wanted,

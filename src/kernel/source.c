@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/embedded.h"
 #include "base/numbers.h"
 #include "kernel/declarations.h"
 #include "kernel/functions.h"
@@ -18,14 +17,9 @@ static const char *const COMMON_CUDA_TEMPLATES[] = {"prelude/cut.h",
                                                     "cuda/job.cuh",
                                                     NULL};
 
-static void put_template(jf_text *source, const char *path) {
-    jf_text_printf(source, "\n/* ======== templates/%s ======== */\n\n", path);
-    jf_text_put(source, jf_embedded_file(path));
-}
-
 static void put_templates(jf_text *source, const char *const *paths) {
     for (; *paths != NULL; paths++)
-        put_template(source, *paths);
+        jf_put_template(source, *paths);
 }
 
 static void put_setting(jf_text *source, const char *name, int value) {
@@ -59,8 +53,12 @@ static void put_selection_settings(jf_text *source, const jf_program *program,
     put_setting(source, "HAS_FINISH", jf_snippet_is_given(&program->finish));
 }
 
-static void put_scan_settings(jf_text *source, const jf_tuning *tuning) {
+static void put_scan_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
     const jf_scan_shape *scan = &tuning->scan;
+    bool has_pointers = false;
+    for (size_t k = 0; k < program->params.count; k++)
+        has_pointers |= program->params.members[k].is_pointer;
+    put_setting(source, "HAS_POINTERS", has_pointers);
     put_setting(source, "SEES_OUTPUT", tuning->may_see_output);
     put_setting(source, "STAGED", scan->is_staged);
     put_setting(source, "STAGE_LENGTH", scan->stage_length);
@@ -90,7 +88,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     else if (family == JF_KERNEL_BOXES)
         put_setting(source, "STAGE_LENGTH", jf_stage_length(geometry));
     else if (family == JF_KERNEL_SCAN)
-        put_scan_settings(source, tuning);
+        put_scan_settings(source, program, tuning);
     else if (family == JF_KERNEL_COLUMNS)
         put_setting(source, "WIDEST_TEAM",
                     jf_widest_team(tuning, variant.kind, variant.block_size));
@@ -144,9 +142,9 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
     else
         put_cpu_settings(source, program, &tuning);
 
-    put_template(source, "prelude/types.h");
+    jf_put_template(source, "prelude/types.h");
     jf_put_declarations(source, program, tuning.is_wide);
-    put_template(source, "prelude/operator.h");
+    jf_put_template(source, "prelude/operator.h");
     if (is_cuda)
         put_templates(source, COMMON_CUDA_TEMPLATES);
     put_templates(source, kernel->templates);
@@ -154,10 +152,10 @@ jf_status jf_generate_source(const jf_program *program, jf_variant variant, cons
         put_templates(source, (const char *[]){"prelude/ranks.h", "cpu/select.c", NULL});
     if (variant.kind == JF_KERNEL_TILES && tuning.has_tables)
         put_templates(source, (const char *[]){"prelude/entries.h", "cpu/tables.c", NULL});
-    put_template(source, "prelude/library.h");
-    put_template(source, "prelude/checks.h");
+    jf_put_template(source, "prelude/library.h");
+    jf_put_template(source, "prelude/checks.h");
     if (program->may_fault && jf_program_names(program, "bin_of"))
-        put_template(source, "prelude/bins.h");
+        jf_put_template(source, "prelude/bins.h");
     jf_put_functions(source, program, is_cuda);
     return jf_text_status(source);
 }

@@ -31,6 +31,10 @@ enum {
     MOST_SHARED_BYTES = 16 << 10,
     /* Every warp of a block may pass on an accumulator at once. */
     MOST_PASSED_BYTES = 36 << 10,
+    /* For all the columns of a thread of the pairs kernel together. */
+    PAIRS_ACC_BYTES = 64,
+    PAIRS_ELEMENT_BYTES = 128,
+    PAIRS_UNROLLED_BYTES = 512,
     /* A thread of the scan kernel has this much of the stage, and of registers for its share. */
     SCAN_WINDOW_BYTES = 128,
     SCAN_SHARE_BYTES = 192,
@@ -169,6 +173,19 @@ static void shape_indexed_kernels(jf_tuning *tuning, int vector) {
         (jf_geometry){JF_MIN(vector, JF_MAX(loads / 4, 1)), loads, 1, 256, 0};
 }
 
+/* A thread's columns share each read of shared memory, and its batches each step of the stack. */
+static void shape_pairs_kernel(jf_tuning *tuning) {
+    const int columns = JF_MIN(JF_MIN(power_within(PAIRS_ACC_BYTES, tuning->acc_size),
+                                      power_within(PAIRS_ELEMENT_BYTES, tuning->element_size)),
+                               4);
+    const int batch = power_within(PAIRS_UNROLLED_BYTES, (size_t)columns * tuning->acc_size *
+                                                             JF_MAX(tuning->inputs->count, 2) / 2);
+    tuning->has_pairs_kernel =
+        tuning->inputs->count >= 2 && !tuning->is_wide && tuning->element_size <= MOST_LOADED_BYTES;
+    tuning->of[JF_KERNEL_PAIRS] =
+        (jf_geometry){columns, JF_MIN(batch, 32), tuning->is_narrow ? 16 : 9, 128, 0};
+}
+
 static int choose_sorted_input(const jf_program *program) {
     int found = -1;
     for (size_t k = 0; k < program->inputs.count; k++) {
@@ -277,6 +294,7 @@ jf_tuning jf_tune(const jf_program *program) {
     const int vector = tuning.is_unrolled ? power_within(VECTOR_BYTES, widest) : 1;
     shape_kernels(&tuning, entry, vector);
     shape_indexed_kernels(&tuning, vector);
+    shape_pairs_kernel(&tuning);
     shape_keyed_kernels(&tuning, program);
     shape_scan_kernel(&tuning, program);
     shape_cpu_kernel(&tuning);
@@ -285,7 +303,7 @@ jf_tuning jf_tune(const jf_program *program) {
 
 static bool may_fold_with(const jf_tuning *tuning, jf_kernel_kind kind) {
     const jf_kernel_entry *kernel = &jf_catalog[kind];
-    if (kernel->groupings == JF_FOR_SCANS)
+    if (kernel->groupings == JF_FOR_SCANS || (kind == JF_KERNEL_PAIRS && !tuning->has_pairs_kernel))
         return false;
     if (kernel->is_for_cpu)
         return true;

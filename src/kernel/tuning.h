@@ -39,7 +39,7 @@ typedef struct jf_tuning {
     bool is_unrolled; /* several elements are loaded into registers at once */
     bool is_exact, may_see_index, may_see_output; /* see spec/traits.h */
     const jf_record *inputs;
-    bool has_indexed_kernels;
+    bool has_indexed_kernels, has_pairs_kernel;
     size_t element_size, acc_size, result_size;
     jf_geometry of[JF_KERNEL_KIND_COUNT];
     int waves; /* of rows: spans grow once the grid is this many times what the GPU holds */

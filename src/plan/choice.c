@@ -137,10 +137,8 @@ jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *giv
     jf_problem *problem = &planner->plan->problem;
     if (given->scanning.is_on) {
         *problem = *given;
-        if (planner->machine->is_cpu)
-            return JF_KERNEL_TILES_SCAN;
-        jf_rewrite_for_scan(planner->tuning, problem);
-        return JF_KERNEL_SCAN;
+        jf_rewrite_for_scan(planner, problem);
+        return planner->machine->is_cpu ? JF_KERNEL_TILES_SCAN : JF_KERNEL_SCAN;
     }
     take_problem(planner->tuning, given, problem);
     if (planner->machine->is_cpu) {
@@ -149,6 +147,8 @@ jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *giv
     }
     if (planner->tuning->selected > 0)
         return JF_KERNEL_SELECT;
+    if (given->block_size == 0 && jf_rewrite_for_pairs(planner, given))
+        return JF_KERNEL_PAIRS;
     const jf_kernel_kind general = choose_general(planner->tuning, problem);
     return allows_indexed(planner, given) ? choose_among_all(planner, given, general) : general;
 }

@@ -2,9 +2,7 @@
 #include "plan/planner.h"
 
 enum {
-    NARROWEST_STRIP = 8,
-    /* Columns no longer than this share SIMD lanes, however they lie. */
-    SHORT_COLUMN = 16,
+    NARROWEST_STRIP = 12,
     /* A stack has a row for each level, and the busy ones should stay in a core's first cache. */
     ROW_BYTES = 2 << 10,
     /* Less work than this is not worth a thread, or a task. */
@@ -20,7 +18,7 @@ static void shape_strips(const jf_planner *planner, jf_cpu_arguments *shape) {
     shape->row_width = problem->columns.extents[problem->columns.ndim - 1];
     shape->goes_by_rows = shape->row_width >= NARROWEST_STRIP &&
                           (jf_scan_reads_across(problem) || jf_scan_writes_across(problem) ||
-                           problem->cut.length <= SHORT_COLUMN);
+                           problem->cut.length <= JF_SHORT_CPU_COLUMN);
     shape->strips_per_row =
         shape->goes_by_rows ? jf_divide_up(shape->row_width, widest) : shape->row_width;
     shape->strip_width = jf_divide_up(shape->row_width, shape->strips_per_row);

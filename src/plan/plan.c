@@ -25,6 +25,9 @@ static void plan_next_steps(jf_planner *planner) {
     case JF_KERNEL_BOXES:
         jf_plan_boxes(planner);
         break;
+    case JF_KERNEL_PAIRS:
+        jf_plan_pairs(planner);
+        break;
     case JF_KERNEL_SELECT:
         jf_plan_select(planner);
         break;

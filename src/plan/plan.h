@@ -62,6 +62,7 @@ typedef struct jf_step {
         jf_columns_arguments columns;
         jf_short_arguments short_groups;
         jf_boxes_arguments boxes;
+        jf_pairs_arguments pairs;
         jf_seams_arguments seams;
         jf_select_arguments select;
         jf_tables_arguments tables;

@@ -10,7 +10,9 @@ enum {
     JF_SECTOR_BYTES = 32, /* the least that a GPU reads from memory */
     /* Partials may take this share of the input, and this many bytes more. */
     JF_SCRATCH_DIVISOR = 125,
-    JF_FREE_SCRATCH = 768 << 10
+    JF_FREE_SCRATCH = 768 << 10,
+    /* In a scan on the CPU, columns no longer than this share SIMD lanes, however they lie. */
+    JF_SHORT_CPU_COLUMN = 16
 };
 
 typedef struct jf_planner {
@@ -44,11 +46,14 @@ jf_kernel_kind jf_choose_next_kernel(const jf_planner *planner);
 /* Whether tables suit the problem. If so, it is in the plan, rewritten for them. */
 bool jf_rewrite_for_tables(const jf_planner *planner, const jf_problem *given);
 
+/* The same for the pairs kernel. */
+bool jf_rewrite_for_pairs(const jf_planner *planner, const jf_problem *given);
+
 /* For any other problem by keys: plans their sort, and poses the problem that is left after it. */
 jf_status jf_plan_sort(jf_planner *planner, const jf_problem *keyed, jf_problem *sorted);
 
-/* Lays whole columns end to end where that suits the scan kernel. */
-void jf_rewrite_for_scan(const jf_tuning *tuning, jf_problem *problem);
+/* Lays whole columns end to end where that suits a scan. */
+void jf_rewrite_for_scan(const jf_planner *planner, jf_problem *problem);
 
 /* Whether a scan's neighbouring columns lie nearer than its neighbouring positions: in the inputs,
  * or in the output. */
@@ -82,6 +87,7 @@ void jf_plan_columns(jf_planner *planner);
 void jf_plan_even_ragged(jf_planner *planner);
 void jf_plan_short(jf_planner *planner);
 void jf_plan_boxes(jf_planner *planner);
+void jf_plan_pairs(jf_planner *planner);
 void jf_plan_select(jf_planner *planner);
 void jf_plan_tables(jf_planner *planner);
 void jf_plan_cpu(jf_planner *planner);

@@ -52,17 +52,24 @@ static bool wants_columns(const jf_problem *problem) {
 
 /* Runs fill a tile whatever their length. But where they need a second axis, each element costs a
  * division, so long columns stay as they are. */
-void jf_rewrite_for_scan(const jf_tuning *tuning, jf_problem *problem) {
+static bool suits_runs(const jf_planner *planner, const jf_problem *problem, bool has_one_axis) {
+    const int64_t length = problem->cut.length;
+    const int64_t few_windows =
+        (int64_t)FEWEST_WINDOWS_ALONG / 2 * planner->tuning->of[JF_KERNEL_SCAN].loads;
+    if (planner->machine->is_cpu)
+        return has_one_axis && length > JF_SHORT_CPU_COLUMN;
+    return wants_columns(problem) ? length < SHORTEST_COLUMN
+                                  : has_one_axis || length <= few_windows;
+}
+
+void jf_rewrite_for_scan(const jf_planner *planner, jf_problem *problem) {
     const jf_cut *cut = &problem->cut;
     if (cut->column_count <= 1 || cut->length == 0 || !jf_folds_whole_columns(problem) ||
         cut->first_j != 0 || problem->scanning.leaves_carry)
         return;
     jf_problem joined = *problem;
     jf_join_columns(&joined);
-    const int64_t few_windows =
-        (int64_t)FEWEST_WINDOWS_ALONG / 2 * tuning->of[JF_KERNEL_SCAN].loads;
-    if (wants_columns(problem) ? cut->length < SHORTEST_COLUMN
-                               : joined.positions.ndim == 1 || cut->length <= few_windows)
+    if (suits_runs(planner, problem, joined.positions.ndim == 1))
         *problem = joined;
 }
 

@@ -47,11 +47,15 @@ static const jf_spec_text *find_variant(const jf_spec_file *spec_file, const jf_
     return jf_spec_file_find(spec_file, name, strlen(name));
 }
 
-jf_status jf_complete_builtin(const jf_spec_text *named, jf_type t, jf_spec_text *whole) {
+jf_status jf_complete_builtin(const jf_spec_text *named, const jf_member *values,
+                              jf_spec_text *whole) {
+    const jf_type t = values->type;
     const jf_spec_file *spec_file = NULL;
     JF_TRY(jf_builtin_spec_file(&spec_file));
     *whole = (jf_spec_text){.name = named->name, .file = named->file, .line = named->line};
     while (named != NULL) {
+        if (values->is_complex)
+            take_missing_fields(find_variant(spec_file, named, "complex"), whole);
         take_missing_fields(find_variant(spec_file, named, jf_type_name(t)), whole);
         if (jf_type_is_float(t))
             take_missing_fields(find_variant(spec_file, named, "floats"), whole);

@@ -2,6 +2,7 @@
 #ifndef JF_SPEC_BUILTINS_H
 #define JF_SPEC_BUILTINS_H
 
+#include "spec/record.h"
 #include "spec/spec_file.h"
 #include "spec/type.h"
 
@@ -12,7 +13,8 @@ static inline bool jf_is_public_builtin(const jf_spec_text *spec_text) {
     return spec_text->name[0] != '_';
 }
 
-/* The whole spec of a built-in for values of type `t`, with all that it takes from others. */
-jf_status jf_complete_builtin(const jf_spec_text *named, jf_type t, jf_spec_text *whole);
+/* The whole spec of a built-in for such values, with all that it takes from others. */
+jf_status jf_complete_builtin(const jf_spec_text *named, const jf_member *values,
+                              jf_spec_text *whole);
 
 #endif

@@ -45,7 +45,8 @@ static jf_status parse_fold_in(jf_program *program, const jf_spec_text *spec_tex
     op->acc = (jf_record){0};
     JF_TRY(op->inputs.count > 0 && first->length > 0
                ? jf_record_add(&program->arena, &op->acc,
-                               (jf_member){first->name, type, .length = first->length})
+                               (jf_member){first->name, type, .length = first->length,
+                                           .is_complex = first->is_complex})
                : jf_record_scalar(&program->arena, type, &op->acc));
     return parse_fold(program, spec_text, op);
 }
@@ -102,10 +103,9 @@ jf_status jf_resolve_own_operator(jf_program *program, const jf_spec_text *spec_
 
 /* ---- The type that named operators fold in ---- */
 
-static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_text, jf_type t,
-                                 size_t components) {
-    const jf_member values = {.name = "value", .type = t, .length = components};
-    program->variables = jf_variables_for(t, spec_text->fields[JF_SPEC_ACC].text == NULL);
+static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_text,
+                                 jf_member values) {
+    program->variables = jf_variables_for(values.type, spec_text->fields[JF_SPEC_ACC].text == NULL);
     program->values = (jf_record){.is_scalar = values.length == 0};
     JF_TRY(jf_record_add(&program->arena, &program->values, values));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
@@ -113,8 +113,8 @@ static jf_status parse_values_as(jf_program *program, const jf_spec_text *spec_t
     return parse_map(program, spec_text, scope, &program->map);
 }
 
-static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc, jf_type *t,
-                                  size_t *components) {
+static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc,
+                                  jf_member *values) {
     jf_record chosen;
     JF_TRY(jf_record_parse(&program->arena, acc, JF_DECLARES_COMPONENTS, &program->variables,
                            &chosen));
@@ -123,9 +123,10 @@ static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc
             acc, 0,
             "with 'op', 'acc' is just the type to fold in, such as 'f64' or 'f64[3]'; fields "
             "need a 'combine'");
-    *t = chosen.members[0].type;
+    values->type = chosen.members[0].type;
+    values->is_complex |= chosen.members[0].is_complex;
     if (chosen.members[0].length > 0)
-        *components = chosen.members[0].length;
+        values->length = chosen.members[0].length;
     return JF_OK;
 }
 
@@ -133,18 +134,22 @@ static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc
 static jf_status resolve_values(jf_program *program, const jf_spec_text *spec_text) {
     const jf_source_text text = map_or_default(spec_text, &program->inputs);
     const jf_record *inputs = &program->inputs;
-    jf_type t = inputs->count > 0 ? jf_type_seen(inputs->members[0].type) : JF_TYPE_I64;
     jf_tokens map;
     JF_TRY(jf_lex(&program->arena, &text, &map));
-    size_t components = jf_count_components(&map, inputs);
+    const jf_member *whole =
+        map.first + 1 == map.end ? jf_record_find_token(inputs, map.first) : NULL;
+    const size_t components = jf_count_components(&map, inputs);
+    jf_member values = {"value",
+                        inputs->count > 0 ? jf_type_seen(inputs->members[0].type) : JF_TYPE_I64,
+                        components, .is_complex = whole != NULL && whole->is_complex};
     if (spec_text->fields[JF_SPEC_ACC].text != NULL) {
-        JF_TRY(read_chosen_type(program, &spec_text->fields[JF_SPEC_ACC], &t, &components));
+        JF_TRY(read_chosen_type(program, &spec_text->fields[JF_SPEC_ACC], &values));
     } else if (spec_text->fields[JF_SPEC_MAP].text != NULL) {
-        JF_TRY(parse_values_as(program, spec_text, jf_type_named_by(&map, inputs, &program->params),
-                               components));
-        JF_TRY(jf_infer_values(program, &program->map, &t));
+        values.type = jf_type_named_by(&map, inputs, &program->params);
+        JF_TRY(parse_values_as(program, spec_text, values));
+        JF_TRY(jf_infer_values(program, &program->map, &values.type));
     }
-    return parse_values_as(program, spec_text, t, components);
+    return parse_values_as(program, spec_text, values);
 }
 
 /* ---- Named operators ---- */
@@ -228,8 +233,10 @@ static jf_status resolve_inputs(jf_program *program, const mention *named, bool 
         input->is_untyped &= !op->is_builtin && is_t_untyped(program);
     }
 
-    op->reads_inputs = op->inputs.count > 1 || op->inputs.members[0].length > 0;
-    op->copies = op->reads_inputs ? 1 : jf_record_components(&program->values);
+    op->takes_pairs = op->is_builtin && op->inputs.members[0].length > 0;
+    op->reads_inputs =
+        !op->takes_pairs && (op->inputs.count > 1 || op->inputs.members[0].length > 0);
+    op->copies = op->reads_inputs ? 1 : jf_record_components(&program->values) >> op->takes_pairs;
     return op->reads_inputs ? match_inputs(program, named, has_map, op)
                             : check_conversion(named, t, &op->inputs.members[0]);
 }
@@ -293,18 +300,35 @@ static jf_status resolve_named(jf_program *program, const mention *named, bool h
                              &op->finish);
 }
 
+/* A built-in takes complex values as pairs, or else must be linear, so that each part is on its
+ * own. */
+static jf_status check_takes_complex(const jf_program *program, const mention *named,
+                                     const jf_spec_text *whole) {
+    const char *inputs = whole->fields[JF_SPEC_INPUTS].text;
+    if (!program->values.members[0].is_complex || (inputs != NULL && strchr(inputs, '[') != NULL) ||
+        jf_token_is_one_of(named->name, " sum compensated_sum exact_sum mean first last "))
+        return JF_OK;
+    return refuse_mention(
+        named,
+        "'%s' is for real numbers, and these are complex: give a real 'map', "
+        "such as 'hypot(x[0], x[1])', or to fold the parts apart declare 'x[2]' in 'inputs'",
+        whole->name);
+}
+
 /* Built-ins that are made from one spec share its accumulator. */
 static jf_status resolve_builtin(jf_program *program, mention named, bool has_map,
                                  jf_operator *op) {
     const bool is_own_result = named.spec_text->fields[JF_SPEC_FINISH].text == NULL;
     jf_spec_text whole;
-    JF_TRY(jf_complete_builtin(named.spec_text, program->variables.type[JF_VARIABLE_T], &whole));
+    JF_TRY(jf_complete_builtin(named.spec_text, program->values.members, &whole));
+    JF_TRY(check_takes_complex(program, &named, &whole));
     named.spec_text = &whole;
     JF_TRY(read_preamble(program, &whole, op));
     JF_TRY(resolve_named(program, &named, has_map, op));
     op->maps_init = is_own_result && jf_snippet_is_given(&op->finish);
     for (const jf_operator *earlier = op; earlier-- > program->operators;)
-        if (earlier->combine.tokens.source_text.text == op->combine.tokens.source_text.text)
+        if (earlier->combine.tokens.source_text.text == op->combine.tokens.source_text.text &&
+            earlier->map.tokens.source_text.text == op->map.tokens.source_text.text)
             op->owner = earlier->owner;
     return JF_OK;
 }
@@ -313,11 +337,13 @@ static jf_status resolve_builtin(jf_program *program, mention named, bool has_ma
  * operator, and a field `operator_field`. By component, each becomes an array. */
 static jf_status add_results(jf_program *program, const mention *named, const jf_operator *op,
                              bool is_alone) {
-    const bool by_component = !op->reads_inputs && !program->values.is_scalar;
+    const jf_member *values = program->values.members;
+    const bool by_component =
+        op->takes_pairs ? op->copies > 1 : !op->reads_inputs && !program->values.is_scalar;
     program->folded.is_scalar = is_alone && op->out->is_scalar && !by_component;
     for (size_t k = 0; k < op->out->count; k++) {
         jf_member result = op->out->members[k];
-        if (op->out->is_scalar)
+        if (op->out->is_scalar || op->takes_pairs)
             result.name = op->name;
         else if (!is_alone)
             result.name = jf_arena_printf(&program->arena, "%s_%s", op->name, result.name);
@@ -327,6 +353,8 @@ static jf_status add_results(jf_program *program, const mention *named, const jf
             return refuse_mention(named, "there is already a result called '%s'", result.name);
         if (by_component)
             result.length = op->copies * jf_member_components(&result);
+        result.is_complex |=
+            op->is_builtin && values->is_complex && result.length == values->length;
         JF_TRY(jf_record_add(&program->arena, &program->folded, result));
     }
     if (program->folded.size > JF_MAX_RECORD_SIZE && program->selected == 0)

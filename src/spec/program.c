@@ -47,11 +47,31 @@ static jf_status name_inputs_after_types(jf_program *program, const jf_source_te
         return jf_refuse(source_text, 0,
                          "only x, y and z come unnamed: name these %zu with 'inputs'",
                          types->count);
-    for (size_t k = 0; k < types->count; k++)
-        JF_TRY(jf_record_add(&program->arena, &program->inputs,
-                             (jf_member){.name = UNNAMED_INPUTS[k],
-                                         .type = types->members[k].type,
-                                         .is_untyped = true}));
+    for (size_t k = 0; k < types->count; k++) {
+        jf_member input = types->members[k];
+        input.name = UNNAMED_INPUTS[k];
+        input.length = input.is_complex ? 2 : 0;
+        input.is_untyped = true;
+        JF_TRY(jf_record_add(&program->arena, &program->inputs, input));
+    }
+    return JF_OK;
+}
+
+/* Complex data may also be declared as an array of its parts, and is then no more than that. */
+static jf_status fit_to_data(const jf_source_text *source_text, const jf_member *data,
+                             jf_member *input) {
+    if (data->is_complex && input->type == JF_TYPE_NONE && input->length == 0) {
+        input->length = 2;
+        input->is_complex = true;
+    }
+    if (data->is_complex && (input->length == 0 || input->length % 2 != 0))
+        return jf_refuse(source_text, 0,
+                         "the data of '%s' is %s, so declare it as that, or its parts as %s[2]",
+                         input->name, jf_type_name(jf_declared_type(data)), input->name);
+    if (input->type != JF_TYPE_NONE && input->type != data->type)
+        return jf_refuse(source_text, 0, "'%s' is declared %s, but its data is %s", input->name,
+                         jf_type_name(jf_declared_type(input)),
+                         jf_type_name(jf_declared_type(data)));
     return JF_OK;
 }
 
@@ -69,9 +89,8 @@ static jf_status bind_inputs(jf_program *program, const jf_source_text *source_t
         if (data == JF_TYPE_NONE)
             return jf_refuse(source_text, 0, "'%s' has no type yet: give one here, or in 'types'",
                              input.name);
-        if (input.type != JF_TYPE_NONE && input.type != data)
-            return jf_refuse(source_text, 0, "'%s' is declared %s, but its data is %s", input.name,
-                             jf_type_name(input.type), jf_type_name(data));
+        if (types->count > 0)
+            JF_TRY(fit_to_data(source_text, &types->members[k], &input));
         if (input.type == JF_TYPE_NONE && *t == JF_TYPE_NONE)
             *t = data;
         input.type = data;
@@ -268,7 +287,7 @@ static jf_status summarise(jf_program *program, const jf_spec_text *spec_text) {
     jf_text_put(&line, "(");
     for (size_t k = 0; k < program->inputs.count; k++)
         jf_text_printf(&line, "%s%s %s", k > 0 ? ", " : "",
-                       jf_type_name(program->inputs.members[k].type),
+                       jf_type_name(jf_declared_type(&program->inputs.members[k])),
                        program->inputs.members[k].name);
     jf_text_put(&line, ")");
     for (size_t field = JF_SPEC_WHERE; field <= JF_SPEC_COMBINE; field++)

@@ -16,6 +16,12 @@ static size_t component_size(const jf_member *member) {
     return member->is_pointer ? sizeof(void *) : JF_MAX(jf_type_size(member->type), 1);
 }
 
+jf_type jf_declared_type(const jf_member *member) {
+    if (!member->is_complex)
+        return member->type;
+    return member->type == JF_TYPE_F32 ? JF_TYPE_C64 : JF_TYPE_C128;
+}
+
 size_t jf_member_size(const jf_member *member) {
     return component_size(member) * jf_member_components(member);
 }
@@ -167,11 +173,12 @@ static jf_status resolve_type(const parser *state, const declaration *parts, jf_
     if (*type == JF_TYPE_NONE) {
         jf_suggestion nearest = jf_suggestion_for(spelling, strlen(spelling));
         jf_type_suggest(&nearest);
-        return jf_refuse_token(&state->tokens, word, "unknown type '%s'%s", spelling,
-                               nearest.hint[0] != '\0'
-                                   ? nearest.hint
-                                   : "; the types are bool, i8 to i64, u8 to u64, f16, bf16, f32 "
-                                     "and f64, and each name needs its own");
+        return jf_refuse_token(
+            &state->tokens, word, "unknown type '%s'%s", spelling,
+            nearest.hint[0] != '\0'
+                ? nearest.hint
+                : "; the types are bool, i8 to i64, u8 to u64, f16, bf16, f32, "
+                  "f64, f8e4m3, f8e5m2, c64 and c128, and each name needs its own");
     }
     const bool is_data = state->use == JF_DECLARES_INPUTS || state->use == JF_DECLARES_TYPES;
     if (!is_data && jf_type_seen(*type) != *type)
@@ -254,7 +261,17 @@ static jf_status parse_declaration(const parser *state, const jf_token *at, cons
         JF_TRY(read_name(state, parts.name, &member.name));
     if (parts.bracket != NULL)
         JF_TRY(read_length(state, parts.bracket, &member.length));
-    state->record->is_scalar = state->use != JF_DECLARES_TYPES && parts.name == NULL;
+    if (jf_type_of_parts(member.type) != member.type) {
+        if (member.is_pointer)
+            return jf_refuse_token(&state->tokens, parts.star,
+                                   "a pointer is to the parts: use %s here",
+                                   jf_type_name(jf_type_of_parts(member.type)));
+        member.type = jf_type_of_parts(member.type);
+        member.length = 2 * jf_member_components(&member);
+        member.is_complex = true;
+    }
+    state->record->is_scalar = state->use != JF_DECLARES_TYPES && parts.name == NULL &&
+                               (!member.is_complex || state->use == JF_DECLARES_COMPONENTS);
     JF_TRY(jf_record_add(state->arena, state->record, member));
     return check_limits(state, at);
 }

@@ -11,6 +11,7 @@ typedef struct jf_member {
     size_t length; /* of an array, else 0 */
     bool is_pointer;
     bool is_untyped; /* an input whose type is its data's, with not even a T written */
+    bool is_complex; /* an array of real and imaginary parts, by turns */
     size_t offset;
 } jf_member;
 
@@ -24,6 +25,8 @@ typedef struct jf_record {
 } jf_record;
 
 size_t jf_member_components(const jf_member *member);
+/* As users know it: c64 where its components are f32 and it is complex. */
+jf_type jf_declared_type(const jf_member *member);
 size_t jf_member_size(const jf_member *member);
 size_t jf_record_components(const jf_record *record);
 bool jf_record_has_untyped(const jf_record *inputs);

@@ -32,15 +32,16 @@ jf_law jf_law_of(const jf_program *program, const jf_operator *op) {
     const bool of_floats = jf_type_is_float(program->variables.type[JF_VARIABLE_T]);
     if (is_builtin_among(op, " count "))
         return JF_LAW_COUNTS;
-    if (is_builtin_among(op, " argmin argmax "))
+    if (is_builtin_among(op, " argmin argmax nanargmin nanargmax "))
         return JF_LAW_BY_INDEX;
     if (is_builtin_among(op, " top bottom "))
         return JF_LAW_SELECTS;
     if (is_builtin_among(op, " exact_sum "))
         return of_floats ? JF_LAW_EXACT_SUM : JF_LAW_COMMUTES;
     if (!op->is_said_exact &&
-        !is_builtin_among(op, " min max absmax any all bit_and bit_or bit_xor ") &&
-        (of_floats || !is_builtin_among(op, " sum prod norm1 compensated_sum ")))
+        !is_builtin_among(
+            op, " min max nanmin nanmax nancount absmax any all bit_and bit_or bit_xor ") &&
+        (of_floats || !is_builtin_among(op, " sum prod nansum nanprod norm1 compensated_sum ")))
         return JF_LAW_ORDERED;
     return jf_operator_adds(op) && !jf_type_is_float(op->acc.members[0].type) &&
                    op->acc.size >= sizeof(int32_t)
@@ -50,7 +51,7 @@ jf_law jf_law_of(const jf_program *program, const jf_operator *op) {
 
 bool jf_program_finds_extreme(const jf_program *program) {
     const jf_operator *op = &program->operators[0];
-    return op->acc.size == program->acc_size && jf_law_of(program, op) == JF_LAW_BY_INDEX;
+    return op->acc.size == program->acc_size && is_builtin_among(op, " argmin argmax ");
 }
 
 bool jf_program_associates_exactly(const jf_program *program) {

@@ -7,7 +7,8 @@
 typedef enum number_kind {
     UNSIGNED,
     SIGNED,
-    FLOATING
+    FLOATING,
+    COMPLEX
 } number_kind;
 
 enum {
@@ -36,6 +37,10 @@ static const struct {
     [JF_TYPE_BF16] = {2, FLOATING, {"bf16", "bfloat16"}},
     [JF_TYPE_F32] = {4, FLOATING, {"f32", "float", "float32"}},
     [JF_TYPE_F64] = {8, FLOATING, {"f64", "double", "float64"}},
+    [JF_TYPE_C64] = {8, COMPLEX, {"c64", "complex64"}},
+    [JF_TYPE_C128] = {16, COMPLEX, {"c128", "complex128"}},
+    [JF_TYPE_F8E4M3] = {1, FLOATING, {"f8e4m3", "float8_e4m3fn"}},
+    [JF_TYPE_F8E5M2] = {1, FLOATING, {"f8e5m2", "float8_e5m2"}},
 };
 
 const char *const jf_variable_names[JF_VARIABLE_COUNT] = {"T", "T_WIDE", "T_REAL", "T_UNSIGNED",
@@ -58,7 +63,11 @@ bool jf_type_is_signed(jf_type type) {
 }
 
 jf_type jf_type_seen(jf_type type) {
-    return type == JF_TYPE_F16 || type == JF_TYPE_BF16 ? JF_TYPE_F32 : type;
+    return jf_type_is_float(type) && types[type].size < sizeof(float) ? JF_TYPE_F32 : type;
+}
+
+jf_type jf_type_of_parts(jf_type type) {
+    return type == JF_TYPE_C64 ? JF_TYPE_F32 : type == JF_TYPE_C128 ? JF_TYPE_F64 : type;
 }
 
 bool jf_type_holds(jf_type holder, jf_type given) {

@@ -15,8 +15,11 @@ static inline bool jf_cuts_floats(jf_type type) {
     return type != JF_TYPE_BOOL && !jf_type_is_float(type);
 }
 
-/* The type that snippets see: f32 for f16 and bf16, otherwise the type itself. */
+/* The type that snippets see: f32 for narrower floats, otherwise the type itself. */
 jf_type jf_type_seen(jf_type type);
+
+/* Of the two parts of a complex type; any other is its own. Only these are the types of members. */
+jf_type jf_type_of_parts(jf_type type);
 
 /* Whether every value of `given` fits `holder`. f64 counts as holding any integer. */
 bool jf_type_holds(jf_type holder, jf_type given);

@@ -21,6 +21,13 @@ JF_INLINE jf_indices jf_further(jf_indices at, i64 count) {
     return further;
 }
 
+JF_INLINE i64 jf_segment_start(const jf_cut *cut, i64 segment) {
+    if (cut->offset_size == 0)
+        return segment < cut->segment_count ? segment * cut->every : cut->length;
+    return cut->offset_size == 4 ? ((const i32 *)cut->offsets)[segment]
+                                 : ((const i64 *)cut->offsets)[segment];
+}
+
 /* Accumulators in SIMD lanes are kept as one array for each scalar, so that structs vectorise too.
  * With JF_EACH_LEAF, these move `acc` from and to place `k` of such a `level`. */
 #define JF_GET(type, id, path) acc.path = level->leaf##id[k];

@@ -62,7 +62,7 @@ JF_INLINE jf_acc jf_map_in_part(const jf_params *params, const jf_scan_part *par
     return jf_map(params, jf_advance(jf_element_of(part->inputs), k), at);
 }
 
-static void jf_scan_in_steps(const jf_params *params, const jf_scan_part *part, i64 k, i64 end) {
+JF_INLINE void jf_scan_in_steps(const jf_params *params, const jf_scan_part *part, i64 k, i64 end) {
     jf_acc before = jf_fold_stack(params, part->stack, 1, part->done + k);
     for (; k < end; k++) {
         const jf_acc own = jf_map_in_part(params, part, k);
@@ -198,6 +198,24 @@ JF_EXPORT void jf_cpu_scan_along(const jf_params *params, const jf_scan_part *pa
 #endif
     if (k < part->length)
         jf_scan_in_steps(params, part, k, part->length);
+}
+
+JF_EXPORT i64 jf_cpu_scan_segments(const jf_params *restrict params, const jf_scan_part *column,
+                                   const jf_cut *given, i64 segment, i64 end, i64 longest) {
+    const jf_cut cut = *given;
+    jf_scan_part part = *column;
+    for (i64 start = jf_segment_start(&cut, segment); segment < cut.segment_count && start < end;
+         segment++) {
+        const i64 next = jf_segment_start(&cut, segment + 1);
+        if (next - start > longest)
+            break;
+        part.first.jf_i = cut.first_i - (cut.restarts_index ? start : 0);
+        part.first.jf_j = part.done = -start;
+        part.first.jf_g = cut.first_g + segment;
+        jf_scan_in_steps(params, &part, start, next);
+        start = next;
+    }
+    return segment;
 }
 
 JF_EXPORT void jf_cpu_prepend(const jf_params *restrict params, const jf_acc *restrict left,

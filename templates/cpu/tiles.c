@@ -15,13 +15,6 @@ JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_i
     return jf_fold_in_steps(params, tile, first, indices, length);
 }
 
-JF_INLINE i64 jf_segment_start(const jf_cut *cut, i64 segment) {
-    if (cut->offset_size == 0)
-        return segment < cut->segment_count ? segment * cut->every : cut->length;
-    return cut->offset_size == 4 ? ((const i32 *)cut->offsets)[segment]
-                                 : ((const i64 *)cut->offsets)[segment];
-}
-
 /* The entry points, which src/backend/cpu/module.h describes. */
 
 JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,

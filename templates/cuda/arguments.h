@@ -200,6 +200,28 @@ typedef struct jf_boxes_arguments {
     int inner_shift, load_step;
 } jf_boxes_arguments;
 
+/* ---- pairs ---- */
+
+enum {
+    JF_PAIRS_TILE_LENGTH = 256
+};
+
+/* Whether the kernel has a loop for these common inputs, of `count`. Both kinds must be there. Of
+ * up to three inputs any choice will do; of more, the outputs' own must come first or, of four,
+ * last. */
+#define JF_IS_LOW_BITS(bits) (((bits) & ((bits) + 1)) == 0)
+#define JF_SERVES_ROLES(common, count)                                                             \
+    ((common) != 0 && (common) != (1U << (count)) - 1 &&                                           \
+     ((count) <= 3 || JF_IS_LOW_BITS((1U << (count)) - 1 - (common)) ||                            \
+      ((count) == 4 && JF_IS_LOW_BITS(common))))
+
+typedef struct jf_pairs_arguments {
+    JF_COMMON_ARGUMENTS;
+    unsigned common_inputs; /* a bit for each */
+    int piece_shift;
+    jf_divisor strips_per_row; /* a row is the last axis of the columns */
+} jf_pairs_arguments;
+
 /* ---- keys and tables ---- */
 
 typedef struct jf_keys_arguments {

@@ -138,8 +138,8 @@ JF_INLINE void place_thread(const jf_boxes_arguments &arguments, int &line, int 
     const u32 outer = quotient(upper, arguments.across);
     const u32 outermost = quotient(outer << arguments.inner_shift, arguments.along);
     line = upper + (outermost - outer) * arguments.across.value;
-    column = (threadIdx.x & ((1 << arguments.inner_shift) - 1)) +
-             (outer << arguments.inner_shift) - outermost * arguments.along.value;
+    column = (threadIdx.x & ((1 << arguments.inner_shift) - 1)) + (outer << arguments.inner_shift) -
+             outermost * arguments.along.value;
     column <<= arguments.load_step == 1 ? SHARE_SHIFT : 0;
 }
 

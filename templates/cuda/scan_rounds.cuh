@@ -76,6 +76,8 @@ JF_INLINE void find_tiles(const jf_scan_arguments &arguments) {
         if (!is_bad)
             arguments.header->fault = segment + 1;
     }
+    if (own == 0 && (u64)stored_offset(cut, 0) > (u64)cut.length) /* it may be the only one */
+        arguments.header->fault = 1;
     if (own == 0 && (start_of(cut, 0) > 0 || start_of(cut, cut.segment_count) < cut.length))
         atomicCAS(&arguments.header->fault, (u64)0, arguments.scanning.ungrouped_fault);
     for (i64 tile = own; tile <= arguments.tile_count; tile += threads)

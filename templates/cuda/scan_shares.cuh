@@ -29,12 +29,14 @@ JF_INLINE Share share_of(const Work &work, const Round &round, Places segment, u
     const i64 seen =
         JF_SEES_OUTPUT && start < segment.end ? segment_with(arguments, round, start) : 0;
     const i64 j = cut.first_j + ((i64)round.piece << arguments.piece_shift) + number * SHARE;
+    const bool is_grouped = start >= round.grouped.start && start < round.grouped.end;
+    const bool is_followed = segment.end - start > SHARE || round.is_followed;
     return {start,
             at_most(segment.end - start, SHARE),
             cells_from(work, start),
             {number, threadIdx.x + (later ? arguments.width.value : 0)},
-            start >= round.grouped.start && start<round.grouped.end, segment.end - start> SHARE ||
-                round.is_followed,
+            is_grouped,
+            is_followed,
             j,
             cut.first_g + seen * cut.column_count + work.first_column + work.column};
 }
@@ -99,8 +101,9 @@ JF_INLINE jf_result result_of(const Work &work, jf_acc &acc, i64 count, i64 g) {
 }
 
 /* Accumulators past a share's length repeat a real one, and are worked on to no effect, which is
- * cheaper than masking them. But a check in the operator could fail there. */
-constexpr bool MASKS = !JF_STAGED || JF_MAY_FAULT;
+ * cheaper than masking them. But a check in the operator could fail there, or an index through a
+ * pointer go astray. */
+constexpr bool MASKS = !JF_STAGED || JF_MAY_FAULT || JF_HAS_POINTERS;
 
 template <int Count, bool Aligned>
 JF_INLINE void scan_share(const Work &work, const Round &round, const Share &share) {

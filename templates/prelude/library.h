@@ -78,6 +78,14 @@ struct jf_number<unsigned long> {
         typedef typename jf_##kind<jf_sum<Arguments...>>::type Common;                             \
         return jf_##name((Common)arguments...);                                                    \
     }
+#define JF_DEFINE_OWN_DISPATCH(name, kind)                                                         \
+    template <class... Arguments>                                                                  \
+    JF_INLINE auto jf_call_##name(Arguments... arguments) {                                        \
+        if constexpr (sizeof(typename jf_real<jf_sum<Arguments...>>::type) == sizeof(f32))         \
+            return jf_##name##_f32((f32)arguments...);                                             \
+        else                                                                                       \
+            return jf_##name##_f64((f64)arguments...);                                             \
+    }
 #define JF_CALL1(kind, name, x) jf_call_##name(x)
 #define JF_CALL2(kind, name, x, y) jf_call_##name(x, y)
 #define JF_CALL3(kind, name, x, y, z) jf_call_##name(x, y, z)
@@ -85,6 +93,7 @@ struct jf_number<unsigned long> {
 #define JF_NAME(name, type) jf_##name##_##type
 #define JF_LIBM(name) __builtin_##name
 #define JF_DEFINE_DISPATCH(name, kind)
+#define JF_DEFINE_OWN_DISPATCH(name, kind)
 /* clang-format off */
 #define JF_PICK_real(name, sum) _Generic(sum, f32: jf_##name##_f32, default: jf_##name##_f64)
 #define JF_PICK_number(name, sum)                                                                  \
@@ -183,5 +192,5 @@ JF_DEFINE_FLOAT(f64, fabs)
     JF_DEFINE_MATH(name, (f32 x, f32 y, f32 z), (f64 x, f64 y, f64 z), (x, y, z))
 /* clang-format on */
 
-/* The generator adds, for each function that the spec names, its JF_DEFINE_MATH line if it needs
- * one, its JF_DEFINE_DISPATCH line, and the macro that calls it. */
+/* The generator adds, for each function that the spec names, its JF_DEFINE_MATH line or its files
+ * of templates/math, its line for dispatch, and the macro that calls it. */

@@ -6,6 +6,7 @@
  *
  *   jf_acc               holds a part for each operator and, with `where`, kept
  *   JF_PART0(k) ...      the member of jf_acc for copy k of each operator
+ *   JF_TAKES_PAIRS0 ...  whether it takes complex values, two components at once
  *   JF_EACH_INPUT(X)     X(index, type as stored, components)
  *   JF_EACH_OPERATOR(X)  X(index)
  *   JF_EACH_PART(X)      X(operator, copies) for those that share no earlier one's accumulator
@@ -65,6 +66,15 @@ JF_EACH_OPERATOR(JF_DECLARE)
 using namespace jf_user;
 #endif
 
+/* Maps value k for one operator. A pair comes to it as an element would. */
+JF_INLINE jf_element jf_pair_at(const jf_value *values, int k) {
+    jf_element pair = JF_ZERO;
+    pair.jf_input[0] = values + 2 * k;
+    return pair;
+}
+#define JF_MAP_VALUE(op, element, values, k, at)                                                   \
+    jf_map##op(params, JF_TAKES_PAIRS##op ? jf_pair_at(values, k) : element, (values)[k], at)
+
 JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indices at) {
     jf_acc acc = JF_ZERO;
 #if JF_HAS_WHERE
@@ -75,7 +85,7 @@ JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indice
     const jf_values values = jf_user_map(params, element, 0, at);
 #define JF_MAP(op, copies)                                                                         \
     JF_FOR(k, copies)                                                                              \
-    acc.JF_PART##op(k) = jf_map##op(params, element, ((const jf_value *)&values)[k], at);
+    acc.JF_PART##op(k) = JF_MAP_VALUE(op, element, (const jf_value *)&values, k, at);
     JF_EACH_PART(JF_MAP)
     return acc;
 }
@@ -121,7 +131,7 @@ JF_OPERATOR void jf_apply_init(const jf_params *params, const jf_init *init, i64
     const jf_indices nowhere = JF_ZERO;
 #define JF_MAP_INIT(op, copies, type, components, own, folded)                                     \
     JF_FOR(k, copies)                                                                              \
-    acc.JF_PART##op(k) = jf_map##op(params, no_element, ((const type *)&(*init)folded)[k], nowhere);
+    acc.JF_PART##op(k) = JF_MAP_VALUE(op, no_element, (const type *)&(*init)folded, k, nowhere);
     JF_EACH_OUTPUT(JF_SPREAD, JF_MAP_INIT)
     if (n > 0)
         *fold = jf_combine(params, acc, *fold);

@@ -79,7 +79,7 @@ JF_DEFINE_BIT_CAST(jf_f64_bits, f64, u64)
 JF_DEFINE_BIT_CAST(jf_f32_from_bits, u32, f32)
 JF_DEFINE_BIT_CAST(jf_f64_from_bits, u64, f64)
 
-/* Three input types are stored as integers, and widened exactly before a snippet sees them. */
+/* Some input types are stored as integers, and widened exactly before a snippet sees them. */
 
 JF_INLINE bool jf_widen_bool(u8 stored) {
     return stored != 0;
@@ -102,4 +102,14 @@ JF_INLINE f32 jf_widen_f16(u16 stored) {
     const u32 subnormal = jf_f32_bits((f32)(stored & 0x3ff) * 0x1p-24f);
     return jf_f32_from_bits((stored & 0x8000u) << 16 | (exponent != 0 ? normal : subnormal));
 #endif
+}
+
+JF_INLINE f32 jf_widen_f8e5m2(u8 stored) {
+    return jf_widen_f16((u16)(stored << 8));
+}
+
+/* Its bits are those of an f16 that is 256 times smaller, but all ones is NaN. */
+JF_INLINE f32 jf_widen_f8e4m3(u8 stored) {
+    const u32 size = stored & 0x7fu;
+    return 256 * jf_widen_f16((u16)((stored & 0x80u) << 8 | (size == 0x7fu ? 0x7e00u : size << 7)));
 }

@@ -19,6 +19,17 @@ static long double decode_half(uint16_t bits, int fraction_bits) {
     return sign * ldexpl(significand, exponent + (exponent == 0) - all_ones / 2 - fraction_bits);
 }
 
+static long double decode_e4m3(uint8_t bits) {
+    const int exponent = bits >> 3 & 15, significand = (bits & 7) | (exponent > 0) << 3;
+    return (bits & 0x7f) == 0x7f
+               ? NAN
+               : (bits >> 7 ? -1 : 1) * ldexpl(significand, exponent + (exponent == 0) - 10);
+}
+
+bool is_complex_type(jf_type type) {
+    return type == JF_TYPE_C64 || type == JF_TYPE_C128;
+}
+
 long double number_at(jf_type type, const void *values, int64_t index) {
 #define AS(Type) (((const Type *)values)[index])
     switch (type) {
@@ -44,7 +55,12 @@ long double number_at(jf_type type, const void *values, int64_t index) {
         return decode_half(AS(uint16_t), 10);
     case JF_TYPE_BF16:
         return decode_half(AS(uint16_t), 7);
+    case JF_TYPE_F8E5M2:
+        return decode_half((uint16_t)(AS(uint8_t) << 8), 10);
+    case JF_TYPE_F8E4M3:
+        return decode_e4m3(AS(uint8_t));
     case JF_TYPE_F32:
+    case JF_TYPE_C64:
         return AS(float);
     default:
         return AS(double);
@@ -62,10 +78,14 @@ void *random_numbers(jf_type type, uint64_t seed, int64_t count) {
     static const int fraction_bits[] = {
         [JF_TYPE_F16] = 10, [JF_TYPE_BF16] = 7, [JF_TYPE_F32] = 23, [JF_TYPE_F64] = 52};
     const size_t size = jf_type_size(type);
+    if (is_complex_type(type))
+        return random_numbers(type == JF_TYPE_C64 ? JF_TYPE_F32 : JF_TYPE_F64, seed, 2 * count);
     char *values = host_memory((size_t)count * size);
     for (size_t k = 0; k < (size_t)count; k++) {
         uint64_t bits = next_random(&seed);
-        if (is_float_type(type))
+        if (is_float_type(type) && size == 1)
+            bits &= ~UINT64_C(0x20); /* a bit of the exponent, so that it is finite */
+        else if (is_float_type(type))
             bits = moderate_float(bits, 8 * size, fraction_bits[type]);
         else if (type == JF_TYPE_BOOL && bits >> 63)
             bits = 0;
@@ -78,6 +98,10 @@ jf_field result_field(const jf_reducer *reducer, size_t index) {
     jf_field field = JF_FIELD_INIT;
     assert_ok(jf_reducer_field(reducer, JF_ROLE_RESULT, index, &field));
     return field;
+}
+
+size_t count_scalars(jf_field field) {
+    return (field.length > 0 ? field.length : 1) << is_complex_type(field.type);
 }
 
 long double result_number(const jf_reducer *reducer, const void *result, size_t field,
@@ -93,14 +117,15 @@ bool are_same_results(const jf_reducer *reducer, const char *one, const char *ot
         return true;
     for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
         const jf_field field = result_field(reducer, index);
-        for (size_t k = 0; k == 0 || k < field.length; k++) {
-            const size_t at = field.offset + k * jf_type_size(field.type);
+        const size_t each = jf_type_size(field.type) >> is_complex_type(field.type);
+        for (size_t k = 0; k < count_scalars(field); k++) {
+            const size_t at = field.offset + k * each;
             if (!isnan(result_number(reducer, one, index, (int64_t)k)) ||
                 !isnan(result_number(reducer, other, index, (int64_t)k)))
                 continue;
             if (memcmp(one + done, other + done, at - done) != 0)
                 return false;
-            done = at + jf_type_size(field.type);
+            done = at + each;
         }
     }
     return memcmp(one + done, other + done, size - done) == 0;

@@ -6,8 +6,10 @@ char *result_text(const jf_reducer *reducer, const void *result) {
     char *text = format_text("%s", "");
     for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
         const jf_field field = result_field(reducer, index);
-        const int digits = field.type == JF_TYPE_F32 ? 7 : field.type == JF_TYPE_F64 ? 15 : 20;
-        for (size_t k = 0; k == 0 || k < field.length; k++) {
+        const int digits = field.type == JF_TYPE_F32 || field.type == JF_TYPE_C64 ? 7
+                           : is_float_type(field.type)                            ? 15
+                                                                                  : 20;
+        for (size_t k = 0; k < count_scalars(field); k++) {
             const long double value = result_number(reducer, result, index, (int64_t)k);
             text = format_text("%s %.*Lg", text, digits, isnan(value) ? fabsl(value) : value);
         }

@@ -218,6 +218,8 @@ timing transposed();
 timing short_axis();
 timing segment_features();
 timing vector_matrix();
+timing pairs();
+timing pairs_gaussian();
 
 // The cases of tables.cu.
 timing histogram();

@@ -11,10 +11,10 @@ struct View {
     std::vector<int64_t> strides;
 };
 
-// Races a job whose grouping is set, and whose results are f32.
+// Races a job whose grouping is set, and whose results are f32. Only fast_exp needs a tolerance.
 timing race(const jf_spec &spec, jf_job job, const std::vector<int64_t> &shape,
             const std::vector<View> &views, size_t outputs, const Call &rival,
-            const void *host_offsets = nullptr) {
+            const void *host_offsets = nullptr, double tolerance = 0) {
     const DeviceArray<float> results(outputs);
     std::vector<jf_input> inputs;
     for (const View &view : views)
@@ -35,7 +35,10 @@ timing race(const jf_spec &spec, jf_job job, const std::vector<int64_t> &shape,
     job.output = on_cpu.data();
     job.offsets = host_offsets;
     Reducer(spec, nullptr, "cpu").run(job);
-    require_same_bits(results.to_host().data(), on_cpu.data(), job.output_size);
+    const std::vector<float> on_gpu = results.to_host();
+    for (size_t k = 0; k < outputs; k++)
+        if (!(std::abs(on_gpu[k] - on_cpu[k]) < tolerance * on_cpu[k]))
+            require_same_bits(&on_gpu[k], &on_cpu[k], sizeof(float));
     return {times[0], times[1]};
 }
 
@@ -47,6 +50,63 @@ jf_job along_axis_0() {
 }
 
 } // namespace
+
+namespace {
+
+constexpr int TILE = 256;
+
+// A thread has one point of x, and the block goes through y a tile at a time.
+template <bool IsGaussian>
+__global__ void plain_pairs(const float *x, const float *y, float *sums, int count) {
+    __shared__ float4 tile[TILE];
+    const int own = blockIdx.x * TILE + threadIdx.x;
+    const float a = x[3 * own], b = x[3 * own + 1], c = x[3 * own + 2];
+    float sum = 0;
+    for (int first = 0; first < count; first += TILE) {
+        const float *other = y + 3 * (first + threadIdx.x);
+        tile[threadIdx.x] = make_float4(other[0], other[1], other[2], 0);
+        __syncthreads();
+        float part = 0;
+#pragma unroll 16
+        for (const float4 &p : tile) {
+            const float square =
+                (a - p.x) * (a - p.x) + (b - p.y) * (b - p.y) + (c - p.z) * (c - p.z);
+            part += IsGaussian ? expf(-square) : square;
+        }
+        sum += part;
+        __syncthreads();
+    }
+    sums[own] = sum;
+}
+
+template <bool IsGaussian>
+timing race_pairs() {
+    const int points = std::max<int>((1 << 17) / shrink_factor / TILE, 1) * TILE, others = 1 << 15;
+    const RandomArray<float> x(3 * points), y(3 * others, 2);
+    const DeviceArray<float> sums(points);
+    jf_spec spec = spec_of("f32 x[3], f32 y[3]", "sum");
+    const std::string map =
+        std::string("const f32 u = x[0] - y[0], v = x[1] - y[1], w = x[2] - y[2]; r = ") +
+        (IsGaussian ? "fast_exp(-(u * u + v * v + w * w));" : "u * u + v * v + w * w;");
+    spec.map = map.c_str();
+    return race(
+        spec, along_axis_0(), {others, points}, {{&x, {0, 12}}, {&y, {12, 0}}}, points,
+        [&] {
+            plain_pairs<IsGaussian>
+                <<<points / TILE, TILE>>>(x.data(), y.data(), sums.data(), others);
+        },
+        nullptr, IsGaussian ? 1e-5 : 0);
+}
+
+} // namespace
+
+timing pairs() {
+    return race_pairs<false>();
+}
+
+timing pairs_gaussian() {
+    return race_pairs<true>();
+}
 
 timing transposed() {
     const int64_t rows = 16384 / shrink_factor, columns = 16001;

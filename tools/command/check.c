@@ -21,7 +21,8 @@ static void print_subject(const options *parsed, const jf_reducer *reducer) {
                                                  : "combine";
     printf("%s (", name);
     for (size_t k = 0; k < jf_reducer_field_count(reducer, JF_ROLE_INPUTS); k++)
-        printf("%s%s", k > 0 ? ", " : "", jf_type_name(field_at(reducer, JF_ROLE_INPUTS, k).type));
+        printf("%s%s", k > 0 ? ", " : "",
+               jf_type_name(declared_field_at(reducer, JF_ROLE_INPUTS, k).type));
     printf("): ");
 }
 

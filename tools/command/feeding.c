@@ -67,7 +67,7 @@ outcome fold_at_once(reduction *work) {
     start_meter(work);
     const jf_status status = jf_run(work->devices[0].reducer, &work->job);
     meter_erase(&work->bar);
-    return checked(status);
+    return work->results.has_told_failure ? FAILED : checked(status);
 }
 
 /* ---- Chunks ---- */
@@ -168,9 +168,10 @@ static jf_status take_in_chunk(feeder *self, const jf_job *chunk) {
     scan.write_at = write_chunk;
     scan.user = self;
     const jf_status status = scan.scan != JF_SCAN_NONE ? jf_run(self->own->reducer, &scan) : JF_OK;
-    return status == JF_OK
-               ? jf_partial_feed(self->partial, chunk, self->first_row * self->chunks->row_length)
-               : status;
+    if (status != JF_OK ||
+        (scan.scan != JF_SCAN_NONE && self->first_row + self->rows == self->chunks->rows))
+        return status;
+    return jf_partial_feed(self->partial, chunk, self->first_row * self->chunks->row_length);
 }
 
 /* With one failure for all the devices, there is one message. */

@@ -109,13 +109,14 @@ static outcome gather_arrays(inputs *opened) {
 
 /* A flag that nothing heeds would let a wrong result pass for the one that was asked for. */
 static outcome check_flags_apply(const reading *how, const inputs *opened) {
-    bool has_raw = false, has_any_columns = false;
+    bool has_raw = false, heeds_dtype = false, has_any_columns = false;
     for (size_t k = 0; k < opened->table_count; k++) {
         has_raw |= opened->tables[k].is_raw;
+        heeds_dtype |= opened->tables[k].heeds_dtype;
         has_any_columns |= opened->tables[k].has_columns;
     }
-    if (!has_raw && (how->dtype != NULL || how->shape != NULL || how->skip >= 0))
-        return misuse("%s", how->dtype == NULL
+    if (!has_raw && ((how->dtype != NULL && !heeds_dtype) || how->shape != NULL || how->skip >= 0))
+        return misuse("%s", how->dtype == NULL || heeds_dtype
                                 ? "--shape and --skip are for raw files, and need --dtype"
                                 : "--dtype is for raw files, but a .npy file has its own; --acc "
                                   "sets the type to fold in");
@@ -141,11 +142,16 @@ static void name_inputs(options *parsed, inputs *opened) {
         char spelling[LONGEST_NAME + 1];
         const bool is_named = snippets_name(&parsed->files, each->field, spelling) &&
                               (parsed->files.columns == NULL || !is_unnamed_input(spelling));
-        is_usual &= !is_named && each->components == 0;
+        const size_t length =
+            each->is_complex && each->components == 2 ? 0 : each->components >> each->is_complex;
+        char declaration[sizeof spelling + sizeof "c128 "];
+        is_usual &= !is_named && length == 0;
         if (!is_named && next == sizeof unnamed / sizeof unnamed[0])
             return;
-        append(opened->names, sizeof opened->names, is_named ? spelling : unnamed[next++],
-               each->components);
+        snprintf(declaration, sizeof declaration, "%s%s%s",
+                 each->is_complex ? array_type_name(each) : "", each->is_complex ? " " : "",
+                 is_named ? spelling : unnamed[next++]);
+        append(opened->names, sizeof opened->names, declaration, length);
     }
     if (!is_usual && parsed->spec.inputs == NULL && parsed->files.declared[0] == NULL)
         parsed->spec.inputs = opened->names;
@@ -165,7 +171,7 @@ outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
     TRY(check_flags_apply(how, opened));
     TRY(gather_arrays(opened));
     for (size_t k = 0; k < opened->count; k++)
-        append(opened->types, sizeof opened->types, jf_type_name(opened->arrays[k].type), 0);
+        append(opened->types, sizeof opened->types, array_type_name(&opened->arrays[k]), 0);
     parsed->spec.types = opened->types;
     name_inputs(parsed, opened);
     return SUCCEEDED;
@@ -232,34 +238,6 @@ void flatten_inputs(inputs *opened) {
     }
 }
 
-/* Whether the operators get that input as it is. */
-static bool is_folded_whole(const jf_reducer *reducer, const char *map, size_t input) {
-    const char *name = field_at(reducer, JF_ROLE_INPUTS, input).name;
-    char word[LONGEST_NAME + 1];
-    char more = '\0';
-    const int read = map != NULL ? sscanf(map, "%127s %c", word, &more) : 0;
-    return read <= 0 ? input == 0 : read == 1 && strcmp(word, name) == 0;
-}
-
-/* An operator folds each component by itself, which for complex numbers only suits a few. */
-static outcome check_complex(const jf_reducer *reducer, const inputs *opened, size_t input) {
-    const jf_spec *spec = &opened->parsed->spec;
-    if (!opened->arrays[input].is_complex || spec->op == NULL || spec->inputs != opened->names ||
-        !is_folded_whole(reducer, spec->map, input))
-        return SUCCEEDED;
-    for (const char *op = spec->op; *(op += strspn(op, ", \t")) != '\0';
-         op += strcspn(op, ", \t")) {
-        char name[64];
-        snprintf(name, sizeof name, " %.*s ", (int)strcspn(op, ", \t"), op);
-        if (strstr(" sum compensated_sum exact_sum mean first last count ", name) == NULL)
-            return fail("%s holds complex numbers, and%swould fold their real and imaginary parts "
-                        "apart: give a real --map, such as 'hypot(x[0], x[1])', or for the parts "
-                        "declare --inputs 'x[2]'",
-                        opened->owners[input]->source.name, name);
-    }
-    return SUCCEEDED;
-}
-
 outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *opened) {
     if (jf_reducer_field_count(reducer, JF_ROLE_INPUTS) != opened->count)
         return misuse("the spec has inputs, so it needs files rather than --count");
@@ -269,7 +247,6 @@ outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *open
     TRY(gather_arrays(opened));
     for (size_t k = 0; k < opened->count; k++) {
         const jf_field input = field_at(reducer, JF_ROLE_INPUTS, k);
-        TRY(check_complex(reducer, opened, k));
         TRY(array_take_components(&opened->arrays[k], &input, &opened->copies[k]));
     }
     if (!streams)

@@ -17,7 +17,7 @@ typedef struct inputs {
     table *owners[JF_MAX_INPUTS];
     file copies[JF_MAX_INPUTS];
     size_t count;
-    char types[JF_MAX_INPUTS * 8], names[JF_MAX_INPUTS * (LONGEST_NAME + 32)];
+    char types[JF_MAX_INPUTS * 10], names[JF_MAX_INPUTS * (LONGEST_NAME + 32)];
 } inputs;
 
 /* Gives the spec its types and, where the files have a say in them, its inputs. */

@@ -157,12 +157,15 @@ static int write_at(FILE *stream, int64_t offset, const void *bytes, size_t size
 
 int output_write(output *to, int64_t first, const void *results, size_t count) {
     const size_t size = jf_reducer_size(to->reducer, JF_ROLE_RESULT);
+    if (first > (INT64_MAX / 2) / (int64_t)size)
+        return EFBIG;
     if (to->header_size > 0)
         return write_at(to->stream, to->header_size + first * (int64_t)size, results, count * size);
     if (to->waiting == NULL && first == to->written)
         return write_next(to, results, count);
-    if (to->waiting == NULL &&
-        spool_open(&(file){.name = "the results"}, &to->waiting) != SUCCEEDED)
+    to->has_told_failure = to->waiting == NULL &&
+                           spool_open(&(file){.name = "the results"}, &to->waiting) != SUCCEEDED;
+    if (to->has_told_failure)
         return ECANCELED;
     return write_at(to->waiting, (first - to->written) * (int64_t)size, results, count * size);
 }

@@ -13,7 +13,8 @@ typedef struct output {
     size_t ndim;
     int64_t shape[JF_MAX_DIMS];
     int64_t written;
-    int64_t header_size;
+    int64_t header_size; /* of a .npy file in which results can go to their places; else 0 */
+    bool has_told_failure;
     FILE *waiting; /* results from `written` on, once any has come out of turn */
     bool is_json, is_npy;
     FILE *stream;

@@ -132,8 +132,9 @@ static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
         TRY(checked(jf_context_device(work->devices[k].context, &info)));
         say("%s folded %" PRId64 " elements", info.id, work->devices[k].folded);
     }
-    say("folded %s in %.3f ms: %.2f GB/s, reading and writing included",
-        describe_size((uint64_t)bytes).text, 1e3 * seconds, bytes / seconds / 1e9);
+    say("%s %s in %.3f ms: %.2f GB/s, reading and writing included",
+        work->job.scan != JF_SCAN_NONE ? "scanned" : "folded", describe_size((uint64_t)bytes).text,
+        1e3 * seconds, bytes / seconds / 1e9);
     return SUCCEEDED;
 }
 

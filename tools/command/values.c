@@ -17,9 +17,18 @@ enum {
     NUMBER_SIZE = 40
 };
 
-jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index) {
+jf_field declared_field_at(const jf_reducer *reducer, jf_role role, size_t index) {
     jf_field field = JF_FIELD_INIT;
     jf_reducer_field(reducer, role, index, &field);
+    return field;
+}
+
+jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index) {
+    jf_field field = declared_field_at(reducer, role, index);
+    if (field.type == JF_TYPE_C64 || field.type == JF_TYPE_C128) {
+        field.type = field.type == JF_TYPE_C64 ? JF_TYPE_F32 : JF_TYPE_F64;
+        field.length = field.length > 0 ? 2 * field.length : 2;
+    }
     return field;
 }
 

@@ -12,6 +12,8 @@ typedef struct record {
     _Alignas(8) char bytes[JF_MAX_RECORD_SIZE];
 } record;
 
+/* The second gives a complex field as an array of its parts. */
+jf_field declared_field_at(const jf_reducer *reducer, jf_role role, size_t index);
 jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);
 
 /* One line: every component of every field, split by spaces. Floats have the fewest digits that

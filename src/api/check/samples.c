@@ -51,6 +51,10 @@ static uint64_t bits_of(double value, jf_type type) {
         return bits >> 16;
     case JF_TYPE_F16:
         return (bits >> 16 & 0x8000) | (value == 0 ? 0 : ((bits & 0x7fffffff) >> 13) - (112 << 10));
+    case JF_TYPE_F8E5M2:
+        return bits_of(value, JF_TYPE_F16) >> 8;
+    case JF_TYPE_F8E4M3: /* any pattern but NaN's */
+        return (bits >> 24 & 0x80) | (bits_of(value, JF_TYPE_F16) >> 8 & 0x7e);
     case JF_TYPE_BOOL:
         return (uint64_t)(int64_t)value % 2;
     default:

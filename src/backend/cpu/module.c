@@ -53,7 +53,8 @@ static jf_status open_library(const jf_image *image, void **library) {
 static bool bind_entry_points(jf_cpu_module *module) {
 #define BIND(name) jf_bind_symbol(module->library, "jf_cpu_" #name, &module->name)
     if (BIND(scan_along))
-        return BIND(scan_across) && BIND(prepend) && BIND(conclude) && BIND(find_groups);
+        return BIND(scan_across) && BIND(scan_segments) && BIND(prepend) && BIND(conclude) &&
+               BIND(find_groups);
     return BIND(fold) && BIND(fold_segments) && BIND(fold_rows) && BIND(join) && BIND(identity) &&
            BIND(conclude) && BIND(find_groups) &&
            (!BIND(clear_table) || (BIND(fill_table) && BIND(merge_tables) && BIND(finish_table)));

@@ -69,9 +69,13 @@ typedef struct jf_cpu_module {
     void (*finish_table)(const void *params, const void *table, const void *init, int64_t g,
                          int64_t count, void *results);
 
-    /* The kernel for scans has these three, `conclude` and `find_groups`, and no others. */
+    /* The kernel for scans has these four, `conclude` and `find_groups`, and no others. */
     void (*scan_along)(const void *params, const jf_cpu_scan_part *part);
     void (*scan_across)(const void *params, const jf_cpu_scan_part *part);
+    /* Scans the segments of one packed column, whose part is from position 0, from `first` up to
+     * one that starts at or after `end`, or is longer than `longest`. Returns where it stopped. */
+    int64_t (*scan_segments)(const void *params, const jf_cpu_scan_part *column, const jf_cut *cut,
+                             int64_t first, int64_t end, int64_t longest);
     void (*prepend)(const void *params, const void *left_row, void *right_row, int64_t width);
 } jf_cpu_module;
 

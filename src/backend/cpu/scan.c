@@ -119,7 +119,7 @@ static void scan_window(const scan *work, const jf_scanner *scanner, int64_t win
     const int64_t start = window * work->shape->piece_length;
     const int64_t end = JF_MIN(start + work->shape->piece_length, cut->length);
     for (int64_t segment = segment_with(cut, start); jf_scanned_start(cut, segment) < end;
-         segment++) {
+         segment = jf_scan_short_segments(scanner, segment + 1, end)) {
         const jf_scan_piece piece = piece_in(work, window, segment);
         if (piece.length <= 0)
             continue;

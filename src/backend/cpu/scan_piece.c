@@ -7,7 +7,8 @@
 
 enum {
     LEVELS = 64,
-    LINE_SIZE = 64
+    LINE_SIZE = 64,
+    LONGEST_SHORT_SEGMENT = 63 /* from there on the kernel uses SIMD */
 };
 
 /* ---- Views: each input, and then the output ---- */
@@ -186,6 +187,26 @@ static void go_through(const jf_scanner *scanner, const jf_scan_piece *piece, bo
         if (writes && !scanner->is_packed[output])
             move(scanner, output, at);
     }
+}
+
+int64_t jf_scan_short_segments(const jf_scanner *scanner, int64_t first, int64_t end) {
+    const jf_cpu_call *call = scanner->call;
+    const jf_problem *problem = scanner->problem;
+    jf_cpu_scan_part column = {.i_step = 1,
+                               .stack = scanner->stack,
+                               .init = call->bindings->init,
+                               .is_exclusive = problem->scanning.is_exclusive};
+    if (problem->cut.column_count > 1 || problem->cut.segment_count < 2 || first < 0)
+        return first;
+    for (size_t view = 0; view <= output_view(scanner); view++) {
+        if (!scanner->is_packed[view])
+            return first;
+        if (view < output_view(scanner))
+            column.inputs[view] = address_of(scanner, view, 0);
+    }
+    column.results = address_of(scanner, output_view(scanner), 0);
+    return call->module->scan_segments(call->params, &column, &problem->cut, first, end,
+                                       LONGEST_SHORT_SEGMENT);
 }
 
 void jf_scan_piece_of(const jf_scanner *scanner, const jf_scan_piece *piece) {

@@ -40,6 +40,10 @@ static inline char *jf_scanner_level(const jf_scanner *scanner, int level) {
 /* The stack must hold all that comes before the piece in its group, unless that is none. */
 void jf_scan_piece_of(const jf_scanner *scanner, const jf_scan_piece *piece);
 
+/* Scans short segments from `first` on that start before `end`, in one call of the kernel, if all
+ * is packed. Returns the first that it has left. */
+int64_t jf_scan_short_segments(const jf_scanner *scanner, int64_t first, int64_t end);
+
 /* Of a piece whose length is a power of two: leaves its fold at that level, and writes no result.
  */
 void jf_total_piece(const jf_scanner *scanner, const jf_scan_piece *piece);

@@ -48,8 +48,9 @@ jf_status jf_cuda_enqueue_sort(const jf_sort *sort, const jf_sort_call *call) {
         arguments.stray = NULL;
         arguments.digit_shift += arguments.digit_bits;
     }
-    return launch(call, &arguments, JF_SORT_FIND_OFFSETS,
-                  jf_divide_up(sort->group_count + 1, (int64_t)JF_SORT_SEARCHES * JF_SORT_BLOCK_SIZE));
+    return launch(
+        call, &arguments, JF_SORT_FIND_OFFSETS,
+        jf_divide_up(sort->group_count + 1, (int64_t)JF_SORT_SEARCHES * JF_SORT_BLOCK_SIZE));
 }
 
 static jf_status sort_and_wait(const jf_sort *sort, const jf_sort_call *call, int64_t *stray) {

@@ -1,4 +1,6 @@
 /* The grammar of expressions. What each operation means is in arithmetic.c. */
+#include <string.h>
+
 #include "base/numbers.h"
 #include "spec/code/parser.h"
 
@@ -74,6 +76,48 @@ static void apply_binning(jf_parser *parser, jf_word *name, const jf_operand *co
         (jf_bounds){-1, jf_is_integer(count) ? JF_MAX(count->bounds.high - 1, 0) : INT64_MAX};
 }
 
+/* Arithmetic on untyped inputs has whatever width its value needs, which must not show. */
+static bool shows_chosen_width(const jf_function *function, const jf_operand *bits) {
+    const bool counts_ones = strcmp(function->name, "popcount") == 0;
+    if (bits->typing != JF_UNTYPED || bits->root != NULL || bits->is_cast ||
+        (function->result != JF_TYPE_NONE && jf_type_is_float(function->result)))
+        return false;
+    return !counts_ones || (bits->bounds.low < 0 && bits->type->number != JF_TYPE_I64);
+}
+
+static void apply_with_type(jf_parser *parser, jf_word *name, const jf_function *function,
+                            const jf_operand *arguments, jf_operand *call) {
+    const jf_operand *last = &arguments[function->arity - 1];
+    if (!jf_is_number(arguments) || !jf_is_number(last)) {
+        jf_parser_refuse(parser, name, "%s takes numbers", function->name);
+        return;
+    }
+    const jf_type given = arguments->type->number;
+    const jf_type type = function->kind != JF_SCALING || given == JF_TYPE_F32 ? given : JF_TYPE_F64;
+    if (function->kind == JF_OF_BITS && jf_is_float(arguments))
+        jf_parser_refuse(parser, arguments->first,
+                         "%s takes an integer; f32_bits and f64_bits give those of a float",
+                         function->name);
+    else if (function->arity > 1 && jf_is_float(last))
+        jf_parser_refuse(parser, last->first, "the second argument of %s must be an integer",
+                         function->name);
+    else if (function->kind == JF_OF_BITS && shows_chosen_width(function, arguments))
+        jf_parser_refuse(parser, arguments->first,
+                         "%s works in the width of its argument, and this has none of its own: "
+                         "cast it, as in (u32)(...)",
+                         function->name);
+    const char *first = jf_arena_printf(&parser->arena, "%s, ", jf_type_name(type));
+    if (first == NULL)
+        jf_parser_fail(parser, jf_out_of_memory());
+    else
+        jf_insert_after(parser, name + 1, first);
+    derive(call, jf_number_type(function->result != JF_TYPE_NONE ? function->result : type));
+    call->typing =
+        jf_is_integer(call) && function->result == JF_TYPE_I32 ? arguments->typing : JF_WRITTEN;
+    if (function->result == JF_TYPE_I32)
+        call->bounds = (jf_bounds){0, 8 * (int)jf_type_size(type)};
+}
+
 static void read_library_call(jf_parser *parser, const jf_function *function, jf_operand *call) {
     jf_operand *arguments = jf_parser_allocate(parser, MOST_LIBRARY_ARGUMENTS * sizeof *arguments);
     jf_word *name = call->first;
@@ -86,6 +130,8 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
     }
     if (arguments != NULL && function->kind == JF_BINNING)
         apply_binning(parser, name, &arguments[3], call);
+    else if (arguments != NULL && jf_takes_type(function))
+        apply_with_type(parser, name, function, arguments, call);
     else if (arguments != NULL)
         *call = jf_apply_function(parser, function, arguments);
     call->first = name;

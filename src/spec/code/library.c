@@ -7,20 +7,34 @@
 
 /* Each list has a space before and after every name. */
 static const struct {
-    jf_function_kind kind;
-    size_t arity;
     const char *names;
+    jf_function shared; /* all but the name */
 } families[] = {
-    {JF_OF_ANY_NUMBER, 1, " abs "},
-    {JF_OF_ANY_NUMBER, 2, " min max wrapping_add wrapping_mul "},
-    {JF_TEST_OF_FLOAT, 1, " isnan isinf isfinite signbit "},
-    {JF_OF_FLOATS, 2, " fmin fmax "},
-    {JF_BINNING, 4, " bin_of "},
-    {JF_FROM_SYSTEM, 1,
-     " fabs sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh "
-     "tanh asinh acosh atanh erf erfc tgamma floor ceil trunc round rint "},
-    {JF_FROM_SYSTEM, 2, " pow atan2 hypot fmod remainder copysign nextafter "},
-    {JF_FROM_SYSTEM, 3, " fma "},
+    {" abs ", {.kind = JF_OF_ANY_NUMBER, .arity = 1}},
+    {" min max wrapping_add wrapping_mul ", {.kind = JF_OF_ANY_NUMBER, .arity = 2}},
+    {" isnan isinf isfinite signbit ", {.kind = JF_TEST_OF_FLOAT, .arity = 1}},
+    {" fmin fmax ", {.kind = JF_OF_FLOATS, .arity = 2}},
+    {" bin_of ", {.kind = JF_BINNING, .arity = 4}},
+    {" fabs sqrt cbrt tan asin acos atan sinh cosh asinh acosh atanh erf erfc tgamma floor ceil "
+     "trunc round rint ",
+     {.kind = JF_FROM_SYSTEM, .arity = 1}},
+    {" atan2 fmod remainder copysign nextafter ", {.kind = JF_FROM_SYSTEM, .arity = 2}},
+    {" fma ", {.kind = JF_FROM_SYSTEM, .arity = 3}},
+    {" exp exp2 expm1 tanh ", {.kind = JF_OWN_MATH, .arity = 1, JF_NEEDS_EXP}},
+    {" log log2 log10 log1p ", {.kind = JF_OWN_MATH, .arity = 1, JF_NEEDS_LOG}},
+    {" pow ", {.kind = JF_OWN_MATH, .arity = 2, JF_NEEDS_EXP | JF_NEEDS_LOG | JF_NEEDS_POW}},
+    {" sin cos ", {.kind = JF_OWN_MATH, .arity = 1, JF_NEEDS_SINE}},
+    {" rsqrt ", {.kind = JF_OWN_MATH, .arity = 1, JF_NEEDS_ROOTS}},
+    {" hypot ", {.kind = JF_OWN_MATH, .arity = 2, JF_NEEDS_ROOTS}},
+    {" ldexp ", {.kind = JF_SCALING, .arity = 2, JF_NEEDS_ROOTS}},
+    {" fast_exp fast_log ",
+     {.kind = JF_FIXED_TYPE, .arity = 1, JF_NEEDS_EXP | JF_NEEDS_LOG | JF_NEEDS_FAST, JF_TYPE_F32}},
+    {" popcount clz ctz ", {.kind = JF_OF_BITS, .arity = 1, JF_NEEDS_BITS, JF_TYPE_I32}},
+    {" rotl ", {.kind = JF_OF_BITS, .arity = 2, JF_NEEDS_BITS}},
+    {" f32_bits ", {.kind = JF_FIXED_TYPE, .arity = 1, JF_NEEDS_BITS, JF_TYPE_U32}},
+    {" f64_bits ", {.kind = JF_FIXED_TYPE, .arity = 1, JF_NEEDS_BITS, JF_TYPE_U64}},
+    {" f32_from_bits ", {.kind = JF_OF_BITS, .arity = 1, JF_NEEDS_BITS, JF_TYPE_F32}},
+    {" f64_from_bits ", {.kind = JF_OF_BITS, .arity = 1, JF_NEEDS_BITS, JF_TYPE_F64}},
 };
 
 /* A float's value is never needed. */
@@ -57,7 +71,7 @@ bool jf_library_function(size_t number, jf_function *function) {
              name += jf_word_length(name) + 1) {
             if (number-- > 0)
                 continue;
-            *function = (jf_function){.kind = families[k].kind, .arity = families[k].arity};
+            *function = families[k].shared;
             copy_name(name, jf_word_length(name), function);
             return true;
         }
@@ -68,7 +82,7 @@ bool jf_library_function(size_t number, jf_function *function) {
 static bool find_plain_function(const jf_token *name, jf_function *function) {
     for (size_t k = 0; k < JF_COUNT_OF(families); k++) {
         if (jf_token_is_one_of(name, families[k].names)) {
-            *function = (jf_function){.kind = families[k].kind, .arity = families[k].arity};
+            *function = families[k].shared;
             copy_name(name->start, name->length, function);
             return true;
         }
@@ -83,7 +97,7 @@ bool jf_find_function(const jf_token *name, jf_function *function) {
     if (name->start[stem.length] != 'f' || !find_plain_function(&stem, function))
         return false;
     function->is_f32 = true;
-    return function->kind != JF_OF_ANY_NUMBER && function->kind != JF_BINNING;
+    return jf_has_f32_name(function);
 }
 
 bool jf_find_constant(const jf_token *name, jf_type t, jf_type *type, jf_bound *value) {

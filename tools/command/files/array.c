@@ -11,6 +11,19 @@ enum {
     BLOCK_COUNT = 4093 /* a prime, so that no stride keeps to a few of them */
 };
 
+void array_set_type(array *of, jf_type type) {
+    of->is_complex = type == JF_TYPE_C64 || type == JF_TYPE_C128;
+    of->type = type == JF_TYPE_C64 ? JF_TYPE_F32 : type == JF_TYPE_C128 ? JF_TYPE_F64 : type;
+    of->components = of->is_complex ? 2 : 0;
+    of->record_size = (int64_t)jf_type_size(type);
+}
+
+const char *array_type_name(const array *of) {
+    return jf_type_name(!of->is_complex           ? of->type
+                        : of->type == JF_TYPE_F32 ? JF_TYPE_C64
+                                                  : JF_TYPE_C128);
+}
+
 int64_t array_count(const array *of) {
     uint64_t count = 1;
     for (size_t axis = 0; axis < of->ndim; axis++)

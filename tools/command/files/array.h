@@ -24,6 +24,12 @@ typedef struct array {
     int64_t shape[MOST_AXES], strides[MOST_AXES];
 } array;
 
+/* Of records that are one element each. A complex type becomes two components. */
+void array_set_type(array *of, jf_type type);
+
+/* As specs call it. */
+const char *array_type_name(const array *of);
+
 int64_t array_count(const array *of);
 
 /* Gives strides with no gaps between records, the last axis fastest unless `is_column_major`. */

@@ -5,14 +5,16 @@
 #include <string.h>
 
 #include "files/columns.h"
+#include "files/raw.h"
 #include "values.h"
 
 static const char MAGIC[] = "\x93NUMPY";
 
 static const char *const TYPE_CODES[] = {
-    [JF_TYPE_BOOL] = "b1", [JF_TYPE_I8] = "i1",  [JF_TYPE_I16] = "i2", [JF_TYPE_I32] = "i4",
-    [JF_TYPE_I64] = "i8",  [JF_TYPE_U8] = "u1",  [JF_TYPE_U16] = "u2", [JF_TYPE_U32] = "u4",
-    [JF_TYPE_U64] = "u8",  [JF_TYPE_F16] = "f2", [JF_TYPE_F32] = "f4", [JF_TYPE_F64] = "f8"};
+    [JF_TYPE_BOOL] = "b1", [JF_TYPE_I8] = "i1",    [JF_TYPE_I16] = "i2",   [JF_TYPE_I32] = "i4",
+    [JF_TYPE_I64] = "i8",  [JF_TYPE_U8] = "u1",    [JF_TYPE_U16] = "u2",   [JF_TYPE_U32] = "u4",
+    [JF_TYPE_U64] = "u8",  [JF_TYPE_F16] = "f2",   [JF_TYPE_F32] = "f4",   [JF_TYPE_F64] = "f8",
+    [JF_TYPE_C64] = "c8",  [JF_TYPE_C128] = "c16", [JF_TYPE_F8E5M2] = "f1"};
 
 enum {
     MAGIC_SIZE = sizeof MAGIC - 1,
@@ -33,15 +35,9 @@ bool is_npy(const file *source) {
 bool read_type_code(const char *code, array *described) {
     described->is_swapped = code[0] == '>';
     code += code[0] != '\0' && strchr("<>|=", code[0]) != NULL;
-    described->is_complex = strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0;
-    described->components = described->is_complex ? 2 : 0;
-    if (described->is_complex)
-        code = strcmp(code, "c8") == 0 ? "f4" : "f8";
     for (size_t type = 0; type < sizeof TYPE_CODES / sizeof TYPE_CODES[0]; type++) {
         if (TYPE_CODES[type] != NULL && strcmp(code, TYPE_CODES[type]) == 0) {
-            described->type = (jf_type)type;
-            described->record_size =
-                (int64_t)jf_type_size(described->type) * (described->components > 0 ? 2 : 1);
+            array_set_type(described, (jf_type)type);
             return true;
         }
     }
@@ -275,12 +271,29 @@ static outcome find_header(file *source, cursor *text) {
 
 /* ---- The arrays ---- */
 
-static outcome add_array(const header *found, size_t place, table *opened) {
+/* NumPy has no codes for bf16 and f8e4m3, and saves them as so many bytes. */
+static outcome read_opaque_type(const reading *how, const char *code, table *opened) {
+    array *added = &opened->arrays[0];
+    if (how->dtype == NULL)
+        return fail("%s holds '%s', which names no type; if it is %s, say so with --dtype",
+                    opened->source.name, code, code[2] == '1' ? "f8e4m3" : "bf16");
+    TRY(read_dtype(how->dtype, added));
+    opened->heeds_dtype = true;
+    return added->record_size == code[2] - '0'
+               ? SUCCEEDED
+               : fail("%s holds '%s', but %s has %" PRId64 " bytes", opened->source.name, code,
+                      how->dtype, added->record_size);
+}
+
+static outcome add_array(const reading *how, const header *found, size_t place, table *opened) {
     const field *own = &found->fields[place];
     const char *name = found->names.of[place];
     array *added = &opened->arrays[opened->array_count++];
     *added = found->whole;
-    if (!read_type_code(own->code, added) || own->repeats == 0)
+    if (name[0] == '\0' && opened->array_count == 1 && own->code[0] != '\0' &&
+        (strcmp(own->code + 1, "V1") == 0 || strcmp(own->code + 1, "V2") == 0))
+        TRY(read_opaque_type(how, own->code, opened));
+    else if (!read_type_code(own->code, added) || own->repeats == 0)
         return fail(
             "%s holds '%s'%s%s; %s", opened->source.name, own->code,
             name[0] != '\0' ? " in the field " : "", name,
@@ -310,7 +323,7 @@ static outcome add_arrays(const reading *how, const header *found, table *opened
         return fail("%s has %zu fields, past the limit of %d inputs: choose with --column",
                     opened->source.name, found->field_count, JF_MAX_INPUTS);
     for (size_t k = 0; k < (chosen.count > 0 ? chosen.count : found->field_count); k++)
-        TRY(add_array(found, chosen.count > 0 ? chosen.places[k] : k, opened));
+        TRY(add_array(how, found, chosen.count > 0 ? chosen.places[k] : k, opened));
     return SUCCEEDED;
 }
 
@@ -346,7 +359,7 @@ static void put_fields(FILE *to, const jf_reducer *reducer) {
     size_t end = 0;
     fputc('[', to);
     for (size_t k = 0; k < jf_reducer_field_count(reducer, JF_ROLE_RESULT); k++) {
-        const jf_field own = field_at(reducer, JF_ROLE_RESULT, k);
+        const jf_field own = declared_field_at(reducer, JF_ROLE_RESULT, k);
         put_padding(to, end, own.offset);
         fprintf(to, "('%s', ", own.name);
         put_code(to, own.type);
@@ -362,7 +375,7 @@ static void put_fields(FILE *to, const jf_reducer *reducer) {
 /* A result of one field is a plain array, with that field's components as a last axis. */
 static void put_dict(FILE *to, const jf_reducer *reducer, size_t ndim, const int64_t *shape) {
     const bool is_plain = jf_reducer_field_count(reducer, JF_ROLE_RESULT) == 1;
-    const jf_field first = field_at(reducer, JF_ROLE_RESULT, 0);
+    const jf_field first = declared_field_at(reducer, JF_ROLE_RESULT, 0);
     fputs("{'descr': ", to);
     if (is_plain)
         put_code(to, first.type);

@@ -7,28 +7,35 @@
 
 #include "files/npy.h"
 
-static const struct {
-    const char *name, *code;
-} ALIASES[] = {
-    {"int8", "|i1"},    {"int16", "=i2"},   {"int32", "=i4"},     {"int64", "=i8"},
-    {"uint8", "|u1"},   {"uint16", "=u2"},  {"uint32", "=u4"},    {"uint64", "=u8"},
-    {"float16", "=f2"}, {"float32", "=f4"}, {"float64", "=f8"},   {"half", "=f2"},
-    {"float", "=f4"},   {"double", "=f8"},  {"complex64", "=c8"}, {"complex128", "=c16"}};
+static const char *const ALIASES[][2] = {[JF_TYPE_I8] = {"int8"},
+                                         [JF_TYPE_I16] = {"int16"},
+                                         [JF_TYPE_I32] = {"int32"},
+                                         [JF_TYPE_I64] = {"int64"},
+                                         [JF_TYPE_U8] = {"uint8"},
+                                         [JF_TYPE_U16] = {"uint16"},
+                                         [JF_TYPE_U32] = {"uint32"},
+                                         [JF_TYPE_U64] = {"uint64"},
+                                         [JF_TYPE_F16] = {"float16", "half"},
+                                         [JF_TYPE_BF16] = {"bfloat16"},
+                                         [JF_TYPE_F32] = {"float32", "float"},
+                                         [JF_TYPE_F64] = {"float64", "double"},
+                                         [JF_TYPE_C64] = {"complex64"},
+                                         [JF_TYPE_C128] = {"complex128"},
+                                         [JF_TYPE_F8E4M3] = {"float8_e4m3fn"},
+                                         [JF_TYPE_F8E5M2] = {"float8_e5m2"}};
 
 /* NumPy's codes need their byte order, since its i8 and u8 are our i64 and u64. */
-static outcome read_dtype(const char *text, array *described) {
-    const char *code = text;
-    for (jf_type type = JF_TYPE_BOOL; jf_type_name(type) != NULL; type++) {
-        if (strcmp(strcmp(text, "bfloat16") == 0 ? "bf16" : text, jf_type_name(type)) == 0) {
-            described->type = type;
-            described->record_size = (int64_t)jf_type_size(type);
-            return SUCCEEDED;
+outcome read_dtype(const char *text, array *described) {
+    for (jf_type type = JF_TYPE_BOOL; type < sizeof ALIASES / sizeof ALIASES[0]; type++) {
+        const char *const names[] = {jf_type_name(type), ALIASES[type][0], ALIASES[type][1], NULL};
+        for (const char *const *name = names; *name != NULL; name++) {
+            if (strcmp(text, *name) == 0) {
+                array_set_type(described, type);
+                return SUCCEEDED;
+            }
         }
     }
-    for (size_t k = 0; k < sizeof ALIASES / sizeof ALIASES[0]; k++)
-        if (strcmp(text, ALIASES[k].name) == 0)
-            code = ALIASES[k].code;
-    if (code[0] == '\0' || strchr("<>|=", code[0]) == NULL || !read_type_code(code, described))
+    if (text[0] == '\0' || strchr("<>|=", text[0]) == NULL || !read_type_code(text, described))
         return misuse("--dtype is a type such as f32, u8, float64 or '>i2', not '%s'", text);
     return SUCCEEDED;
 }

@@ -4,6 +4,9 @@
 
 #include "files/table.h"
 
+/* Sets what read_type_code does, from the text of --dtype. */
+outcome read_dtype(const char *text, array *described);
+
 outcome read_raw(const reading *how, table *opened);
 
 /* Gives the open axis its length, now that the data is known to be `size` bytes in steps of `step`.

@@ -289,7 +289,8 @@ static outcome check_whole(parser *state) {
     for (size_t k = 0; k < JF_MAX_INPUTS; k++) {
         const jf_type declared = state->how->declared_types[k];
         const bool is_readable =
-            declared != JF_TYPE_NONE && declared != JF_TYPE_F16 && declared != JF_TYPE_BF16;
+            declared != JF_TYPE_NONE &&
+            (declared <= JF_TYPE_U64 || declared == JF_TYPE_F32 || declared == JF_TYPE_F64);
         state->types[k] = is_readable ? declared : state->is_real[k] ? JF_TYPE_F64 : JF_TYPE_I64;
     }
     for (size_t k = 0; k < JF_MAX_INPUTS; k++)

@@ -26,6 +26,7 @@ typedef struct reading {
 typedef struct table {
     file source;
     bool is_raw;
+    bool heeds_dtype; /* though it is not raw */
     array arrays[JF_MAX_INPUTS];
     size_t array_count;
     bool has_columns; /* from which the arrays were chosen */
