@@ -71,7 +71,7 @@ static jf_spec draw_keyed_spec(uint64_t *seed, int number) {
                                "sum, var",
                                "exact_sum",
                                format_text("bottom(%d)", 1 + (int)below(seed, 40))};
-    return *SPEC(.op = ops[(size_t)number % COUNT_OF(ops)], .map = "(f32)x - (f32)y / 3",
+    return *SPEC(.op = ops[(size_t)number % COUNT_OF(ops)], .map = "sin((f32)x) - (f32)y / 3",
                  .acc = below(seed, 2) == 0 ? "f32" : "f64",
                  .key = number >= 2 ? "bin_of((f32)y + i % 5, -100, 200.5, 150)" : NULL);
 }

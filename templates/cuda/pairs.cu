@@ -54,8 +54,8 @@ JF_INLINE void load_tile(const Work &work, int done) {
 #define JF_LOAD_IF_COMMON(index, type, components)                                                 \
     if (Common >> index & 1)                                                                       \
         JF_FOR(c, components)                                                                      \
-        tile.elements.input##index[k * components + c] =                                           \
-            load_plainly((const type *)from.jf_input[index] + c);
+    tile.elements.input##index[k * components + c] =                                               \
+        load_plainly((const type *)from.jf_input[index] + c);
         JF_EACH_INPUT(JF_LOAD_IF_COMMON)
     }
     __syncthreads();

@@ -11,7 +11,7 @@
  * once.
  */
 JF_INLINE JF_F JF_OWN(scale)(JF_F value, JF_F shifted, bool goes_up) {
-    const JF_BITS near = JF_BITS_OF(shifted) + (goes_up ? (JF_BITS)-64 : 64);
+    const JF_FLOAT_BITS near = JF_TO_BITS(shifted) + (goes_up ? (JF_FLOAT_BITS)-64 : 64);
     return value * JF_OWN(power_of_two)(near) * (JF_F)(goes_up ? 0x1p64 : 0x1p-64);
 }
 
@@ -29,10 +29,11 @@ JF_INLINE JF_F JF_OWN(exp2)(JF_F x) {
 }
 
 /* e^r - 1 as a pair, where x + tail is n ln 2 + r. `shifted` gets JF_SHIFTER + n. */
-JF_INLINE JF_PAIR JF_OWN(exp_in_pair)(JF_F x, JF_F tail, JF_F *shifted) {
+JF_INLINE JF_TWOFOLD JF_OWN(exp_in_pair)(JF_F x, JF_F tail, JF_F *shifted) {
     *shifted = JF_FMA(x, JF_K(LOG2_E_HIGH), JF_SHIFTER);
     const JF_F n = *shifted - JF_SHIFTER;
-    JF_PAIR r = JF_OWN(exact_sum)(JF_FMA(n, -JF_K(LN2_HIGH), x), JF_FMA(n, -JF_K(LN2_LOW), tail));
+    JF_TWOFOLD r =
+        JF_OWN(exact_sum)(JF_FMA(n, -JF_K(LN2_HIGH), x), JF_FMA(n, -JF_K(LN2_LOW), tail));
     r.low = JF_FMA(r.high * r.high, JF_OWN(expm1_series)(r.high), JF_FMA(r.low, r.high, r.low));
     return r;
 }
@@ -40,8 +41,9 @@ JF_INLINE JF_PAIR JF_OWN(exp_in_pair)(JF_F x, JF_F tail, JF_F *shifted) {
 /* It works on half of each term, since 2^n itself may overflow where the result does not. */
 JF_INLINE JF_F JF_OWN(expm1)(JF_F x) {
     JF_F shifted;
-    const JF_PAIR rest = JF_OWN(exp_in_pair)(JF_OWN(clamp)(x, -40, JF_HIGHEST_POWER), 0, &shifted);
-    const JF_F half = JF_OWN(power_of_two)(JF_BITS_OF(shifted) - 1);
+    const JF_TWOFOLD rest =
+        JF_OWN(exp_in_pair)(JF_OWN(clamp)(x, -40, JF_HIGHEST_POWER), 0, &shifted);
+    const JF_F half = JF_OWN(power_of_two)(JF_TO_BITS(shifted) - 1);
     const JF_F result = 2 * JF_FMA(half, rest.low, JF_FMA(half, rest.high, half - (JF_F)0.5));
     return JF_ABS(x) < (JF_F)0x1p-60 ? x : result;
 }

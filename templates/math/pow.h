@@ -3,32 +3,32 @@
  * is a pair. The error before the last rounding is under half a step, so a power that a float can
  * hold comes out exact. */
 
-JF_INLINE JF_PAIR JF_OWN(log_in_pair)(JF_F x) {
+JF_INLINE JF_TWOFOLD JF_OWN(log_in_pair)(JF_F x) {
     JF_F octaves;
-    const JF_PAIR s = JF_OWN(reduce_for_log)(x, &octaves);
-    const JF_PAIR square = JF_OWN(exact_product)(s.high, s.high);
-    const JF_PAIR cube = JF_OWN(pair_product)(square, s.high, 0);
-    const JF_PAIR factor = JF_OWN(ordered_sum)(
+    const JF_TWOFOLD s = JF_OWN(reduce_for_log)(x, &octaves);
+    const JF_TWOFOLD square = JF_OWN(exact_product)(s.high, s.high);
+    const JF_TWOFOLD cube = JF_OWN(pair_product)(square, s.high, 0);
+    const JF_TWOFOLD factor = JF_OWN(ordered_sum)(
         JF_K(TWO_THIRDS_HIGH),
         JF_FMA(square.high, JF_OWN(log_series)(square.high), JF_K(TWO_THIRDS_LOW)));
-    const JF_PAIR tail = JF_OWN(pair_product)(cube, factor.high, factor.low);
+    const JF_TWOFOLD tail = JF_OWN(pair_product)(cube, factor.high, factor.low);
     const JF_F slope = 2 * JF_FMA(square.high, 1 + square.high, 1); /* of 2 atanh s */
-    JF_PAIR rest = JF_OWN(ordered_sum)(2 * s.high, tail.high);
+    JF_TWOFOLD rest = JF_OWN(ordered_sum)(2 * s.high, tail.high);
     rest.low += JF_FMA(s.low, slope, tail.low);
-    const JF_PAIR sum = JF_OWN(add_octaves)(octaves, JF_K(LN2_HIGH), JF_K(LN2_LOW), rest);
+    const JF_TWOFOLD sum = JF_OWN(add_octaves)(octaves, JF_K(LN2_HIGH), JF_K(LN2_LOW), rest);
     return JF_OWN(ordered_sum)(sum.high, sum.low);
 }
 
 /* Of an x that is not negative. */
 JF_INLINE JF_F JF_OWN(pow_of_size)(JF_F x, JF_F y) {
-    JF_PAIR logarithm = JF_OWN(log_in_pair)(x);
+    JF_TWOFOLD logarithm = JF_OWN(log_in_pair)(x);
     logarithm.high = (x > 0) & (x < INFINITY) ? logarithm.high : x == 0 ? -INFINITY : x;
-    const JF_PAIR power = JF_OWN(pair_product)(logarithm, y, 0);
+    const JF_TWOFOLD power = JF_OWN(pair_product)(logarithm, y, 0);
     const JF_F within = JF_OWN(clamp)(power.high, JF_LOWEST_POWER, JF_HIGHEST_POWER);
     JF_F shifted;
-    const JF_PAIR rest =
+    const JF_TWOFOLD rest =
         JF_OWN(exp_in_pair)(within, within == power.high ? power.low : 0, &shifted);
-    const JF_PAIR sum = JF_OWN(ordered_sum)(1, rest.high);
+    const JF_TWOFOLD sum = JF_OWN(ordered_sum)(1, rest.high);
     const JF_F result = JF_OWN(scale)(sum.high + (sum.low + rest.low), shifted, within > 0);
     return (x == 1) | (y == 0) ? 1 : result;
 }

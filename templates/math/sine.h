@@ -15,9 +15,9 @@ typedef struct {
 
 JF_INLINE JF_ANGLE JF_OWN(reduce_angle)(JF_F x) {
     const JF_F shifted = JF_FMA(x, JF_K(TWO_OVER_PI_HIGH), JF_SHIFTER), n = shifted - JF_SHIFTER;
-    const JF_PAIR middle = JF_OWN(exact_product)(n, -JF_K(HALF_PI_LOW));
-    const JF_PAIR sum = JF_OWN(exact_sum)(JF_FMA(n, -JF_K(HALF_PI_HIGH), x), middle.high);
-    const JF_PAIR r =
+    const JF_TWOFOLD middle = JF_OWN(exact_product)(n, -JF_K(HALF_PI_LOW));
+    const JF_TWOFOLD sum = JF_OWN(exact_sum)(JF_FMA(n, -JF_K(HALF_PI_HIGH), x), middle.high);
+    const JF_TWOFOLD r =
         JF_OWN(ordered_sum)(sum.high, sum.low + JF_FMA(n, -JF_K(HALF_PI_LOWEST), middle.low));
     const JF_ANGLE angle = {r.high, r.low, shifted};
     return angle;
@@ -42,27 +42,20 @@ JF_OWN(reduce_huge_angle)(JF_F x) {
 
 JF_INLINE JF_ANGLE JF_OWN(reduce_any_angle)(JF_F x) {
     const bool is_huge = JF_ABS(x) > JF_HUGE_ANGLE;
-#ifdef __CUDA_ARCH__
     return is_huge ? JF_OWN(reduce_huge_angle)(x) : JF_OWN(reduce_angle)(x);
-#else
-    const JF_ANGLE huge = JF_OWN(reduce_huge_angle)(x), usual = JF_OWN(reduce_angle)(x);
-    const JF_ANGLE angle = {is_huge ? huge.high : usual.high, is_huge ? huge.low : usual.low,
-                            is_huge ? huge.shifted : usual.shifted};
-    return angle;
-#endif
 }
 
 /* Of x plus so many quarter turns. */
-JF_INLINE JF_F JF_OWN(turned_sine)(JF_F x, JF_BITS quarters) {
+JF_INLINE JF_F JF_OWN(turned_sine)(JF_F x, JF_FLOAT_BITS quarters) {
     const JF_ANGLE r = JF_OWN(reduce_any_angle)(x);
-    const JF_PAIR square = JF_OWN(exact_product)(r.high, r.high);
+    const JF_TWOFOLD square = JF_OWN(exact_product)(r.high, r.high);
     const JF_F t = square.high;
     const JF_F sine = r.high + JF_FMA(t, JF_FMA(r.high, JF_OWN(sin_series)(t), -r.low / 2), r.low);
-    const JF_PAIR near = JF_OWN(ordered_sum)(1, -t / 2);
+    const JF_TWOFOLD near = JF_OWN(ordered_sum)(1, -t / 2);
     const JF_F missed = JF_FMA(r.high, r.low, square.low / 2);
     const JF_F cosine = near.high + JF_FMA(t * t, JF_OWN(cos_series)(t), near.low - missed);
-    const JF_BITS n = JF_BITS_OF(r.shifted) + quarters;
-    return JF_OWN(flip_by)((n & 1) != 0 ? cosine : sine, JF_FROM_BITS(n << (8 * sizeof x - 2)));
+    const JF_FLOAT_BITS n = JF_TO_BITS(r.shifted) + quarters;
+    return JF_OWN(flip_by)((n & 1) != 0 ? cosine : sine, JF_TO_FLOAT(n << (8 * sizeof x - 2)));
 }
 
 JF_INLINE JF_F JF_OWN(sin)(JF_F x) {

@@ -30,19 +30,44 @@ JF_INLINE jf_turns jf_add_piece(jf_turns turns, f64 angle, f64 piece, bool is_na
                            JF_LIBM(fma)(angle, piece, -product), is_narrow);
 }
 
-/* `is_narrow` if the angle is an f32. The division by 48 is a product, which vectorises. */
+enum {
+    JF_PIECE_COUNT = 25,
+    JF_PIECES_USED = 5
+};
+
+/* Drops the first `count` pieces, and scales the angle to match, if they make a multiple of 4 with
+ * it. That is done by selects, since a compiler would not vectorise an index. */
+JF_INLINE f64 jf_skip_pieces(f64 *pieces, int count, f64 angle, bool is_narrow) {
+    const f64 unit = jf_f64_from_bits((u64)(1023 - 48 * count) << 52);
+    const bool skips = JF_LIBM(fabs)(angle) * unit >= (is_narrow ? 0x1p25 : 0x1p54);
+#ifdef __CUDA_ARCH__
+    JF_UNROLL
+#else
+    _Pragma("GCC unroll 25")
+#endif
+    for (int k = 0; k < JF_PIECE_COUNT; k++) {
+        if (k < count - 1 + JF_PIECES_USED && k + count < JF_PIECE_COUNT)
+            pieces[k] = skips ? pieces[k + count] : pieces[k];
+    }
+    return angle * (skips ? unit : 1);
+}
+
+/* `is_narrow` if the angle is an f32. */
 JF_INLINE jf_turns jf_count_turns(f64 angle, bool is_narrow) {
-    static const f64 pieces[] = {JF_TWO_OVER_PI_PIECES};
-    const i32 last_bit = (i32)(jf_f64_bits(angle) >> 52 & 2047) - 1023 - (is_narrow ? 23 : 52);
-    const i32 reach = last_bit < 2 ? 0 : last_bit < 962 ? last_bit - 2 : 960;
-    const i32 first = reach * 1366 >> 16;
-    const f64 scaled = angle * jf_f64_from_bits((u64)(1023 - 48 - 48 * first) << 52);
+    f64 pieces[JF_PIECE_COUNT] = {JF_TWO_OVER_PI_PIECES};
+    if (!is_narrow) {
+        angle = jf_skip_pieces(pieces, 16, angle, is_narrow);
+        angle = jf_skip_pieces(pieces, 8, angle, is_narrow);
+        angle = jf_skip_pieces(pieces, 4, angle, is_narrow);
+    }
+    angle = jf_skip_pieces(pieces, 2, angle, is_narrow);
+    angle = jf_skip_pieces(pieces, 1, angle, is_narrow);
     jf_turns turns = {0, 0, 0};
-    turns = jf_add_piece(turns, scaled, pieces[first], is_narrow);
-    turns = jf_add_piece(turns, scaled * 0x1p-48, pieces[first + 1], is_narrow);
-    turns = jf_add_piece(turns, scaled * 0x1p-96, pieces[first + 2], is_narrow);
+    turns = jf_add_piece(turns, angle * 0x1p-48, pieces[0], is_narrow);
+    turns = jf_add_piece(turns, angle * 0x1p-96, pieces[1], is_narrow);
+    turns = jf_add_piece(turns, angle * 0x1p-144, pieces[2], is_narrow);
     if (is_narrow)
         return turns;
-    turns = jf_add_piece(turns, scaled * 0x1p-144, pieces[first + 3], is_narrow);
-    return jf_add_piece(turns, scaled * 0x1p-192, pieces[first + 4], is_narrow);
+    turns = jf_add_piece(turns, angle * 0x1p-192, pieces[3], is_narrow);
+    return jf_add_piece(turns, angle * 0x1p-240, pieces[4], is_narrow);
 }
