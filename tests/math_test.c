@@ -12,9 +12,10 @@
 #define EACH_FUNCTION(X)                                                                           \
     X(exp, (x), 2, 2)                                                                              \
     X(exp2, (x), 2, 2)                                                                             \
-    X(expm1, (x), 2, 2) X(tanh, (x), 2, 2) X(log, (x), 2, 2) X(log2, (x), 2, 2)                    \
-        X(log10, (x), 2, 2) X(log1p, (x), 2, 2) X(sin, (x), 2, 2) X(cos, (x), 2, 2)                \
-            X(rsqrt, (x), 2, 2) X(pow, (x, y), 2, 2) X(hypot, (x, y), 2, 2)
+    X(expm1, (x), 2, 2)                                                                            \
+    X(tanh, (x), 2, 2) X(log, (x), 2, 2) X(log2, (x), 2, 2) X(log10, (x), 2, 2)                    \
+        X(log1p, (x), 2, 2) X(sin, (x), 2, 2) X(cos, (x), 2, 2) X(rsqrt, (x), 2, 2)                \
+            X(pow, (x, y), 2, 2) X(hypot, (x, y), 2, 2)
 
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtl(x) (1 / sqrtl(x))

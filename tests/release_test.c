@@ -92,7 +92,7 @@ static void record(const char *path, const char *label, const subject *of, const
     fclose(file);
 }
 
-/* The last bits of logsumexp were never promised. */
+/* Release 0.1 took exp from each device's math library, so logsumexp had no bits to keep. */
 static void assert_same_result(const char *label, const subject *of, const void *got,
                                const void *wanted) {
     const bool is_near =

@@ -39,12 +39,9 @@ def fused(library: ctypes.CDLL, x: torch.Tensor) -> Times:
 
 
 def logsumexp(library: ctypes.CDLL, x: torch.Tensor) -> Times:
-    """`exp` is outside the promise of equal bits, so this is checked against an f64 result."""
     ours = fold_of(library, "logsumexp", x)
     times = race(ours, lambda: x.logsumexp(0))
-    exact = float(x.double().logsumexp(0))
-    if not abs(float(ours.result.view(torch.float32)[0]) - exact) <= 3e-7 * abs(exact):
-        sys.exit("logsumexp: the result is wrong")
+    require_same_bits(ours, fold_of(library, "logsumexp", x.cpu()))
     return times
 
 
@@ -60,7 +57,7 @@ def along(
 
 
 def rows_768(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
-    """The worse of two. Only the first promises the CPU's bits."""
+    """The worse of two."""
     x = flat[: 65536 * 768].view(65536, 768).bfloat16()
     rivals = {
         "mean, var": lambda rows: torch.var_mean(rows, 1, correction=0),
@@ -71,12 +68,9 @@ def rows_768(library: ctypes.CDLL, flat: torch.Tensor) -> Times:
         ours = Fold(Reducer(library, "cuda", inputs="bf16 x", op=op), [x], [1])
         parts.append(race(ours, partial(torch.compile(rival, dynamic=False), x), calls=20))
         print(f"below, {op}: {parts[-1][0]:.2f} us against {parts[-1][1]:.2f}", file=sys.stderr)
-        if op == "logsumexp":
-            torch.testing.assert_close(ours.result.view(torch.float32), x.float().logsumexp(1))
-        else:
-            require_same_bits(
-                ours, Fold(Reducer(library, "cpu", inputs="bf16 x", op=op), [x.cpu()], [1])
-            )
+        require_same_bits(
+            ours, Fold(Reducer(library, "cpu", inputs="bf16 x", op=op), [x.cpu()], [1])
+        )
     return min(parts, key=lambda times: times[1] / times[0])
 
 

@@ -112,7 +112,7 @@ ROWS = (
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.
-SEED = "--seed=29"
+SEED = "--seed=53"
 SCRIPTS = (
     ("peers.py",),
     ("sweep.py", SEED),

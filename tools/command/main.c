@@ -95,7 +95,7 @@ static const char MORE_HELP[] =
     "a\n"
     "                      list; its default is this machine's GPUs, else the CPU\n"
     "  --kernel NAME       rows, ragged or columns, each also with -strided; short; boxes;\n"
-    "                      seams; select; tables; keys; sort; scan; tiles; tiles-scan\n"
+    "                      pairs; seams; select; tables; keys; sort; scan; tiles; tiles-scan\n"
     "  --kernels LIST      precompiles only these; the default is all that any job can need\n"
     "  --force             compiles even what is in the cache\n"
     "  -j, --jobs N        compiles at once; the default is one for each core\n"
