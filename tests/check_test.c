@@ -92,7 +92,7 @@ TEST(ops_lists_the_builtins) {
     size_t lines = 0;
     for (const char *at = ended.out; *at != '\0'; at++)
         lines += *at == '\n';
-    assert_int_equal(lines, 27);
+    assert_int_equal(lines, 37);
     assert_contains(ended.out, "\nlast             The last value.\n");
 }
 

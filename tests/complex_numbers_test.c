@@ -83,8 +83,8 @@ TEST(a_job_names_the_type_and_a_scan_fills_a_field) {
 }
 
 TEST(operators_that_need_an_order_refuse_them) {
-    static const char *const ops[] = {"max",    "argmin",    "nanmin", "nanargmax",
-                                      "top(2)", "logsumexp", "bit_or"};
+    static const char *const ops[] = {"max",       "argmin", "nanmin",
+                                      "nanargmax", "top(2)", "logsumexp"};
     jf_reducer *reducer = NULL;
     for (size_t k = 0; k < COUNT_OF(ops); k++)
         assert_refused(jf_reducer_create(context, SPEC(.types = "c64", .op = ops[k]), &reducer),
@@ -92,6 +92,30 @@ TEST(operators_that_need_an_order_refuse_them) {
     assert_refused(
         jf_reducer_create(context, SPEC(.types = "f32", .acc = "c64", .op = "sum"), &reducer),
         JF_ERROR_SPEC, "must give 2 values");
+}
+
+TEST(snippets_and_operators_for_real_numbers_say_so) {
+    static const char *const maps[] = {"abs(x)", "exp(x)", "2 * x", "isnan(x)"};
+    const char *file = TEXT_FILE(".jf", "[times]\ncombine = a * b\n[both]\nop = times, prod\n");
+    jf_reducer *reducer = NULL;
+    for (size_t k = 0; k < COUNT_OF(maps); k++)
+        assert_refused(
+            jf_reducer_create(context, SPEC(.types = "c64", .op = "sum", .map = maps[k]), &reducer),
+            JF_ERROR_SPEC, "name one part");
+    assert_refused(jf_reducer_load(context, file, "both", SPEC(.types = "c64"), &reducer),
+                   JF_ERROR_SPEC, "'times' is for real numbers");
+    assert_refused(jf_reducer_create(context, SPEC(.types = "c64", .op = "bit_or"), &reducer),
+                   JF_ERROR_SPEC, "for integers, not c64");
+    assert_refused(
+        jf_reducer_create(context, SPEC(.types = "c64", .op = "prod", .acc = "i32"), &reducer),
+        JF_ERROR_SPEC, "fold in c64 or c128");
+    assert_refused(jf_reducer_create(context,
+                                     SPEC(.types = "c64", .combine = "{a[0] + b[0], a[1] + b[1]}"),
+                                     &reducer),
+                   JF_ERROR_SPEC, "as in 'a.x[0]'");
+    assert_folds(
+        SPEC(.types = "c128", .acc = "c128 z", .combine = "{{a.z[0] + b.z[0], a.z[1] - b.z[1]}}"),
+        PAIR, "4 6");
 }
 
 TEST(files_and_results_keep_the_type) {
@@ -104,6 +128,9 @@ TEST(files_and_results_keep_the_type) {
     assert_contains(read_file(saved, NULL) + 10,
                     "'descr': '<c16', 'fortran_order': False, 'shape': (2, )");
     assert_prints(JITFOLD("reduce", "last", saved), "11 2\n");
+    assert_prints(JITFOLD("reduce", "prod", npy_file("<c16", "1, 2", PAIR, sizeof PAIR), "--inputs",
+                          "c128 x[2]"),
+                  "1 2 3 -4\n");
 }
 
 TEST(files_of_eight_bit_floats) {
@@ -122,5 +149,6 @@ TEST(files_of_eight_bit_floats) {
 SUITE(complex_numbers, CASE(builtins_follow_numpy), CASE(long_folds_are_accurate),
       CASE(parts_past_the_range_do_no_harm), CASE(snippets_see_parts_and_may_give_a_complex_result),
       CASE(a_job_names_the_type_and_a_scan_fills_a_field),
-      CASE(operators_that_need_an_order_refuse_them), CASE(files_and_results_keep_the_type),
+      CASE(operators_that_need_an_order_refuse_them),
+      CASE(snippets_and_operators_for_real_numbers_say_so), CASE(files_and_results_keep_the_type),
       CASE(files_of_eight_bit_floats))

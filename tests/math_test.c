@@ -13,9 +13,11 @@
     X(exp, (x), 2, 2)                                                                              \
     X(exp2, (x), 2, 2)                                                                             \
     X(expm1, (x), 2, 2)                                                                            \
-    X(tanh, (x), 2, 2) X(log, (x), 2, 2) X(log2, (x), 2, 2) X(log10, (x), 2, 2)                    \
-        X(log1p, (x), 2, 2) X(sin, (x), 2, 2) X(cos, (x), 2, 2) X(rsqrt, (x), 2, 2)                \
-            X(pow, (x, y), 2, 2) X(hypot, (x, y), 2, 2)
+    X(tanh, (x), 2, 2)                                                                             \
+    X(log, (x), 2, 2)                                                                              \
+    X(log2, (x), 2, 2)                                                                             \
+    X(log10, (x), 2, 2) X(log1p, (x), 2, 2) X(sin, (x), 2, 2) X(cos, (x), 2, 2)                    \
+        X(rsqrt, (x), 2, 2) X(pow, (x, y), 2, 2) X(hypot, (x, y), 2, 2)
 
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtl(x) (1 / sqrtl(x))
@@ -294,6 +296,8 @@ TEST(bit_functions_work_in_their_arguments_width) {
                       .map = "{f32_bits(f32_from_bits(x) * 2), f64_bits(f64_from_bits(x) * 2)}",
                       .op = "last"),
                  ((uint32_t[]){0x3f800000}), "1073741824 2130706432");
+    assert_folds(SPEC(.types = "f32", .map = "f32_bits(x)", .op = "bit_xor"), ((float[]){1, -1}),
+                 "2147483648");
     jf_reducer *reducer = NULL;
     assert_refused(jf_reducer_create(
                        context, SPEC(.types = "u32", .map = "clz(x + 1)", .op = "sum"), &reducer),

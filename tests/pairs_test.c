@@ -1,5 +1,7 @@
 /* Folds over all pairs, which come of plain broadcasting. */
 #include "support/draws.h"
+#include "support/numbers.h"
+#include "support/process.h"
 
 /* Batches, outputs and positions lie in any order. One input is broadcast along the fold, and the
  * other across the outputs. */
@@ -75,5 +77,16 @@ TEST(any_of_four_inputs_may_be_common) {
     assert_int_equal(served, device_under_test == ON_CPU ? 0 : 6);
 }
 
-SUITE(pairs, CASE(words), CASE(an_array_input_with_holes), CASE(a_large_accumulator),
+TEST(files_are_not_expanded_into_their_pairs) {
+    const float *values = random_numbers(JF_TYPE_F32, 1, 900);
+    const ending ended =
+        JITFOLD("reduce", "min", npy_file("<f4", "40, 1, 3", values, 120 * sizeof *values),
+                npy_file("<f4", "1, 300, 3", values, 900 * sizeof *values), "--axis", "1",
+                "--inputs", "x[3], y[3]", "--map", "abs(x[0] - y[0]) + abs(x[2] - y[2])", "-v");
+    assert_int_equal(strspn(ended.out, "0\n"), 80);
+    assert_contains(ended.err, device_under_test == ON_CPU ? "tiles" : "pairs");
+}
+
+SUITE(pairs, CASE(files_are_not_expanded_into_their_pairs), CASE(words),
+      CASE(an_array_input_with_holes), CASE(a_large_accumulator),
       CASE(any_of_four_inputs_may_be_common))

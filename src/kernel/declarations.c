@@ -51,10 +51,10 @@ static void put_record_or_alias(jf_text *source, const jf_record *record, const 
  * not vectorise them. */
 static void put_part_names(jf_text *source, const jf_program *program) {
     for (size_t k = 0; k < program->operator_count; k++)
-        jf_text_printf(source, "#define JF_PART%zu(copy) part%zu%s\n#define JF_TAKES_PAIRS%zu %d\n",
-                       k, program->operators[k].owner,
-                       program->operators[k].copies > 1 ? "[copy]" : "", k,
-                       program->operators[k].takes_pairs);
+        jf_text_printf(
+            source, "#define JF_PART%zu(copy) part%zu%s\n#define JF_TAKES_COMPLEX%zu %d\n", k,
+            program->operators[k].owner, program->operators[k].copies > 1 ? "[copy]" : "", k,
+            program->operators[k].takes_complex);
 }
 
 static void put_accumulator(jf_text *source, const jf_program *program) {

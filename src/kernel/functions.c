@@ -89,7 +89,7 @@ static void bind_input(const function *at, const jf_member *input, size_t index)
 
 static void bind_element(const function *at) {
     const jf_record *inputs = at->snippet->scope.inputs;
-    if (at->op != NULL && at->op->takes_pairs)
+    if (at->op != NULL && at->op->takes_complex)
         jf_text_put(at->source, "    const jf_value *x = (const jf_value *)jf_e.jf_input[0];\n");
     else if (at->op != NULL && !at->op->reads_inputs)
         jf_text_printf(at->source, "    %s %s = jf_v;\n", jf_type_name(inputs->members[0].type),

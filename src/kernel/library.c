@@ -29,6 +29,7 @@ static bool names_function(const jf_program *program, const jf_function *functio
     return names_f32_form(program, function) || jf_program_names(program, function->name);
 }
 
+/* The files for each width come twice: under f32.h, and again under f64.h, which ends the list. */
 static void put_math(jf_text *source, unsigned needs) {
     enum {
         OF_FLOATS = JF_NEEDS_ROOTS | JF_NEEDS_EXP | JF_NEEDS_LOG | JF_NEEDS_SINE

@@ -59,6 +59,18 @@ bool jf_columns_lie_side_by_side(const jf_problem *problem) {
     return are_side_by_side(&end_to_end, &problem->columns);
 }
 
+bool jf_broadcasts_every_input(const jf_problem *problem) {
+    const jf_layout *columns = &problem->columns;
+    for (size_t input = 0; input < problem->positions.input_count; input++) {
+        bool is_broadcast = jf_layout_is_constant(&problem->positions, input);
+        for (size_t axis = 0; axis < columns->ndim; axis++)
+            is_broadcast |= columns->extents[axis] > 1 && columns->inputs[input].strides[axis] == 0;
+        if (!is_broadcast)
+            return false;
+    }
+    return problem->positions.input_count > 0;
+}
+
 void jf_join_columns_that_lie_apart(jf_problem *problem) {
     if (problem->cut.column_count > 1 && problem->finishes && jf_folds_whole_columns(problem) &&
         !jf_columns_lie_side_by_side(problem))

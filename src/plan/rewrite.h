@@ -16,6 +16,10 @@ void jf_order_columns(jf_problem *problem);
 /* Whether a neighbouring column is nearer in memory than the next position is. */
 bool jf_columns_lie_side_by_side(const jf_problem *problem);
 
+/* Whether each input is broadcast along the fold or along some kept axis, as in a fold over all
+ * pairs. */
+bool jf_broadcasts_every_input(const jf_problem *problem);
+
 /* Lays whole columns end to end, as the runs of one column. The second does so unless they lie side
  * by side. So rows of a matrix become runs, and its columns stay as they are. */
 void jf_join_columns(jf_problem *problem);

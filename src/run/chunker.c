@@ -21,17 +21,30 @@ static int64_t how_many(size_t room, size_t each) {
     return (int64_t)JF_MAX(room / JF_MAX(each, 1), 1);
 }
 
+/* The elements of an input that a row of that many columns has. */
+static int64_t width_of(const jf_task *task, size_t input, int64_t columns) {
+    return jf_layout_is_constant(&task->problem.columns, input) ? 1 : columns;
+}
+
+/* The bytes that each further row adds to a chunk. */
+static size_t row_size(const jf_task *task, int64_t columns) {
+    const jf_layout *positions = &task->problem.positions;
+    size_t size = 0;
+    for (size_t input = 0; input < positions->input_count; input++)
+        if (is_sent(task, input) && !jf_layout_is_constant(positions, input))
+            size +=
+                (size_t)(width_of(task, input, columns) * positions->inputs[input].element_size);
+    return size;
+}
+
 static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
     const jf_program *program = task->kernels->program;
     const size_t chunk_size = jf_device_of(task)->chunk_size;
     const jf_layout *positions = &task->problem.positions;
     const jf_cut *cut = &task->problem.cut;
     size_t element_size = 0;
-    bool any_varies = false;
-    for (size_t input = 0; input < positions->input_count; input++) {
+    for (size_t input = 0; input < positions->input_count; input++)
         element_size += is_sent(task, input) ? (size_t)positions->inputs[input].element_size : 0;
-        any_varies |= is_sent(task, input) && !jf_layout_is_constant(positions, input);
-    }
     const size_t widest = JF_MAX(element_size, JF_MAX(program->acc_size, program->result->size));
     const int64_t columns = JF_MIN(cut->column_count, how_many(chunk_size / ROW_DIVISOR, widest));
     const size_t segment_size =
@@ -40,14 +53,15 @@ static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
     chunker->most_segments =
         JF_MIN(cut->segment_count, how_many(chunk_size / RESULTS_DIVISOR, segment_size));
     chunker->most_rows =
-        any_varies ? jf_power_of_two_at_most(how_many(chunk_size, (size_t)columns * element_size))
-                   : JF_MOST_ELEMENTS;
+        row_size(task, columns) > 0
+            ? jf_power_of_two_at_most(how_many(chunk_size, row_size(task, columns)))
+            : JF_MOST_ELEMENTS;
 
     for (size_t input = 0; input < positions->input_count; input++) {
         const bool is_constant = jf_layout_is_constant(positions, input);
         if (is_sent(task, input))
-            room->elements[input] =
-                columns * (is_constant ? 1 : JF_MIN(chunker->most_rows, cut->length));
+            room->elements[input] = width_of(task, input, columns) *
+                                    (is_constant ? 1 : JF_MIN(chunker->most_rows, cut->length));
     }
     room->offsets = cut->offset_size != 0 ? chunker->most_segments + 1 : 0;
     room->results = chunker->most_segments * columns;
@@ -196,12 +210,14 @@ static jf_status fold_segments(void *opaque, const jf_cut *cut) {
     return JF_OK;
 }
 
-/* The rewrites make a chunk a long stretch of the input, where one can be. */
+/* The rewrites make a chunk a long stretch of the input, where one can be. Joining the columns of
+ * a fold over all pairs would send each pair. */
 jf_status jf_run_in_chunks(jf_task *task) {
     const jf_cut *cut = &task->problem.cut;
     if (task->kernels->tuning.is_exact)
         jf_order_positions(&task->problem);
-    jf_join_columns_that_lie_apart(&task->problem);
+    if (!jf_broadcasts_every_input(&task->problem))
+        jf_join_columns_that_lie_apart(&task->problem);
     jf_chunker chunker;
     JF_TRY(jf_chunker_open(&chunker, task, (size_t)jf_log2((uint64_t)cut->length) + 2));
     return jf_transfer_close(&chunker.transfer,

@@ -47,8 +47,14 @@ static void add_type_meant_by(const jf_token *token, jf_type_union *named) {
 static jf_type holder_of_names(const jf_tokens *map, const jf_record *inputs,
                                const jf_record *params) {
     jf_type_union named = {0};
-    for (const jf_token *token = map->first; token < map->end; token++)
+    for (const jf_token *token = map->first; token < map->end; token++) {
+        /* Of a float's bits, only the width shows. */
+        if (jf_token_is_one_of(token, " f32_bits f64_bits ") && jf_token_is(token + 1, "(")) {
+            jf_type_union_add(&named, jf_token_is(token, "f32_bits") ? JF_TYPE_U32 : JF_TYPE_U64);
+            token = jf_token_after(token + 1) - 1;
+        }
         add_type_named_by(token, inputs, params, &named);
+    }
     for (const jf_token *token = map->first; token < map->end; token++)
         add_type_meant_by(token, &named);
     return jf_type_union_holder(&named);

@@ -123,6 +123,8 @@ static jf_status read_chosen_type(jf_program *program, const jf_source_text *acc
             acc, 0,
             "with 'op', 'acc' is just the type to fold in, such as 'f64' or 'f64[3]'; fields "
             "need a 'combine'");
+    if (values->is_complex && !jf_type_is_float(chosen.members[0].type))
+        return jf_refuse(acc, 0, "complex values fold in c64 or c128, not in integers");
     values->type = chosen.members[0].type;
     values->is_complex |= chosen.members[0].is_complex;
     if (chosen.members[0].length > 0)
@@ -216,6 +218,23 @@ static bool is_t_untyped(const jf_program *program) {
            program->spec_text.fields[JF_SPEC_ACC].text == NULL;
 }
 
+/* An operator of one number would fold the parts of complex values apart, which is right only for
+ * the built-ins that are linear. */
+static jf_status check_suits_complex(const jf_program *program, const mention *named,
+                                     const jf_operator *op) {
+    const bool is_linear =
+        op->is_builtin &&
+        jf_token_is_one_of(named->name, " sum compensated_sum exact_sum mean first last ");
+    if (!program->values.members[0].is_complex || op->takes_complex || op->reads_inputs ||
+        is_linear)
+        return JF_OK;
+    return refuse_mention(
+        named,
+        "'%s' is for real numbers, and these are complex: give a real 'map', "
+        "such as 'hypot(x[0], x[1])', or to fold the parts apart declare 'x[2]' in 'inputs'",
+        op->name);
+}
+
 static jf_status resolve_inputs(jf_program *program, const mention *named, bool has_map,
                                 jf_operator *op) {
     const jf_type t = program->variables.type[JF_VARIABLE_T];
@@ -225,7 +244,8 @@ static jf_status resolve_inputs(jf_program *program, const mention *named, bool 
     const jf_status status = jf_record_parse(&program->arena, &inputs, JF_DECLARES_INPUTS,
                                              &program->variables, &op->inputs);
     if (status == JF_ERROR_SPEC && op->is_builtin)
-        return refuse_mention(named, "'%s' is for integers, not %s", op->name, jf_type_name(t));
+        return refuse_mention(named, "'%s' is for integers, not %s", op->name,
+                              jf_type_name(jf_declared_type(program->values.members)));
     JF_TRY(status);
     for (size_t k = 0; k < op->inputs.count; k++) {
         jf_member *input = &op->inputs.members[k];
@@ -233,10 +253,11 @@ static jf_status resolve_inputs(jf_program *program, const mention *named, bool 
         input->is_untyped &= !op->is_builtin && is_t_untyped(program);
     }
 
-    op->takes_pairs = op->is_builtin && op->inputs.members[0].length > 0;
+    op->takes_complex = op->is_builtin && op->inputs.members[0].length > 0;
     op->reads_inputs =
-        !op->takes_pairs && (op->inputs.count > 1 || op->inputs.members[0].length > 0);
-    op->copies = op->reads_inputs ? 1 : jf_record_components(&program->values) >> op->takes_pairs;
+        !op->takes_complex && (op->inputs.count > 1 || op->inputs.members[0].length > 0);
+    op->copies = op->reads_inputs ? 1 : jf_record_components(&program->values) >> op->takes_complex;
+    JF_TRY(check_suits_complex(program, named, op));
     return op->reads_inputs ? match_inputs(program, named, has_map, op)
                             : check_conversion(named, t, &op->inputs.members[0]);
 }
@@ -300,28 +321,12 @@ static jf_status resolve_named(jf_program *program, const mention *named, bool h
                              &op->finish);
 }
 
-/* A built-in takes complex values as pairs, or else must be linear, so that each part is on its
- * own. */
-static jf_status check_takes_complex(const jf_program *program, const mention *named,
-                                     const jf_spec_text *whole) {
-    const char *inputs = whole->fields[JF_SPEC_INPUTS].text;
-    if (!program->values.members[0].is_complex || (inputs != NULL && strchr(inputs, '[') != NULL) ||
-        jf_token_is_one_of(named->name, " sum compensated_sum exact_sum mean first last "))
-        return JF_OK;
-    return refuse_mention(
-        named,
-        "'%s' is for real numbers, and these are complex: give a real 'map', "
-        "such as 'hypot(x[0], x[1])', or to fold the parts apart declare 'x[2]' in 'inputs'",
-        whole->name);
-}
-
 /* Built-ins that are made from one spec share its accumulator. */
 static jf_status resolve_builtin(jf_program *program, mention named, bool has_map,
                                  jf_operator *op) {
     const bool is_own_result = named.spec_text->fields[JF_SPEC_FINISH].text == NULL;
     jf_spec_text whole;
     JF_TRY(jf_complete_builtin(named.spec_text, program->values.members, &whole));
-    JF_TRY(check_takes_complex(program, &named, &whole));
     named.spec_text = &whole;
     JF_TRY(read_preamble(program, &whole, op));
     JF_TRY(resolve_named(program, &named, has_map, op));
@@ -339,11 +344,11 @@ static jf_status add_results(jf_program *program, const mention *named, const jf
                              bool is_alone) {
     const jf_member *values = program->values.members;
     const bool by_component =
-        op->takes_pairs ? op->copies > 1 : !op->reads_inputs && !program->values.is_scalar;
+        op->takes_complex ? op->copies > 1 : !op->reads_inputs && !program->values.is_scalar;
     program->folded.is_scalar = is_alone && op->out->is_scalar && !by_component;
     for (size_t k = 0; k < op->out->count; k++) {
         jf_member result = op->out->members[k];
-        if (op->out->is_scalar || op->takes_pairs)
+        if (op->out->is_scalar || op->takes_complex)
             result.name = op->name;
         else if (!is_alone)
             result.name = jf_arena_printf(&program->arena, "%s_%s", op->name, result.name);

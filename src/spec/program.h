@@ -21,7 +21,7 @@ typedef struct jf_operator {
     bool is_builtin;
     bool is_said_exact; /* by an `order`: its own, or the program's */
     bool reads_inputs;  /* by position, rather than the values that `map` gives */
-    bool takes_pairs;   /* each of those values is complex, and it takes both parts */
+    bool takes_complex; /* each of those values is complex, and it takes both parts */
     size_t copies;      /* one for each of those values */
     size_t offset;      /* of the first copy, in the program's accumulator */
     /* The index of the operator whose accumulator it finishes: its own, but that `std` shares the

@@ -4,8 +4,8 @@
  *
  *   strip   neighbouring columns, of which each thread has JF_VECTOR and keeps their own inputs
  *   piece   the positions of a strip that one block folds
- *   tile    those whose common inputs are in shared memory at once. One read there serves JF_VECTOR
- * pairs batch   JF_LOADS positions, which are folded in registers. A stack joins the batches
+ *   tile    those whose common inputs are in shared memory at once
+ *   batch   JF_LOADS positions, which are folded in registers. A stack joins the batches
  *
  * Which inputs are common decides what stays in registers, so the loop has a copy for each choice
  * that JF_SERVES_ROLES allows.

@@ -10,10 +10,8 @@ JF_INLINE JF_F JF_OWN(hypot)(JF_F x, JF_F y) {
     const JF_F scale = is_large ? down : is_small ? up : 1;
     const JF_F one = longer * scale, other = shorter * scale;
     const JF_F length = JF_OWN(root)(JF_FMA(one, one, other * other));
-    return (a == INFINITY) | (b == INFINITY) ? INFINITY
-                                             : length * (is_large   ? up
-                                                         : is_small ? down
-                                                                    : 1);
+    const JF_F unscale = is_large ? up : is_small ? down : 1;
+    return (a == INFINITY) | (b == INFINITY) ? INFINITY : length * unscale;
 }
 
 JF_INLINE JF_F JF_OWN(rsqrt)(JF_F x) {

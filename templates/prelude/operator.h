@@ -6,7 +6,7 @@
  *
  *   jf_acc               holds a part for each operator and, with `where`, kept
  *   JF_PART0(k) ...      the member of jf_acc for copy k of each operator
- *   JF_TAKES_PAIRS0 ...  whether it takes complex values, two components at once
+ *   JF_TAKES_COMPLEX0    and so on: whether it takes two components at once, as a complex value
  *   JF_EACH_INPUT(X)     X(index, type as stored, components)
  *   JF_EACH_OPERATOR(X)  X(index)
  *   JF_EACH_PART(X)      X(operator, copies) for those that share no earlier one's accumulator
@@ -66,14 +66,14 @@ JF_EACH_OPERATOR(JF_DECLARE)
 using namespace jf_user;
 #endif
 
-/* Maps value k for one operator. A pair comes to it as an element would. */
-JF_INLINE jf_element jf_pair_at(const jf_value *values, int k) {
-    jf_element pair = JF_ZERO;
-    pair.jf_input[0] = values + 2 * k;
-    return pair;
+/* Maps value k for one operator. A complex one comes to it as an element would. */
+JF_INLINE jf_element jf_complex_at(const jf_value *values, int k) {
+    jf_element number = JF_ZERO;
+    number.jf_input[0] = values + 2 * k;
+    return number;
 }
 #define JF_MAP_VALUE(op, element, values, k, at)                                                   \
-    jf_map##op(params, JF_TAKES_PAIRS##op ? jf_pair_at(values, k) : element, (values)[k], at)
+    jf_map##op(params, JF_TAKES_COMPLEX##op ? jf_complex_at(values, k) : element, (values)[k], at)
 
 JF_OPERATOR jf_acc jf_map(const jf_params *params, jf_element element, jf_indices at) {
     jf_acc acc = JF_ZERO;

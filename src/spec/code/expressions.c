@@ -124,6 +124,7 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
     for (size_t k = 0; arguments != NULL && k < function->arity; k++) {
         jf_expect(parser, k == 0 ? "(" : ",");
         arguments[k] = jf_read_assignment(parser);
+        jf_check_is_no_array(parser, &arguments[k]);
         if (function->kind == JF_BINNING && !jf_has_ended(parser) &&
             jf_word_is(parser->at, k + 1 < function->arity ? ")" : ","))
             jf_parser_refuse(parser, parser->at, "bin_of takes four values: x, low, high, count");
@@ -196,6 +197,10 @@ static void read_index(jf_parser *parser, const jf_word *bracket, bool wants_add
         (jf_is_integer(array) || jf_is_float(array)))
         jf_parser_refuse(parser, bracket,
                          "'r' is one number here; for components, declare them: acc = f64[3]");
+    if (array->type->form == JF_FORM_STRUCT && array->type->members != NULL)
+        jf_parser_refuse(
+            parser, bracket, "this is no array, but has fields: name one, as in '%.*s.%.*s[0]'",
+            JF_TOKEN_TEXT(&array->last->token), JF_TOKEN_TEXT(&array->type->members->name));
     const jf_operand index = jf_read_expression(parser);
     jf_word *closing = jf_expect(parser, "]");
     jf_check_whole_number(parser, &index);

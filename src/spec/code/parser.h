@@ -235,6 +235,7 @@ void jf_check_field_uses(jf_parser *parser, const jf_word *first);
 void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
                      const jf_operand *right);
 void jf_check_unary(jf_parser *parser, const jf_word *operation, const jf_operand *operand);
+void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand);
 void jf_check_whole_number(jf_parser *parser, const jf_operand *operand);
 void jf_check_has_effect(jf_parser *parser, const jf_operand *unused);
 

@@ -28,6 +28,13 @@ static bool compares_before_masking(const jf_operand *one, const jf_operand *oth
            !jf_bounds_fit(other->bounds, JF_TYPE_BOOL);
 }
 
+void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand) {
+    if (operand->type->form == JF_FORM_ARRAY)
+        jf_parser_refuse(parser, operand->first,
+                         "this is an array or a complex number, where one number belongs: name one "
+                         "part, as in 'x[0]'");
+}
+
 void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
                      const jf_operand *right) {
     static const char orders[] = " < > <= >= ";
@@ -50,6 +57,10 @@ void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_opera
                          "C compares before it takes '%c': say which comes first with brackets, "
                          "as in '(x & 1) == 0'",
                          *operation->token.start);
+    if (jf_word_is_one_of(operation, " * / ")) {
+        jf_check_is_no_array(parser, left);
+        jf_check_is_no_array(parser, right);
+    }
     if (jf_word_is_one_of(operation, " % & | ^ << >> ")) {
         jf_check_whole_number(parser, left);
         jf_check_whole_number(parser, right);

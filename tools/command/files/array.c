@@ -166,14 +166,16 @@ static const char *shape_text(const array *of, char text[SHAPE_TEXT_SIZE]) {
 
 outcome array_take_components(array *of, const jf_field *input, file *own) {
     const char *name = of->source->name;
-    if (of->components > 0 && of->components != input->length)
+    const size_t each = of->components > 0 ? of->components : 1;
+    const bool is_one_number = of->components == (of->is_complex ? 2 : 0);
+    if (!is_one_number && of->components != input->length)
         return fail("each element of %s has %zu components, so declare its input as %s[%zu]", name,
                     of->components, input->name, of->components);
-    if (of->components > 0 || input->length == 0)
+    if (of->components == input->length)
         return SUCCEEDED;
 
     size_t ndim = of->ndim;
-    size_t taken = 1;
+    size_t taken = each;
     bool are_adjacent = true;
     for (; taken < input->length && ndim > 0 && (size_t)of->shape[ndim - 1] <= input->length;
          ndim--) {
@@ -184,12 +186,13 @@ outcome array_take_components(array *of, const jf_field *input, file *own) {
     char shape[SHAPE_TEXT_SIZE];
     if (taken != input->length)
         return fail("'%s' has %zu components, so the shape of %s must end in %zu, but it is %s",
-                    input->name, input->length, name, input->length, shape_text(of, shape));
+                    input->name, input->length / each, name, input->length / each,
+                    shape_text(of, shape));
     if (!are_adjacent)
         TRY(repack(of, own));
     of->ndim = ndim;
     of->components = taken;
-    of->record_size *= (int64_t)taken;
+    of->record_size *= (int64_t)(taken / each);
     return SUCCEEDED;
 }
 
