@@ -49,7 +49,11 @@ if(JITFOLD_MPI)
 endif()
 
 add_subdirectory(src)
-add_subdirectory(tools)
+if(SKBUILD AND is_top_level) # pip is building the Python package; see pyproject.toml
+    add_subdirectory(src/python)
+else()
+    add_subdirectory(tools)
+endif()
 if(JITFOLD_INSTALL)
     include(cmake/Install.cmake)
 endif()

@@ -146,6 +146,10 @@ JF_API jf_status jf_context_create(const jf_options *options, jf_context **conte
  * it may go with the device. */
 JF_API void jf_context_destroy(jf_context *context);
 
+/* For a program that brings its own NVRTC: every context of the process then looks for it in this
+ * folder, after those added before and ahead of the usual places. $JITFOLD_NVRTC still wins. */
+JF_API jf_status jf_add_nvrtc_folder(const char *folder);
+
 /* ---- Reducers -------------------------------------------------------------------------------- */
 
 /* A reduction, as text; docs/specs.md is the reference. NULL or blank leaves a field out.
@@ -187,6 +191,11 @@ JF_API jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_
 JF_API jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
                                  const jf_spec *overrides, jf_reducer **reducer);
 
+/* The same for a .jf file whose `size` bytes are in memory. Its `path` is only for messages. */
+JF_API jf_status jf_reducer_parse(jf_context *context, const char *path, const void *bytes,
+                                  size_t size, const char *name, const jf_spec *overrides,
+                                  jf_reducer **reducer);
+
 /* Calls `visit` for each spec in a .jf file or, if `path` is NULL, for each built-in operator.
  * `summary` is the first comment line above it, or "". Both strings last only for that call. */
 typedef void (*jf_spec_visitor)(void *user, const char *name, const char *summary);
@@ -223,6 +232,11 @@ JF_API jf_status jf_copy(jf_context *context, void *to, const void *from, size_t
  * offsets or keys, or in a snippet a bad index or an integer divided by zero. That is
  * JF_ERROR_ARGUMENT. */
 JF_API jf_status jf_wait(jf_context *context, void *stream);
+
+/* The same, but it waits only if the GPU has already met such a fault, and otherwise returns JF_OK
+ * at once. With JF_ANY_STREAM it reports one of any stream, and never waits. */
+JF_API jf_status jf_poll(jf_context *context, void *stream);
+#define JF_ANY_STREAM ((void *)-1)
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */
 
@@ -349,6 +363,10 @@ typedef int (*jf_write_function)(void *user, const void *results, size_t count);
 /* The same for those from output `first` on. Each comes once, but a scan's come in any order. */
 typedef int (*jf_write_at_function)(void *user, int64_t first, const void *results, size_t count);
 
+/* Gives a job `size` bytes of workspace, or NULL if there is no room. It is called at most once, on
+ * the calling thread, and may run with the device's CUDA context current. */
+typedef void *(*jf_allocate_function)(void *user, size_t size);
+
 /* A scan has an output for each element, in the job's own shape. Within each group, output k has
  * the bits that the job would give for the first k + 1 elements or, if it is exclusive, for the
  * first k. An element in no group gets the result of no elements. docs/scans.md tells more. */
@@ -438,6 +456,9 @@ typedef struct jf_job {
     const jf_partial *after;
     /* Optional, in place of `output`. */
     jf_write_at_function write_at;
+    /* Optional, in place of `workspace`, for a caller with an allocator of its own. It serves a job
+     * whose arrays are all on a GPU. */
+    jf_allocate_function allocate;
 } jf_job;
 #define JF_JOB_INIT JF_SIZED_STRUCT(jf_job)
 

@@ -15,7 +15,7 @@ add_custom_command(
     VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/mpi/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(mpi|python/native)/[^/]*$")
 add_library(jitfold_objects OBJECT ${sources} embedded.c)
 target_include_directories(jitfold_objects PRIVATE . ${template_root} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(jitfold_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -5,6 +5,7 @@
  *     ini        is a .jf file whose specs pass `jitfold check`
  *     cuda       is quoted from the benchmark's kernels
  *     c          is built and run by tests/docs
+ *     python     is run by tests/python/test_docs.py; a second word is a package that it needs
  *     text       is a formula or a synopsis
  *
  * A second word is what a block needs: `nvrtc`, `sm_90` (the stand-in), `gpu` (a real one) or
@@ -110,7 +111,7 @@ static void check_block(const block *example) {
         assert_string_equal(
             read_file(built_file(format_text("tests/docs/%s.h", basename(example->page))), NULL),
             example->text);
-    else if (strcmp(kind, "text") != 0)
+    else if (strcmp(kind, "text") != 0 && strncmp(kind, "python", strlen("python")) != 0)
         fail_msg("%s has a block of the unknown kind '%s'", example->page, kind);
 }
 

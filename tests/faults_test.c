@@ -138,7 +138,29 @@ TEST(a_job_that_was_only_enqueued_reports_to_the_wait_on_its_stream) {
     driver()->destroy_stream(streams[1]);
 }
 
-SUITE(faults, CASE(a_bad_element_anywhere_fails_its_job_alone),
+TEST(a_poll_reports_what_has_arrived) {
+    assert_ok(jf_poll(context, NULL));
+    if (device_under_test == ON_CPU)
+        return;
+    void *streams[] = {stream_on(0), stream_on(0)};
+    void *result = at(DEVICE_SITE, values_with(0, 0));
+    for (int asks_any = 0; asks_any <= 1; asks_any++) {
+        assert_ok(fold(quotients(), JOB(.stream = streams[0]), at(DEVICE_SITE, values_with(5, 0)),
+                       COUNT, result));
+        void *memory = NULL;
+        assert_ok(jf_alloc(context, 1, &memory));
+        assert_ok(jf_free(context, memory)); /* which waits, and reports nothing */
+        assert_ok(jf_poll(context, streams[1]));
+        assert_refused(jf_poll(context, asks_any ? JF_ANY_STREAM : streams[0]), JF_ERROR_ARGUMENT,
+                       BY_ZERO);
+        assert_ok(jf_wait(context, streams[0]));
+    }
+    driver()->destroy_stream(streams[0]);
+    driver()->destroy_stream(streams[1]);
+}
+
+SUITE(faults, CASE(a_poll_reports_what_has_arrived),
+      CASE(a_bad_element_anywhere_fails_its_job_alone),
       CASE(every_grouping_reports_a_fault_and_invents_none), CASE(every_snippet_is_checked),
       CASE(what_is_not_evaluated_is_no_fault),
       CASE(a_partial_reports_a_fault_and_keeps_what_it_had),

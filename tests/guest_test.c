@@ -128,6 +128,40 @@ TEST(two_streams_share_one_reducer) {
         assert_int_equal(got[k], k % 2 == 0 ? count : 3 * count);
 }
 
+typedef struct pool {
+    char *memory;
+    size_t calls, size;
+} pool;
+
+static void *take_from_pool(void *opaque, size_t size) {
+    pool *own = opaque;
+    own->calls++;
+    own->size = size;
+    return own->memory;
+}
+
+TEST(a_workspace_comes_from_the_callers_allocator) {
+    NEEDS_DRIVER();
+    const int64_t count = 100000;
+    const size_t size = (size_t)count * sizeof(int32_t);
+    int64_t got = 0;
+    int32_t *scratch = filled(count, -1);
+    void *values = on_device(filled(count, 1), size), *result = on_device(&got, sizeof got);
+    pool own = {.memory = on_device(scratch, size)};
+    jf_job job = JOB(.allocate = take_from_pool, .user = &own, .strategy = JF_STRATEGY_TWO_PASS);
+    assert_ok(fold(sum_of_i32(), job, values, count, result));
+    assert_ok(jf_copy(context, &got, result, sizeof got));
+    assert_ok(jf_copy(context, scratch, own.memory, size));
+    assert_true(got == count && own.calls == 1);
+    assert_memory_not_equal(scratch, filled(count, -1), own.size);
+    own.memory++;
+    assert_refused(fold(sum_of_i32(), job, values, count, result), JF_ERROR_ARGUMENT, "aligned");
+    own.memory = NULL;
+    assert_refused(fold(sum_of_i32(), job, values, count, result), JF_ERROR_MEMORY, "no room");
+    job.workspace = values;
+    assert_refused(fold(sum_of_i32(), job, values, count, result), JF_ERROR_ARGUMENT, "both");
+}
+
 typedef struct bystander {
     void *stream;
     jf_groups *groups;
@@ -240,6 +274,7 @@ TEST(the_locale_and_signal_handlers_outlast_a_compile) {
 
 SUITE(guest, CASE(a_thread_that_has_made_no_cuda_call_is_left_as_it_was),
       CASE(many_threads_share_a_context_reducers_and_groups), CASE(two_streams_share_one_reducer),
+      CASE(a_workspace_comes_from_the_callers_allocator),
       CASE(only_freeing_waits_for_the_whole_device),
       CASE(a_graph_replays_and_other_threads_leave_its_capture_alone),
       CASE(a_fork_before_the_first_fold_works), CASE(a_fork_after_it_works_or_says_why_not),

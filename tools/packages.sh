@@ -19,6 +19,12 @@ need_build_tools() {
     need_header xxhash.h libxxhash-dev
 }
 
+need_python() {
+    python3 -c 'import ensurepip' 2>/dev/null || missing_packages+=(python3-venv)
+    [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h ]] ||
+        missing_packages+=(python3-dev)
+}
+
 install_missing_packages() {
     ((${#missing_packages[@]} > 0)) || return 0
     local as_root=()

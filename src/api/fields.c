@@ -67,6 +67,17 @@ static jf_status locate_field(jf_device *device, const jf_member *field, jf_type
     return jf_locate(device, bytes, region);
 }
 
+/* The only field, with no gaps, needs neither a buffer on the host nor strides on a GPU. */
+static bool is_plain_output(const jf_record *result, const jf_layout *layout) {
+    jf_layout packed = *layout;
+    jf_layout_pack(&packed, 0);
+    for (size_t axis = 0; axis < layout->ndim; axis++)
+        if (layout->extents[axis] > 1 &&
+            layout->inputs[0].strides[axis] != packed.inputs[0].strides[axis])
+            return false;
+    return result->count == 1;
+}
+
 jf_status jf_read_fields(const jf_program *program, jf_request *request) {
     const jf_record *result = program->result;
     jf_task *task = &request->task;
@@ -85,6 +96,9 @@ jf_status jf_read_fields(const jf_program *program, jf_request *request) {
                                       "on the device",
                                       result->members[0].name, result->members[k].name);
         are_on_gpu = region.is_on_device && !device->is_host;
+        if (is_plain_output(result, &layout))
+            return jf_read_output(task, request->job.fields[k].data,
+                                  (size_t)jf_output_count(&task->problem) * result->size);
         jf_set_field(&request->fields, k, &layout);
     }
     jf_simplify_fields(&request->fields, result->count);

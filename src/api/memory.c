@@ -51,3 +51,8 @@ jf_status jf_wait(jf_context *context, void *stream) {
     device->backend->leave(device);
     return status;
 }
+
+jf_status jf_poll(jf_context *context, void *stream) {
+    JF_REQUIRE(context);
+    RETURN_ON_DEVICE(context, poll, stream);
+}

@@ -6,24 +6,33 @@
 #include "base/sized.h"
 #include "spec/builtins.h"
 
-/* With no `path`, `spec` is the whole spec. */
-static jf_status read_program(const char *path, const char *name, const jf_spec *spec,
-                              jf_program *program) {
+/* A spec of a .jf file, which is read from `path` unless its `bytes` are here. */
+typedef struct origin {
+    const char *path, *name;
+    const void *bytes;
+    size_t size;
+} origin;
+
+/* With no origin, `spec` is the whole spec. */
+static jf_status read_program(const origin *from, const jf_spec *spec, jf_program *program) {
+    jf_arena *arena = &program->arena;
     jf_spec_file spec_file = {0};
     jf_spec_text spec_text = {0};
-    if (path != NULL) {
-        JF_TRY(jf_spec_file_read(&program->arena, path, &spec_file));
-        JF_TRY(jf_spec_file_choose(&spec_file, name, &spec_text));
+    if (from != NULL) {
+        JF_TRY(from->bytes != NULL
+                   ? jf_spec_file_parse(arena, from->path, from->bytes, from->size, &spec_file)
+                   : jf_spec_file_read(arena, from->path, &spec_file));
+        JF_TRY(jf_spec_file_choose(&spec_file, from->name, &spec_text));
     }
-    JF_TRY(jf_spec_text_override(&program->arena, spec, &spec_text));
+    JF_TRY(jf_spec_text_override(arena, spec, &spec_text));
     const jf_status status = jf_program_resolve(program, &spec_text, &spec_file);
     if (status == JF_ERROR_SPEC)
         jf_spec_text_claim_error(&spec_text);
     return status;
 }
 
-static jf_status create(jf_context *context, const char *path, const char *name,
-                        const jf_spec *spec, jf_reducer **reducer) {
+static jf_status create(jf_context *context, const origin *from, const jf_spec *spec,
+                        jf_reducer **reducer) {
     jf_reducer *made = calloc(1, sizeof *made);
     if (made == NULL)
         return jf_out_of_memory();
@@ -31,7 +40,7 @@ static jf_status create(jf_context *context, const char *path, const char *name,
     made->context = context;
     made->kernels.store = &context->store;
     context->references++;
-    const jf_status status = read_program(path, name, spec, &made->program);
+    const jf_status status = read_program(from, spec, &made->program);
     if (status != JF_OK) {
         jf_reducer_destroy(made);
         return status;
@@ -47,7 +56,7 @@ jf_status jf_reducer_create(jf_context *context, const jf_spec *spec, jf_reducer
     *reducer = NULL;
     JF_REQUIRE(context);
     JF_REQUIRE(spec);
-    return create(context, NULL, NULL, spec, reducer);
+    return create(context, NULL, spec, reducer);
 }
 
 jf_status jf_reducer_load(jf_context *context, const char *path, const char *name,
@@ -56,7 +65,17 @@ jf_status jf_reducer_load(jf_context *context, const char *path, const char *nam
     *reducer = NULL;
     JF_REQUIRE(context);
     JF_REQUIRE(path);
-    return create(context, path, name, overrides, reducer);
+    return create(context, &(origin){.path = path, .name = name}, overrides, reducer);
+}
+
+jf_status jf_reducer_parse(jf_context *context, const char *path, const void *bytes, size_t size,
+                           const char *name, const jf_spec *overrides, jf_reducer **reducer) {
+    JF_REQUIRE(reducer);
+    *reducer = NULL;
+    JF_REQUIRE(context);
+    JF_REQUIRE(path);
+    JF_REQUIRE(bytes);
+    return create(context, &(origin){path, name, bytes, size}, overrides, reducer);
 }
 
 jf_status jf_list_specs(const char *path, jf_spec_visitor visit, void *user) {

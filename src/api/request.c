@@ -160,6 +160,7 @@ jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_reque
     task->read = given->read;
     task->write = given->write;
     task->write_at = given->write_at;
+    task->allocate = given->allocate;
     task->user = given->user;
     task->earlier_count = 0;
     return JF_OK;
@@ -345,6 +346,8 @@ jf_status jf_read_output(jf_task *task, void *output, size_t size) {
 static jf_status read_workspace(jf_device *device, jf_request *request) {
     const jf_job *job = &request->job;
     jf_region region;
+    if (job->workspace != NULL && job->allocate != NULL)
+        return jf_refuse_argument("the job has both a workspace and an allocate function");
     if (job->workspace == NULL || device->is_host)
         return JF_OK;
     const int64_t size = (int64_t)JF_MIN(job->workspace_size, (size_t)JF_MOST_ELEMENTS);

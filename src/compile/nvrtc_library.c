@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -44,19 +46,44 @@ static jf_status open_library(const char *path, jf_nvrtc *nvrtc) {
     return JF_OK;
 }
 
-static bool open_under(const char *prefix, int major, jf_nvrtc *nvrtc) {
-    static const char *const folders[] = {"lib64", "lib"};
-    for (size_t k = 0; prefix != NULL && k < JF_COUNT_OF(folders); k++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s/libnvrtc.so.%d", prefix, folders[k], major);
-        if (open_library(path, nvrtc) == JF_OK)
-            return true;
-    }
-    return false;
+/* The folders that the program has added, in order. The list only grows, so it needs no lock. */
+typedef struct added_folder {
+    _Atomic(struct added_folder *) next;
+    char path[];
+} added_folder;
+
+static _Atomic(added_folder *) added_folders;
+
+jf_status jf_add_nvrtc_folder(const char *folder) {
+    JF_REQUIRE(folder);
+    added_folder *added = calloc(1, sizeof *added + strlen(folder) + 1);
+    if (added == NULL)
+        return jf_out_of_memory();
+    memcpy(added->path, folder, strlen(folder) + 1);
+    _Atomic(added_folder *) *link = &added_folders;
+    for (added_folder *next = NULL; !atomic_compare_exchange_strong(link, &next, added);
+         next = NULL)
+        link = &next->next;
+    return JF_OK;
 }
 
-/* On the loader's path, else in a toolkit that was installed without telling the loader. */
+static bool open_in(const char *prefix, const char *folder, int major, jf_nvrtc *nvrtc) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s/libnvrtc.so.%d", prefix, folder, major);
+    return open_library(path, nvrtc) == JF_OK;
+}
+
+static bool open_under(const char *prefix, int major, jf_nvrtc *nvrtc) {
+    return prefix != NULL &&
+           (open_in(prefix, "/lib64", major, nvrtc) || open_in(prefix, "/lib", major, nvrtc));
+}
+
+/* The program's own, else one on the loader's path, else that of a toolkit which was installed
+ * without telling the loader. */
 static bool open_major(int major, jf_nvrtc *nvrtc) {
+    for (const added_folder *added = added_folders; added != NULL; added = added->next)
+        if (open_in(added->path, "", major, nvrtc))
+            return true;
     char name[32];
     snprintf(name, sizeof name, "libnvrtc.so.%d", major);
     return open_library(name, nvrtc) == JF_OK ||

@@ -36,13 +36,36 @@ static void log_if_new(jf_kernel_set *kernels, const jf_steps *plan) {
         jf_log_plan(logger, plan);
 }
 
+static jf_status run_plan(jf_kernel_set *kernels, const jf_steps *plan,
+                          const jf_bindings *bindings) {
+    jf_device *device = kernels->store->loader.device;
+    log_if_new(kernels, plan);
+    return device->backend->run(device, kernels, plan, bindings);
+}
+
 jf_status jf_run_on_device(jf_kernel_set *kernels, const jf_problem *problem,
                            const jf_bindings *bindings) {
-    jf_device *device = kernels->store->loader.device;
     jf_steps plan;
     JF_TRY(jf_plan_on_device(kernels, problem, &plan));
-    log_if_new(kernels, &plan);
-    return device->backend->run(device, kernels, &plan, bindings);
+    return run_plan(kernels, &plan, bindings);
+}
+
+static jf_status run_in_place(jf_task *task) {
+    jf_steps plan;
+    JF_TRY(jf_plan_on_device(task->kernels, &task->problem, &plan));
+    const size_t size = plan.summary.workspace_size;
+    if (task->allocate != NULL && size > 0) {
+        task->bindings.workspace_size = size;
+        if ((task->bindings.workspace = task->allocate(task->user, size)) == NULL)
+            return jf_fail(JF_ERROR_MEMORY,
+                           "the job's allocator has no room for a workspace of %zu bytes", size);
+        if ((uintptr_t)task->bindings.workspace % sizeof(uint64_t) != 0)
+            return jf_refuse_argument(
+                "the job's allocator gave %p, which is not aligned to 8 bytes",
+                task->bindings.workspace);
+    }
+    task->bindings.waits |= task->bindings.sink_is_on_host;
+    return run_plan(task->kernels, &plan, &task->bindings);
 }
 
 /* The name of an array that has to be moved to or from the device, or NULL. */
@@ -65,10 +88,8 @@ jf_status jf_run_task(jf_task *task) {
     if (jf_output_count(&task->problem) == 0)
         return JF_OK;
     const char *array = array_to_move(task);
-    if (array == NULL) {
-        task->bindings.waits |= task->bindings.sink_is_on_host;
-        return jf_run_on_device(task->kernels, &task->problem, &task->bindings);
-    }
+    if (array == NULL)
+        return run_in_place(task);
     const jf_status waited = device->backend->wait(device, task->bindings.stream);
     if (waited != JF_OK)
         return jf_fail(waited, "%s is in host memory, so the job must wait: %s", array,

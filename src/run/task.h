@@ -24,6 +24,7 @@ typedef struct jf_task {
     jf_read_function read;
     jf_write_function write;
     jf_write_at_function write_at;
+    jf_allocate_function allocate; /* for the workspace, if no array has to be moved */
     void *user;
     /* A scan may start after this many elements. Their subtrees are on the host, the longest first.
      */

@@ -179,8 +179,14 @@ static jf_status make_room(const reader *state) {
     return state->spec_file->spec_texts != NULL ? JF_OK : jf_out_of_memory();
 }
 
+static jf_status refuse_size(const char *file) {
+    return jf_fail(JF_ERROR_SPEC, "%s is past the limit of 4 MiB for a .jf file", file);
+}
+
 jf_status jf_spec_file_parse(jf_arena *arena, const char *file, const char *bytes, size_t length,
                              jf_spec_file *spec_file) {
+    if (length > LARGEST_FILE)
+        return refuse_size(file);
     *spec_file = (jf_spec_file){.file = jf_arena_string(arena, file, strlen(file))};
     if (spec_file->file == NULL)
         return jf_out_of_memory();
@@ -205,7 +211,7 @@ jf_status jf_spec_file_read(jf_arena *arena, const char *path, jf_spec_file *spe
         status =
             jf_spec_file_parse(arena, path, jf_text_string(&contents), contents.length, spec_file);
     else if (error == EFBIG)
-        status = jf_fail(JF_ERROR_SPEC, "%s is past the limit of 4 MiB for a .jf file", path);
+        status = refuse_size(path);
     else
         status = jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read %s: %s", path,
                          jf_describe_errno(error));

@@ -3,7 +3,8 @@
 usage: python3 report.py BUILD FOLDER
        python3 report.py FOLDER
 
-BUILD holds jitfold-bench and libjitfold.so.0. FOLDER gets figures.tsv, table.md and the charts. The
+BUILD holds jitfold-bench, and the Python package must be installed.
+ FOLDER gets figures.tsv, table.md and the charts. The
 second form makes the last two again from figures.tsv. The exit status is 1 unless every row ran and
 met its target.
 """
@@ -101,6 +102,7 @@ ROWS = (
     Row("scan-ragged", "the same by offsets; worst of six kinds of lengths", "a copy", 0.5),
     Row("scan-recurrence", "h = a h + b", "CUB `InclusiveScan`, the same operator", 0.8),
     Row("scan-growth", "running sum of 4 GiB", "ten times a tenth of it", 10 / 13),
+    Row("python-call", "the host's time for `jitfold.sum` of a tensor of 1024", "`torch.sum`", 1),
     Row("host-pinned", "4 GiB, pinned", "the bare copy", 0.92),
     Row("host-pageable", "4 GiB from `malloc`", "the bare copy", 3),
     Row("cpu-sum", "sum, one CPU thread", "an unordered SIMD loop", 0.8),
@@ -123,11 +125,10 @@ SCRIPTS = (
 
 def measure(build: Path, figures: Path) -> None:
     """A program that fails leaves its later rows out, which the table then shows."""
-    library = build / "libjitfold.so.0"
     with figures.open("w") as output:
         subprocess.run([build / "jitfold-bench"], stdout=output, check=False)
         for script, *flags in SCRIPTS:
-            command = [sys.executable, str(Path(__file__).with_name(script)), str(library), *flags]
+            command = [sys.executable, str(Path(__file__).with_name(script)), *flags]
             subprocess.run(command, stdout=output, check=False)
 
 

@@ -1,17 +1,16 @@
 """The sweep of random jobs on a GPU, against PyTorch. The losers go to standard error."""
 
 import argparse
-import ctypes
 import math
 import statistics
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import jitfold
 import torch
-from binding import Reducer, load, make_job
 from shapes import SIZES, Outcome, Shape, draw_shapes, list_outcomes, print_mean, print_quantile
-from tensors import Call, Fold, require_same_bits, time_batch
+from tensors import Call, require_same_bits, time_batch
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f64": torch.float64, "i32": torch.int32}
 POOL_BYTES = 3 << 30
@@ -62,12 +61,6 @@ def capture(calls: Sequence[Call]) -> torch.cuda.CUDAGraph:
     return graph
 
 
-def enqueue(fold: Fold, view: torch.Tensor) -> None:
-    fold.job.inputs[0].data = view.data_ptr()
-    fold.job.stream = torch.cuda.current_stream().cuda_stream
-    fold()
-
-
 def race_graphs(ours: Sequence[Call], rival: Sequence[Call]) -> tuple[float, float]:
     rival[0]()
     graphs = capture(ours), capture(rival)
@@ -77,40 +70,31 @@ def race_graphs(ours: Sequence[Call], rival: Sequence[Call]) -> tuple[float, flo
 
 
 class Sweep:
-    def __init__(self, library: ctypes.CDLL, checks_bits: bool) -> None:
-        self.library = library
+    def __init__(self, checks_bits: bool) -> None:
         self.checks_bits = checks_bits
         self.pools = {name: fill_pool(dtype) for name, dtype in DTYPES.items()}
-        self.reducers: dict[tuple[str, str, str], Reducer] = {}
-
-    def reducer_for(self, shape: Shape, device: str) -> Reducer:
-        key = shape.op, shape.type, device
-        if key not in self.reducers:
-            inputs = f"{shape.type} x"
-            self.reducers[key] = Reducer(self.library, device, inputs=inputs, op=shape.op)
-        return self.reducers[key]
 
     def compile_all(self, shapes: Sequence[Shape]) -> None:
+        def prepare(op: str, type: str, device: str) -> None:
+            jitfold.Reducer(op).prepare(self.pools[type][:4].view(2, 2).to(device), axis=0)
+
         devices = ("cuda", "cpu") if self.checks_bits else ("cuda",)
-        reducers = {self.reducer_for(shape, device) for shape in shapes for device in devices}
+        uses = {(shape.op, shape.type, device) for shape in shapes for device in devices}
         with ThreadPoolExecutor() as threads:
-            list(threads.map(lambda each: each.prepare(make_job([1], [(0, [0])], [0])), reducers))
+            list(threads.map(lambda use: prepare(*use), uses))
 
     def measure(self, shape: Shape, rival: Rival) -> Outcome:
         arrays = rotate(self.pools[shape.type], shape)
         views = [view_of(array, shape) for array in arrays]
-        fold = Fold(self.reducer_for(shape, "cuda"), views[:1], shape.axes)
-        plan = fold.reducer.prepare(fold.job)
-        workspace = torch.empty(plan.workspace_size + 8, dtype=torch.uint8, device="cuda")
-        fold.job.workspace, fold.job.workspace_size = workspace.data_ptr(), workspace.numel()
+        reducer = jitfold.Reducer(shape.op)
+        ours = partial(reducer, axis=shape.axes)
+        plan = reducer.prepare(views[0], axis=shape.axes)
         times = race_graphs(
-            [partial(enqueue, fold, view) for view in views],
-            [partial(rival, view) for view in views],
+            [partial(ours, view) for view in views], [partial(rival, view) for view in views]
         )
         if self.checks_bits:
-            on_cpu = [view_of(arrays[-1].cpu(), shape)]
-            require_same_bits(fold, Fold(self.reducer_for(shape, "cpu"), on_cpu, shape.axes))
-        return Outcome(shape, f"{plan.kernel.decode()} of {plan.launches}", *times)
+            require_same_bits(ours(views[-1]), ours(view_of(arrays[-1].cpu(), shape)))
+        return Outcome(shape, f"{plan.kernel} of {plan.launches}", *times)
 
 
 def compiled(shape: Shape) -> Rival:
@@ -122,7 +106,6 @@ def compiled(shape: Shape) -> Rival:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="the path of libjitfold.so")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, default=20, help="how many of the worst to list")
     parser.add_argument("--compiled", action="store_true", help="race torch.compile instead")
@@ -132,7 +115,7 @@ def main() -> None:
     if options.compiled:
         shapes = [shape for shape in shapes if shape.size > 60e6][:36]
     torch.manual_seed(options.seed)
-    sweep = Sweep(load(options.library), not options.unchecked)
+    sweep = Sweep(not options.unchecked)
     sweep.compile_all(shapes)
     make_rival = compiled if options.compiled else rival_for
     outcomes = [sweep.measure(shape, make_rival(shape)) for shape in shapes]

@@ -1,54 +1,14 @@
-"""Jobs on PyTorch's tensors, and their times on the GPU's clock."""
+"""Times of calls on the GPU's clock, and checks of their bits against the CPU's."""
 
-import ctypes
-import math
 import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
 import torch
-from binding import I64, Input, Reducer, make_job
 
 Times = tuple[float, float]
 Call = Callable[[], object]
-
-
-class Fold:
-    """A job over tensors of one shape, with room for its results. A call only enqueues."""
-
-    def __init__(
-        self,
-        reducer: Reducer,
-        tensors: Sequence[torch.Tensor],
-        axes: Sequence[int] = (),
-        outputs: int | None = None,
-    ) -> None:
-        self.reducer = reducer
-        self.tensors = tensors
-        shape = tensors[0].shape
-        if outputs is None:
-            outputs = math.prod(n for axis, n in enumerate(shape) if axes and axis not in axes)
-        size = outputs * reducer.result_size
-        self.result = torch.zeros(size, dtype=torch.uint8, device=tensors[0].device)
-        views = [(x.data_ptr(), [step * x.element_size() for step in x.stride()]) for x in tensors]
-        self.job = make_job(shape, views, axes)
-        self.job.output = self.result.data_ptr()
-        self.job.output_size = size
-
-    def by_keys(self, keys: torch.Tensor, group_count: int) -> "Fold":
-        self.reducer.sort_keys(self.job, keys.data_ptr(), keys.numel(), group_count)
-        return self
-
-    def with_keys(self, keys: torch.Tensor, group_count: int) -> "Fold":
-        """Passes packed i64 keys in the job, where `by_keys` sorts them beforehand."""
-        self.tensors = [*self.tensors, keys]
-        self.job.keys = ctypes.pointer(Input(keys.data_ptr(), type=I64))
-        self.job.group_count = group_count
-        return self
-
-    def __call__(self) -> "Fold":
-        self.reducer.run(self.job)
-        return self
 
 
 def time_batch(call: Call, calls: int) -> float:
@@ -69,6 +29,11 @@ def race(ours: Call, rival: Call, rounds: int = 21, calls: int = 5) -> Times:
     return statistics.median(t[0] for t in times), statistics.median(t[1] for t in times)
 
 
-def require_same_bits(on_gpu: Fold, on_cpu: Fold) -> None:
-    if not torch.equal(on_gpu.result.cpu(), on_cpu().result):
+def bytes_of(result: Any) -> list[bytes]:
+    fields = result if isinstance(result, tuple) else (result,)
+    return [field.cpu().numpy().tobytes() for field in fields]
+
+
+def require_same_bits(on_gpu: Any, on_cpu: Any) -> None:
+    if bytes_of(on_gpu) != bytes_of(on_cpu):
         sys.exit("the GPU's bits are not the CPU's")

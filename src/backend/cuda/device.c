@@ -106,6 +106,24 @@ static jf_status take_fault(jf_device *device, void *stream) {
     return jf_take_stream_fault(&((jf_cuda_device *)device)->faults, stream);
 }
 
+/* The job at fault may report again until it ends, so its stream is waited for. */
+static jf_status poll_faults(jf_device *device, void *stream) {
+    jf_cuda_device *gpu = (jf_cuda_device *)device;
+    bool is_capturing = false;
+    bool has_fault = false;
+    if (gpu->faults.words == NULL)
+        return JF_OK;
+    if (stream == JF_ANY_STREAM)
+        return jf_take_any_fault(&gpu->faults);
+    JF_TRY(jf_cuda_inspect_stream(gpu, stream, &is_capturing));
+    if (!is_capturing)
+        JF_TRY(jf_stream_has_fault(&gpu->faults, stream, &has_fault));
+    if (!has_fault)
+        return JF_OK;
+    JF_TRY(wait_for(device, stream));
+    return take_fault(device, stream);
+}
+
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {
     JF_TRY(check_waitable(device, stream));
     JF_TRY(jf_cuda_check(copy(to, from, size, stream), "copying memory"));
@@ -247,6 +265,7 @@ static const jf_backend cuda_backend = {.enter = enter,
                                         .wait = wait_for,
                                         .wait_for_all = wait_for_all,
                                         .take_fault = take_fault,
+                                        .poll = poll_faults,
                                         .locate = locate,
                                         .load = load,
                                         .unload = unload,

@@ -44,3 +44,17 @@ jf_status jf_take_stream_fault(jf_faults *faults, void *stream) {
     JF_TRY(jf_report_fault(NULL, jf_take_fault(word)));
     return jf_report_fault(NULL, jf_take_fault(&faults->words[GRAPH_WORD]));
 }
+
+jf_status jf_stream_has_fault(jf_faults *faults, void *stream, bool *has_fault) {
+    jf_fault *word = NULL;
+    JF_TRY(jf_fault_word(faults, stream, false, &word));
+    *has_fault = __atomic_load_n(word, __ATOMIC_RELAXED) != 0 ||
+                 __atomic_load_n(&faults->words[GRAPH_WORD], __ATOMIC_RELAXED) != 0;
+    return JF_OK;
+}
+
+jf_status jf_take_any_fault(jf_faults *faults) {
+    for (size_t k = 0; k <= GRAPH_WORD; k++)
+        JF_TRY(jf_report_fault(NULL, jf_take_fault(&faults->words[k])));
+    return JF_OK;
+}

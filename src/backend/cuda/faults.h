@@ -24,4 +24,8 @@ jf_status jf_fault_word(jf_faults *faults, void *stream, bool is_capturing, jf_f
 /* Fails once for what has been reported so far. The stream must have been waited for. */
 jf_status jf_take_stream_fault(jf_faults *faults, void *stream);
 
+/* These two need no wait, but the words must be there. */
+jf_status jf_stream_has_fault(jf_faults *faults, void *stream, bool *has_fault);
+jf_status jf_take_any_fault(jf_faults *faults);
+
 #endif

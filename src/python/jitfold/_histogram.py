@@ -1,0 +1,75 @@
+"""Histograms, as a count or a sum by a key."""
+
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+from ._calls import call, call_with_fields
+from ._options import Axis
+from ._types import Array, is_integer, type_of
+
+EVEN_KEY = "bin_of(x, low, high, bins)"
+# Finds the last edge that is not above x. The last bin has both of its edges.
+UNEVEN_KEY = """\
+i64 end = bins;
+while (end - r > 1) {
+    const i64 middle = (r + end) >> 1;
+    if (x >= edges[middle]) r = middle; else end = middle;
+}
+r = x >= edges[0] && x <= edges[bins] ? r : -1;"""
+
+
+def _range_of(x: Array, given: Sequence[float] | None, device: str | None) -> tuple[float, float]:
+    if given is None:
+        least, greatest, count = call((("op", "min, max, count"),), (x,), {"device": device})
+        given = (least, greatest) if int(count) else (0, 1)
+    low, high = (float(each) for each in given)
+    if not (-math.inf < low <= high < math.inf):
+        raise ValueError(f"the range from {low} to {high} is not finite, or runs backwards")
+    return (low, high) if low < high else (low - 0.5, high + 0.5)
+
+
+def _edges_of(bins: Any) -> list[float]:
+    edges = [float(edge) for edge in (bins.tolist() if hasattr(bins, "tolist") else bins)]
+    if len(edges) < 2 or not all(left <= right for left, right in itertools.pairwise(edges)):
+        raise ValueError("the edges of the bins must be at least two, and must not decrease")
+    return edges
+
+
+def histogram(
+    x: Array,
+    /,
+    bins: SupportsIndex | Sequence[float] = 10,
+    range: Sequence[float] | None = None,
+    *,
+    weights: Array = None,
+    axis: Axis = None,
+    device: str | None = None,
+) -> Array:
+    """The counts of numpy.histogram, without its edges.
+
+    bins: how many, of one width; or their edges. The last bin includes its right edge.
+    range: the first edge and the last. The default is the least and the greatest of `x`, for which
+        the call has to wait. NaN, and what lies outside, is in no bin.
+    weights: are summed in place of the counts, exactly, and rounded once. They broadcast.
+    axis: gives each position of the other axes a histogram of its own, along a last axis.
+    """
+    params: dict[str, Any]
+    if isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0:
+        edges = _edges_of(bins)
+        key, count, params = UNEVEN_KEY, len(edges) - 1, {"const f64 *edges": edges}
+    else:
+        low, high = _range_of(x, range, device)
+        key, count = EVEN_KEY, operator.index(bins)  # type: ignore[arg-type]
+        params = {"f64 low": low, "f64 high": high}
+    if count < 1:
+        raise ValueError(f"there must be at least one bin, not {count}")
+    params["i64 bins"] = count
+    keywords = {"key": key, "params": params, "groups": count, "axis": axis, "device": device}
+    if weights is None:
+        return call_with_fields((x,), {"op": "count", **keywords})
+    kind = type_of(weights.dtype) if hasattr(weights, "dtype") else "f64"
+    op = "sum" if is_integer(kind) else "exact_sum"
+    return call_with_fields((weights, x), {"op": op, "inputs": "weight, x", **keywords})
