@@ -663,6 +663,9 @@ JF_API size_t jf_reducer_field_count(const jf_reducer *reducer, jf_role role);
 JF_API jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index,
                                   jf_field *field);
 
+/* Not 0 if a snippet reads `g`. Otherwise the order in which outputs are numbered changes none. */
+JF_API int jf_reducer_sees_g(const jf_reducer *reducer);
+
 /* Names one kernel of a reducer, for any target, whether or not this machine has it. */
 typedef struct jf_build {
     size_t struct_size;

@@ -9,15 +9,22 @@
 
 /* Each with the errors in f32 and in f64 that docs/reproducibility.md gives, in units of the last
  * place. */
-#define EACH_FUNCTION(X)                                                                           \
-    X(exp, (x), 2, 2)                                                                              \
-    X(exp2, (x), 2, 2)                                                                             \
-    X(expm1, (x), 2, 2)                                                                            \
-    X(tanh, (x), 2, 2)                                                                             \
-    X(log, (x), 2, 2)                                                                              \
-    X(log2, (x), 2, 2)                                                                             \
-    X(log10, (x), 2, 2) X(log1p, (x), 2, 2) X(sin, (x), 2, 2) X(cos, (x), 2, 2)                    \
-        X(rsqrt, (x), 2, 2) X(pow, (x, y), 2, 2) X(hypot, (x, y), 2, 2)
+// clang-format off
+#define EACH_FUNCTION(X) \
+    X(exp, (x), 0.90, 0.89) \
+    X(exp2, (x), 0.88, 0.85) \
+    X(expm1, (x), 1.29, 1.33) \
+    X(tanh, (x), 1.23, 1.23) \
+    X(log, (x), 0.55, 0.54) \
+    X(log2, (x), 0.57, 0.56) \
+    X(log10, (x), 0.55, 0.54) \
+    X(log1p, (x), 0.67, 0.67) \
+    X(sin, (x), 0.76, 0.76) \
+    X(cos, (x), 0.76, 0.77) \
+    X(rsqrt, (x), 1.50, 1.51) \
+    X(pow, (x, y), 0.77, 0.77) \
+    X(hypot, (x, y), 1.02, 1.00)
+// clang-format on
 
 #define rsqrt(x) (1 / sqrt(x))
 #define rsqrtl(x) (1 / sqrtl(x))

@@ -68,14 +68,20 @@ static jf_status locate_field(jf_device *device, const jf_member *field, jf_type
 }
 
 /* The only field, with no gaps, needs neither a buffer on the host nor strides on a GPU. */
-static bool is_plain_output(const jf_record *result, const jf_layout *layout) {
-    jf_layout packed = *layout;
+static bool is_plain_output(const jf_program *program, const jf_request *request) {
+    const jf_record *result = program->result;
+    if (result->count > 1 || request->job.fields[0].type != jf_declared_type(result->members))
+        return false;
+    if (request->job.fields[0].strides == NULL)
+        return true;
+    const jf_layout given = jf_layout_of_field(program, request, 0);
+    jf_layout packed = given;
     jf_layout_pack(&packed, 0);
-    for (size_t axis = 0; axis < layout->ndim; axis++)
-        if (layout->extents[axis] > 1 &&
-            layout->inputs[0].strides[axis] != packed.inputs[0].strides[axis])
+    for (size_t axis = 0; axis < given.ndim; axis++)
+        if (given.extents[axis] > 1 &&
+            given.inputs[0].strides[axis] != packed.inputs[0].strides[axis])
             return false;
-    return result->count == 1;
+    return true;
 }
 
 jf_status jf_read_fields(const jf_program *program, jf_request *request) {
@@ -86,6 +92,9 @@ jf_status jf_read_fields(const jf_program *program, jf_request *request) {
     JF_TRY(check_count(program, &request->job));
     if (jf_output_count(&task->problem) == 0)
         return JF_OK;
+    if (is_plain_output(program, request))
+        return jf_read_output(task, request->job.fields[0].data,
+                              (size_t)jf_output_count(&task->problem) * result->size);
     for (size_t k = 0; k < result->count; k++) {
         const jf_layout layout = jf_layout_of_field(program, request, k);
         jf_region region = {0};
@@ -96,9 +105,6 @@ jf_status jf_read_fields(const jf_program *program, jf_request *request) {
                                       "on the device",
                                       result->members[0].name, result->members[k].name);
         are_on_gpu = region.is_on_device && !device->is_host;
-        if (is_plain_output(result, &layout))
-            return jf_read_output(task, request->job.fields[k].data,
-                                  (size_t)jf_output_count(&task->problem) * result->size);
         jf_set_field(&request->fields, k, &layout);
     }
     jf_simplify_fields(&request->fields, result->count);

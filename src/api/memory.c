@@ -54,5 +54,5 @@ jf_status jf_wait(jf_context *context, void *stream) {
 
 jf_status jf_poll(jf_context *context, void *stream) {
     JF_REQUIRE(context);
-    RETURN_ON_DEVICE(context, poll, stream);
+    return context->device->backend->poll(context->device, stream);
 }

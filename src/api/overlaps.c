@@ -191,7 +191,7 @@ jf_status jf_check_overlaps(const jf_program *program, const jf_request *request
             request->job.scan != JF_SCAN_NONE ? view_of_scanned(program, request) : (jf_view){0};
         JF_TRY(check_output(program, request, "the output", &output, &results, &workspace));
     }
-    for (size_t k = 0; outputs > 0 && k < request->job.field_count; k++)
+    for (size_t k = 0; outputs > 0 && bindings->sink == NULL && k < request->job.field_count; k++)
         JF_TRY(check_field(program, request, k, &workspace));
     return workspace.reach > 0 ? check_written(program, request, "the workspace", &workspace, NULL)
                                : JF_OK;

@@ -143,3 +143,7 @@ jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index
                             .is_pointer = member->is_pointer};
     return jf_sized_write(field, &found, sizeof found, "jf_field");
 }
+
+int jf_reducer_sees_g(const jf_reducer *reducer) {
+    return reducer != NULL && reducer->program.sees_g;
+}

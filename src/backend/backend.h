@@ -59,7 +59,7 @@ typedef struct jf_backend {
     void (*wait_for_all)(jf_device *device);
     /* After a wait: fails once if a run has reported a fault to that stream. */
     jf_status (*take_fault)(jf_device *device, void *stream);
-    /* As jf_poll. */
+    /* As jf_poll. It enters the device itself, and only if any job may have faulted. */
     jf_status (*poll)(jf_device *device, void *stream);
     jf_status (*locate)(jf_device *device, const void *address, jf_region *region);
 

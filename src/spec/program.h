@@ -44,6 +44,7 @@ typedef struct jf_program {
     jf_record inputs, params;
     jf_tokens preamble;
     bool is_any_order;
+    bool sees_g;         /* and nothing of the user's that hides it */
     bool may_fault;      /* its code has a check, such as that of an index */
     bool departs_from_c; /* `map` or `where` would mean something else with its types declared */
 

@@ -1,5 +1,9 @@
 """The recursive definition, comparisons of bits, and random views."""
 
+import os
+import subprocess
+import sys
+
 import jitfold
 import numpy
 from hypothesis import strategies
@@ -57,3 +61,10 @@ def views(draw, dtype, least_ndim=0):
 def axes_of(array):
     one = strategies.integers(-array.ndim, array.ndim - 1) if array.ndim else strategies.nothing()
     return strategies.none() | one | shapes.valid_tuple_axes(array.ndim)
+
+
+def run_python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(
+        command, env={**os.environ, **environment}, capture_output=True, text=True
+    )

@@ -58,7 +58,12 @@ def test_a_partial_takes_any_array(place):
 
 def test_host_arrays_stream_through_a_gpu(gpu):
     x = noise(3000, 3001)
+    keys = jitfold.Groups(numpy.arange(3000) % 3, device="cuda")
     assert_same_bits(jitfold.sum(x, 0, device="cuda"), jitfold.sum(x, 0))
+    assert_same_bits(jitfold.sum(x, keys=keys, device="cuda:0")[1], jitfold.sum(x[1::3], 0))
+    assert_same_bits(
+        jitfold.histogram(x, [0, 1, 4], device="auto"), jitfold.histogram(x, [0, 1, 4])
+    )
 
 
 def test_numpys_odd_arrays():
@@ -77,13 +82,15 @@ def test_narrow_floats_in_numpy():
     for dtype in (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2):
         x = noise(100).astype(dtype)[::-2]
         assert_same_bits(jitfold.sum(x), jitfold.sum(x.astype("f4")))
+    ones = numpy.ones(3, ml_dtypes.bfloat16)
+    assert jitfold.sum(ones.astype(ones.dtype.newbyteorder())) == 3
 
 
 @pytest.mark.parametrize(
     "x, cause",
     [
         (numpy.ma.array([1, 2], mask=[0, 1]), "mask"),
-        ([numpy.ma.array([1, 2], mask=[0, 1])], "mask"),
+        ([[numpy.ma.array([1, 2], mask=[0, 1])]], "mask"),
         (numpy.ones(2, numpy.longdouble), "no dtype float128"),
         (numpy.ones(2, "M8[s]"), "no dtype datetime"),
         ([2**70], "no dtype object"),

@@ -88,6 +88,7 @@ def test_numpys_keywords():
     x = noise(5, 6, dtype="f8") * 10
     mask = x[0] > 0
     assert_same_bits(jitfold.sum(x, dtype=numpy.int16), numpy.sum(x, dtype=numpy.int16))
+    assert_same_bits(jitfold.sum([1, 2], dtype="c8"), numpy.complex64(3))
     assert jitfold.mean(x.astype("f4"), dtype=float).dtype == numpy.float64
     assert_allclose(jitfold.sum(x, 1, where=mask, initial=2), x.sum(1, where=mask, initial=2))
     assert_same_bits(jitfold.max(x, 0, where=mask, initial=1), x.max(0, where=mask, initial=1))
@@ -102,7 +103,14 @@ def test_numpys_keywords():
     assert_allclose(out, x.std(0, ddof=2))
 
 
+def test_histograms_of_large_integers():
+    x = numpy.arange(3) + 2**60
+    assert jitfold.histogram(x, x).tolist() == [1, 2]
+    assert jitfold.histogram([0, 1], range(3), weights=[1, 2**53 + 1]).tolist() == [1, 2**53 + 1]
+
+
 def test_no_elements():
+    assert jitfold.first([1.0, 2], keys=[2, 0], empty=-numpy.inf).tolist() == [2, -numpy.inf, 1]
     x = numpy.zeros((0, 3), "f4")
     assert_same_bits(jitfold.sum(x, 0), x.sum(0))
     assert_same_bits(jitfold.max(x, 1), x.max(1))
@@ -139,7 +147,10 @@ X = numpy.ones((2, 3), "f4")
         (TypeError, "for integers", lambda: jitfold.bit_or(X)),
         (TypeError, "for real numbers", lambda: jitfold.max(X * 1j)),
         (TypeError, "only inputs", lambda: jitfold.sum(X, dtype="float16")),
-        (TypeError, "bool", lambda: jitfold.sum(X, where=X)),
+        (TypeError, "mask of bools", lambda: jitfold.sum(X, where=X)),
+        (TypeError, "only one", lambda: jitfold.sum(X, init=1, initial=2)),
+        (TypeError, "gives a float", lambda: jitfold.mean(X, dtype=int)),
+        (TypeError, "imaginary", lambda: jitfold.sum(X * 1j, dtype=float)),
         (TypeError, "is i64, but was given 0.5", lambda: jitfold.sum([1], initial=0.5)),
         (OverflowError, "can't hold", lambda: jitfold.sum([1], initial=2**63)),
         (ValueError, "takes no init", lambda: jitfold.mean(X, initial=1)),

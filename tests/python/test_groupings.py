@@ -57,6 +57,11 @@ def test_keys_for_each_element():
     assert jitfold.reduce("max", x, key="x % 2", groups=2).tolist() == [6, 5]
 
 
+def test_a_g_of_ones_own_is_no_index():
+    x = numpy.ones((2, 2))
+    assert jitfold.reduce("sum", x, x, inputs="u, g", map="u + g", keys=[0, 0]).tolist() == [[4, 4]]
+
+
 def test_the_kinds_of_scan():
     x = numpy.array([1, 2, 4, 8])
     got = jitfold.scan("sum", x, offsets=[0, 1, 1, 4], exclusive=True, reverse=True)
@@ -83,7 +88,7 @@ X = noise(4, 3)
         (ValueError, "at least 1", {"every": 0}),
         (ValueError, "cuts one axis", {"every": 2, "axis": (0, 1)}),
         (ValueError, "keepdims", {"every": 2, "keepdims": True}),
-        (ValueError, "names g", {"every": 2, "axis": 1, "map": "x * g"}),
+        (ValueError, "names g", {"every": 2, "axis": 1, "map": "G", "preamble": "#define G g"}),
     ],
 )
 def test_bad_groupings(kind, cause, how):

@@ -32,7 +32,19 @@ def test_no_upper_half_is_dropped():
         jitfold.sum(large)
     with pytest.raises(TypeError, match="jax_enable_x64"):
         jitfold.reduce("max", large, numpy.int64(2**40 + 5), map="y", out="f32")
+    with pytest.raises(TypeError, match="jax_enable_x64"):
+        jitfold.nancount(large, initial=2**32)
+    with pytest.raises(TypeError, match="mask"):
+        jitfold.reduce("sum", large, acc="f32", params={"t": numpy.ma.array([1.0], mask=[1])})
     assert jitfold.sum(large, dtype="float32") == 2.0**40
+
+
+def test_a_scan_takes_a_partial_as_it_is_at_the_call():
+    slow, partial, sums = jax.numpy.ones((1000, 1000)), jitfold.Partial("sum"), []
+    for first in (0, 2, 4):
+        sums.append(jitfold.cumsum((slow @ slow)[0, :2] / 1000, after=partial))
+        partial.feed(numpy.ones(2, "f4"), first=first)
+    assert numpy.concatenate(sums).tolist() == [1, 2, 3, 4, 5, 6]
 
 
 def test_mistakes_raise_before_xla_runs():

@@ -4,7 +4,6 @@ import gc
 import multiprocessing
 import os
 import pickle
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ import jitfold
 import numpy
 import pytest
 from numpy.testing import assert_allclose
-from support import EMA, assert_same_bits, noise
+from support import EMA, assert_same_bits, noise, run_python
 
 GALLERY = Path(__file__).parents[2] / "tools/examples/gallery.jf"
 RATE = {"rate": 0.1}
@@ -150,6 +149,9 @@ X = noise(3)
         (TypeError, "declared f64", lambda: jitfold.reduce("sum", X, inputs="f64 x")),
         (TypeError, "nothing reads 'y'", lambda: jitfold.reduce("sum", X, X)),
         (TypeError, "none is given", lambda: jitfold.reduce("sum", inputs="f32 x")),
+        (TypeError, "twice", lambda: jitfold.reduce("sum", X, op="max")),
+        (TypeError, "such as 'sum'", lambda: jitfold.reduce(numpy.sum, X)),
+        (TypeError, "can't hold", lambda: jitfold.reduce("sum", X, params={"const u8 *t": [256]})),
         (TypeError, "needs an array", lambda: jitfold.reduce("sum")),
         (TypeError, "no field 'mapp'", lambda: jitfold.Reducer(mapp="x")),
         (TypeError, "params are rate", lambda: EMA(X)),
@@ -183,13 +185,6 @@ def test_partials():
         start.finish(8)
     with pytest.raises(TypeError, match="of f32, not f64"):
         start.feed([1.0], first=3)
-
-
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(
-        command, env={**os.environ, **environment}, capture_output=True, text=True
-    )
 
 
 def test_a_precompiled_folder_needs_no_compiler(tmp_path):

@@ -1,9 +1,10 @@
 """What is particular to PyTorch."""
 
 import jitfold
+import numpy
 import pytest
 from conftest import need_gpu
-from support import EMA
+from support import EMA, run_python
 
 torch = pytest.importorskip("torch")
 
@@ -66,7 +67,7 @@ def many_calls(x, keys, groups, rate):
         extremes.max - extremes.min,
         EMA.scan(x, axis=0, params={"rate": rate}),
         jitfold.top(x, 3, -1).at,
-        jitfold.histogram(x, 16, (-1, 1)),
+        jitfold.histogram(x, groups, (-1, 1)),
         jitfold.sum(x, 1, where=x > 0, dtype=torch.float64),
         jitfold.reduce("sum", x, map="x / (i + 1)", every=7),
     )
@@ -84,6 +85,22 @@ def test_compiled_whole_with_changing_sizes(x):
     for rows in range(100, 240, 10):  # more than the limit on recompiles
         call = x[:rows], torch.arange(rows, device=x.device) % 5, rows // 20, 0.5 - (rows > 150) / 4
         assert_all_equal(compiled(*call), many_calls(*call))
+
+
+def test_a_compiled_function_may_hold_the_first_call():
+    ended = run_python(
+        "import jitfold, torch\n"
+        "def above(x): return jitfold.reduce('count', x, where='x > low', params={'low': 2.5})\n"
+        "print(torch.compile(above, fullgraph=True, backend='eager')(torch.arange(5.0)))"
+    )
+    assert ended.stdout == "tensor(2)\n", ended.stderr
+
+
+def test_guests_of_a_subclass():
+    x = torch.ones(2).as_subclass(type("Own", (torch.Tensor,), {}))
+    assert jitfold.reduce("sum", x, numpy.arange(2)[::-1], map="x * y") == 1
+    with pytest.raises(TypeError, match="mask"):
+        jitfold.reduce("sum", x, numpy.ma.array([1, 2], mask=[0, 1]), map="x * y")
 
 
 def test_the_operator_keeps_pytorchs_rules(x):

@@ -107,21 +107,27 @@ static jf_status take_fault(jf_device *device, void *stream) {
 }
 
 /* The job at fault may report again until it ends, so its stream is waited for. */
-static jf_status poll_faults(jf_device *device, void *stream) {
-    jf_cuda_device *gpu = (jf_cuda_device *)device;
+static jf_status poll_stream(jf_cuda_device *gpu, void *stream) {
     bool is_capturing = false;
     bool has_fault = false;
-    if (gpu->faults.words == NULL)
-        return JF_OK;
-    if (stream == JF_ANY_STREAM)
-        return jf_take_any_fault(&gpu->faults);
     JF_TRY(jf_cuda_inspect_stream(gpu, stream, &is_capturing));
     if (!is_capturing)
         JF_TRY(jf_stream_has_fault(&gpu->faults, stream, &has_fault));
     if (!has_fault)
         return JF_OK;
-    JF_TRY(wait_for(device, stream));
-    return take_fault(device, stream);
+    JF_TRY(wait_for(&gpu->base, stream));
+    return take_fault(&gpu->base, stream);
+}
+
+static jf_status poll_faults(jf_device *device, void *stream) {
+    jf_cuda_device *gpu = (jf_cuda_device *)device;
+    if (gpu->faults.words == NULL)
+        return JF_OK;
+    JF_TRY(enter(device));
+    const jf_status status =
+        stream == JF_ANY_STREAM ? jf_take_any_fault(&gpu->faults) : poll_stream(gpu, stream);
+    leave(device);
+    return status;
 }
 
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {

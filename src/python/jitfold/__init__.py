@@ -9,11 +9,13 @@
 Arrays may be NumPy's, PyTorch's, CuPy's or JAX's, and broadcast. A result is of the same library
 and on the same device. On a GPU a call only enqueues its work, on that library's current stream.
 
-`Options` describes the keywords that all calls take, and `Reducer` the fields of a spec.
+`Options` describes the keywords that all calls take, `NumPyOptions` those of the built-ins, and
+`Reducer` the fields of a spec.
 """
 
 from . import _native
 from ._builtins import (
+    NumPyOptions,
     absmax,
     all,
     any,
@@ -65,10 +67,10 @@ from ._reducer import Plan, Reducer, reduce, scan
 
 __version__: str = _native.VERSION
 __all__ = [
-    "Device", "Groups", "Options", "Partial", "Plan", "Reducer", "absmax", "all", "any", "argmax",
-    "argmin", "bit_and", "bit_or", "bit_xor", "bottom", "compensated_sum", "configure", "count",
-    "cumprod", "cumsum", "devices", "exact_sum", "first", "histogram", "last", "logsumexp", "max",
-    "mean", "min", "nanargmax", "nanargmin", "nancount", "nanmax", "nanmean", "nanmin", "nanprod",
-    "nanstd", "nansum", "nanvar", "norm1", "norm2", "precompile", "prod", "reduce", "sample_std",
-    "sample_var", "scan", "std", "sum", "top", "var", "wait",
+    "Device", "Groups", "NumPyOptions", "Options", "Partial", "Plan", "Reducer", "absmax", "all",
+    "any", "argmax", "argmin", "bit_and", "bit_or", "bit_xor", "bottom", "compensated_sum",
+    "configure", "count", "cumprod", "cumsum", "devices", "exact_sum", "first", "histogram", "last",
+    "logsumexp", "max", "mean", "min", "nanargmax", "nanargmin", "nancount", "nanmax", "nanmean",
+    "nanmin", "nanprod", "nanstd", "nansum", "nanvar", "norm1", "norm2", "precompile", "prod",
+    "reduce", "sample_std", "sample_var", "scan", "std", "sum", "top", "var", "wait",
 ]  # fmt: skip

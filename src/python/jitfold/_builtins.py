@@ -7,12 +7,13 @@ from typing import Any, SupportsIndex, Unpack
 from ._calls import call, call_with_fields
 from ._options import CUT_NAMES, Axis, Changes, Options, ScanOptions
 from ._specs import FIELDS
-from ._types import Array, type_of
+from ._types import Array, is_integer, type_of
 
 NEEDS_ELEMENTS: Changes = (("needs_elements", True),)
 # Of no elements, NumPy refuses these.
-CHOOSERS = ("min", "max", "argmin", "argmax", "nanmin", "nanmax", "nanargmin", "nanargmax")
-NUMPYS = ("dtype", "where", "initial")
+CHOOSERS = {"min", "max", "argmin", "argmax", "nanmin", "nanmax", "nanargmin", "nanargmax"}
+NUMPYS = ("dtype", "where", "initial", "init")
+GIVE_FLOATS = ("mean", "var", "std", "norm2", "logsumexp", "exact_sum")
 
 
 class NumPyOptions(Options, total=False):
@@ -32,21 +33,29 @@ class CumulativeOptions(ScanOptions, total=False):
     dtype: object
 
 
-def _cast_fields(dtype: object) -> dict[str, str]:
-    kind = type_of(dtype)
+def _cast_fields(op: str, x: Array, dtype: object) -> dict[str, str]:
+    kind, is_complex = type_of(dtype), type_of(getattr(x, "dtype", float))[0] == "c"
     if kind in ("f16", "bf16", "f8e4m3", "f8e5m2"):
         raise TypeError(f"only inputs can be {kind}; they are folded in float32")
-    return {"acc": kind} if kind[0] == "c" else {"acc": kind, "map": f"({kind})x"}
+    if is_integer(kind) and [word for word in GIVE_FLOATS if word in op]:
+        raise TypeError(f"{op} gives a float, so its dtype can't be {kind}")
+    if is_complex and kind[0] != "c":
+        raise TypeError(f"a cast to {kind} would drop the imaginary parts")
+    if kind[0] == "c":
+        return {"acc": kind} if is_complex else {"acc": kind, "map": "{x, 0}"}
+    return {"acc": kind, "map": f"({kind})x"}
 
 
-def _as_keywords(op: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    for name in options:
-        if name in FIELDS and name not in ("where", "out") or isinstance(options.get("out"), str):
+def _as_keywords(op: str, x: Array, options: Mapping[str, Any]) -> dict[str, Any]:
+    for name, value in options.items():
+        if name in FIELDS and name != "where" and (name != "out" or isinstance(value, str)):
             raise TypeError(f"'{name}' is a field of a spec, which jitfold.reduce takes")
     keywords = {name: value for name, value in options.items() if name not in ("dtype", "initial")}
     if options.get("dtype") is not None:
-        keywords.update(_cast_fields(options["dtype"]))
+        keywords.update(_cast_fields(op, x, options["dtype"]))
     if options.get("initial") is not None:
+        if options.get("init") is not None:
+            raise TypeError("init and initial are one thing: give only one")
         keywords["init"] = options["initial"]
     if keywords.get("where") is True:
         del keywords["where"]
@@ -56,12 +65,21 @@ def _as_keywords(op: str, options: Mapping[str, Any]) -> dict[str, Any]:
 def _fold(op: str, x: Array, axis: Axis, options: Any) -> Any:
     if axis is not None:
         options["axis"] = axis
-    has_init = options.get("init") is not None or options.get("initial") is not None
-    more = NEEDS_ELEMENTS if op in CHOOSERS and not has_init else ()
+    more = NEEDS_ELEMENTS if op in CHOOSERS else ()
     for name in options:
         if name in NUMPYS:
-            return call_with_fields((x,), _as_keywords(op, options), more=more)
+            has_init = options.get("init") is not None or options.get("initial") is not None
+            return call_with_fields(
+                (x,), _as_keywords(op, x, options), more=() if has_init else more
+            )
     return call((("op", op),), (x,), options, False, more)
+
+
+def _end(op: str, x: Array, axis: Axis, empty: float | None, options: Any) -> Any:
+    if empty is None:
+        return _fold(op, x, axis, options)
+    text = str(empty).upper().replace("INF", "INFINITY").replace("TRUE", "1").replace("FALSE", "0")
+    return call_with_fields((x,), {**_as_keywords(op, x, options), "axis": axis, "empty": text})
 
 
 def _spread(
@@ -78,12 +96,12 @@ def _spread(
     ratio = f"a.{count} / (a.{count} - less)"
     factor = f"sqrt({ratio})" if op.endswith("std") else f"({ratio})"
     fields = {"finish": f"a.{count} > less ? a.{op} * {factor} : NAN", "params": {"f64 less": less}}
-    keywords = _as_keywords(f"{op}, {count}", options)
+    keywords = _as_keywords(f"{op}, {count}", x, options)
     return call_with_fields((x,), {**keywords, **fields, "axis": axis}, out_type="T_REAL")
 
 
 def _cumulate(op: str, x: Array, axis: Axis, options: Any) -> Any:
-    result = call_with_fields((x,), {**_as_keywords(op, options), "axis": axis}, scans=True)
+    result = call_with_fields((x,), {**_as_keywords(op, x, options), "axis": axis}, scans=True)
     is_whole = axis is None and not [name for name in CUT_NAMES if options.get(name) is not None]
     return result.reshape(-1) if is_whole and options.get("out") is None else result
 
@@ -91,7 +109,7 @@ def _cumulate(op: str, x: Array, axis: Axis, options: Any) -> Any:
 def sum(x: Array, /, axis: Axis = None, **options: Unpack[NumPyOptions]) -> Array:
     """The sum. Integers widen to 64 bits, and wrap. Narrower floats than float32 widen to that.
 
-    Like every built-in, it takes `Options`, and NumPy's `dtype`, `where` and `initial`.
+    Like every built-in, it takes `Options` and `NumPyOptions`.
     """
     return _fold("sum", x, axis, options)
 
@@ -136,14 +154,18 @@ def argmax(x: Array, /, axis: Axis = None, **options: Unpack[NumPyOptions]) -> A
     return _fold("argmax", x, axis, options)
 
 
-def first(x: Array, /, axis: Axis = None, **options: Unpack[NumPyOptions]) -> Array:
-    """The first value."""
-    return _fold("first", x, axis, options)
+def first(
+    x: Array, /, axis: Axis = None, *, empty: float | None = None, **options: Unpack[NumPyOptions]
+) -> Array:
+    """The first value. Keys, offsets and masks need `empty`, the result of a group with none."""
+    return _end("first", x, axis, empty, options)
 
 
-def last(x: Array, /, axis: Axis = None, **options: Unpack[NumPyOptions]) -> Array:
-    """The last value."""
-    return _fold("last", x, axis, options)
+def last(
+    x: Array, /, axis: Axis = None, *, empty: float | None = None, **options: Unpack[NumPyOptions]
+) -> Array:
+    """The last value. Keys, offsets and masks need `empty`, the result of a group with none."""
+    return _end("last", x, axis, empty, options)
 
 
 def count(x: Array, /, axis: Axis = None, **options: Unpack[NumPyOptions]) -> Array:

@@ -1,6 +1,7 @@
 """The one way from every public function to a library, and the keywords that shape a spec."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from ._library import library_of
@@ -42,7 +43,7 @@ def _declare(name: str, value: Any) -> str:
     if " " in name:
         return name
     if isinstance(value, (list, tuple)):
-        kind = "f64" if any(isinstance(each, float) for each in value) else "i64"
+        kind = "i64" if all([isinstance(each, Integral) for each in value]) else "f64"
         return f"{kind} {name}[{len(value)}]"
     if not hasattr(value, "dtype"):
         return f"{type_of(type(value))} {name}"
@@ -78,6 +79,8 @@ def call_with_fields(
         fields["params"] = ", ".join([_declare(name, value) for name, value in values.items()])
         options["params"] = {_declared_name(name): value for name, value in values.items()}
     if not isinstance(fields.get("where", ""), str):
+        if type_of(getattr(fields["where"], "dtype", bool)) != "bool":
+            raise TypeError(f"where is a mask of bools or a snippet, not {fields['where'].dtype}")
         declared = [fields["inputs"]] if "inputs" in fields else list(UNNAMED_INPUTS[: len(inputs)])
         inputs += (fields["where"],)
         fields["inputs"] = ", ".join([*declared, "bool is_kept"])

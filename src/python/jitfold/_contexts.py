@@ -2,6 +2,8 @@
 
 import atexit
 import contextlib
+import functools
+import operator
 import os
 import sys
 from collections.abc import Callable
@@ -56,7 +58,7 @@ def configure(
     global _configuration
     if compile not in POLICIES:
         raise ValueError(f"compile is 'auto' or 'never', not {compile!r}")
-    if threads is not None and threads < 1:
+    if threads is not None and operator.index(threads) < 1:
         raise ValueError(f"threads is {threads}, but must be at least 1")
     folder = None if cache_dir is None else os.fspath(cache_dir)
     _configuration = Configuration(folder, threads or 0, POLICIES[compile])
@@ -88,8 +90,17 @@ def open_context(device: str, cache_dir: str | None = None) -> Handle:
 
 
 def context_for(device: str) -> Handle:
-    key = "cuda:0" if device == "cuda" else device, _configuration
+    key = device, _configuration
     return _contexts.get(key) or _contexts.setdefault(key, open_context(device))
+
+
+@functools.cache
+def full_name(device: str) -> str:
+    """Such as "cuda:0" for "cuda" or "auto"."""
+    opened = open_context(device)
+    name = _native.name_device(opened)
+    _contexts.setdefault((name, _configuration), opened)
+    return name
 
 
 def poll_all() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import cupy
 
-from ._library import LIBRARIES, Library, export
+from ._library import Library, export
 from ._types import TYPES, Array, Shape, View
 
 NO_WAIT = -1  # DLPack's stream for a consumer that is on the producer's own
@@ -37,4 +37,4 @@ class CuPy(Library):
         return lambda: cupy.cuda.get_current_stream(device).ptr
 
 
-LIBRARY = LIBRARIES[cupy.ndarray] = CuPy()
+LIBRARY = CuPy()

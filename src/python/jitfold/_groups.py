@@ -1,7 +1,7 @@
 """Keys that are sorted once."""
 
 import operator
-from typing import SupportsIndex
+from typing import NoReturn, SupportsIndex
 
 from . import _native
 from ._calls import count_groups
@@ -31,24 +31,27 @@ class Groups(SortedKeys):
     ) -> None:
         library = library_of((keys,))
         view = library.view(keys)
-        type, place, shape, _, _ = view[0]
+        type, place, shape, _, _ = view.form
         if not is_integer(type):
             raise TypeError(f"keys must be integers or bools, not {type}")
         if len(shape) != 1:
             raise ValueError(f"keys that are sorted once have one axis, not the shape {shape}")
         place = common_device([place])
-        if not is_packed(view[0]):
+        if not is_packed(view.form):
             view = library.view(library.copy(keys, place))
         self._counts = shape[0], count_groups(keys) if groups is None else operator.index(groups)
         self._device = choose_device(place, device)
         self._handle = _native.sort_keys(
             context_for(self._device),
-            view[1],
+            view.address,
             "u8" if type == "bool" else type,
             *self._counts,
             skip_keys,
             library.stream(place),
         )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("sorted keys stay on their device: pickle the keys themselves")
 
     def __len__(self) -> int:
         """The number of groups."""

@@ -4,7 +4,8 @@ import itertools
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from numbers import Integral
+from typing import Any
 
 from ._calls import call, call_with_fields
 from ._options import Axis
@@ -31,17 +32,30 @@ def _range_of(x: Array, given: Sequence[float] | None, device: str | None) -> tu
     return (low, high) if low < high else (low - 0.5, high + 0.5)
 
 
-def _edges_of(bins: Any) -> list[float]:
-    edges = [float(edge) for edge in (bins.tolist() if hasattr(bins, "tolist") else bins)]
-    if len(edges) < 2 or not all(left <= right for left, right in itertools.pairwise(edges)):
+def _kind_of(array: Array) -> str:
+    if hasattr(array, "dtype"):
+        return type_of(array.dtype)
+    from ._numpy import as_numpy
+
+    return type_of(as_numpy(array).dtype)
+
+
+def _edges_of(bins: Any, kind: str) -> tuple[str, list[float]]:
+    """With their type. f64 would round the edges of integers past 2^53."""
+    edges = bins.tolist() if hasattr(bins, "tolist") else list(bins)
+    if len(edges) < 2 or not all([left <= right for left, right in itertools.pairwise(edges)]):
         raise ValueError("the edges of the bins must be at least two, and must not decrease")
-    return edges
+    least, greatest = {"i64": (-(2**63), 2**63), "u64": (0, 2**64)}.get(kind, (0, 0))
+    are_whole = all(
+        [isinstance(edge, Integral) and least <= int(edge) < greatest for edge in edges]
+    )
+    return kind if are_whole else "f64", edges
 
 
 def histogram(
     x: Array,
     /,
-    bins: SupportsIndex | Sequence[float] = 10,
+    bins: int | Array = 10,
     range: Sequence[float] | None = None,
     *,
     weights: Array = None,
@@ -52,17 +66,19 @@ def histogram(
 
     bins: how many, of one width; or their edges. The last bin includes its right edge.
     range: the first edge and the last. The default is the least and the greatest of `x`, for which
-        the call has to wait. NaN, and what lies outside, is in no bin.
+        the call has to wait, and which must be finite. NaN, and what lies outside, is in no bin.
     weights: are summed in place of the counts, exactly, and rounded once. They broadcast.
     axis: gives each position of the other axes a histogram of its own, along a last axis.
     """
     params: dict[str, Any]
-    if isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0:
-        edges = _edges_of(bins)
-        key, count, params = UNEVEN_KEY, len(edges) - 1, {"const f64 *edges": edges}
+    if isinstance(bins, str):
+        raise TypeError(f"bins is a count or the edges; numpy.histogram_bin_edges knows {bins!r}")
+    if not isinstance(bins, int) and (isinstance(bins, Sequence) or getattr(bins, "ndim", 0) > 0):
+        kind, edges = _edges_of(bins, _kind_of(x))
+        key, count, params = UNEVEN_KEY, len(edges) - 1, {f"const {kind} *edges": edges}
     else:
         low, high = _range_of(x, range, device)
-        key, count = EVEN_KEY, operator.index(bins)  # type: ignore[arg-type]
+        key, count = EVEN_KEY, bins if isinstance(bins, int) else operator.index(bins)
         params = {"f64 low": low, "f64 high": high}
     if count < 1:
         raise ValueError(f"there must be at least one bin, not {count}")
@@ -70,6 +86,5 @@ def histogram(
     keywords = {"key": key, "params": params, "groups": count, "axis": axis, "device": device}
     if weights is None:
         return call_with_fields((x,), {"op": "count", **keywords})
-    kind = type_of(weights.dtype) if hasattr(weights, "dtype") else "f64"
-    op = "sum" if is_integer(kind) else "exact_sum"
+    op = "sum" if is_integer(_kind_of(weights)) else "exact_sum"
     return call_with_fields((weights, x), {"op": op, "inputs": "weight, x", **keywords})

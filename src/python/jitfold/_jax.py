@@ -1,9 +1,10 @@
 """JAX's arrays. Each call is a callback from XLA, which gives it buffers and a stream."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy
@@ -14,16 +15,19 @@ from ._contexts import forgetters, poll_all
 from ._jobs import bind, common_device, groups_in, read_params, run
 from ._layout import Layout, lay_out
 from ._library import LEGACY_STREAM, Library, export, library_of
+from ._numpy import as_numpy, as_table
 from ._options import Changes, Extras, Settings
 from ._records import Field, pack_init
 from ._specs import Program, Spec, as_result
-from ._types import HOST, SIZES, TYPES, Array, Shape, View, packed_strides, type_of
+from ._types import HOST, SIZES, TYPES, Array, Form, Shape, View, packed_strides, type_of
 
 # The results of these are an index or a count.
 COUNTERS = {"argmin", "argmax", "nanargmin", "nanargmax", "count", "nancount", "at"}
 
 
-class Halves(NamedTuple):
+@functools.partial(jax.tree_util.register_dataclass, data_fields=["words"], meta_fields=["type"])
+@dataclasses.dataclass
+class Halves:
     """Numbers of 64 bits, which JAX holds as a last axis of two int32."""
 
     words: Any
@@ -41,8 +45,8 @@ class Buffers(Library):
     def view(self, array: Array) -> View:
         if not isinstance(array, Halves):
             return self.view_whole(array)
-        (_, device, shape, strides, _), address, owner = self.view_whole(array.words)
-        return (array.type, device, shape[:-1], strides[:-1], True), address, owner
+        view = self.view_whole(array.words)
+        return view.but(type=array.type, shape=view.form.shape[:-1], strides=view.form.strides[:-1])
 
     def view_to_write(self, array: Array) -> View:
         return self.view(array)
@@ -63,7 +67,7 @@ class Tracers(Buffers):
     def view_whole(self, array: Array) -> View:
         name = type_of(array.dtype)
         strides = packed_strides(array.shape, SIZES[name])
-        return (name, self.device, array.shape, strides, True), 0, None
+        return View(Form(name, self.device, array.shape, strides, True), 0, None)
 
 
 BUFFERS = Buffers()
@@ -73,12 +77,19 @@ def _is_narrowed(type: str) -> bool:
     return bool(jax.dtypes.canonicalize_dtype(TYPES[type].dtype) != TYPES[type].dtype)
 
 
-def _needs_halves(spec: Spec, layout: Layout, field: Field) -> bool:
+def _needs_halves(spec: Spec, extras: Extras, layout: Layout, field: Field) -> bool:
     """Without x64, a result that is sure to fit in an int32 becomes one, as JAX's own do."""
     if not _is_narrowed(field.type):
         return False
     given = dict(spec)
-    is_builtin = "op" in given and not given.keys() & {"finish", "out", "empty", "text"}
+    is_builtin = "op" in given and not {*given, *extras} & {
+        "finish",
+        "out",
+        "empty",
+        "text",
+        "init",
+        "after",
+    }
     if is_builtin and field.name in COUNTERS and math.prod(layout.shape) < 2**31:
         return True
     raise TypeError(
@@ -110,12 +121,12 @@ def _trace(
     _rehearse(device, spec, arrays, changes, extras)
     program, layout = _lay_out(spec, arrays, changes)
     fields = program.result.fields
-    halved = [_needs_halves(spec, layout, field) for field in fields]
+    halved = [_needs_halves(spec, extras, layout, field) for field in fields]
 
     def callback(context: Any, outs: Sequence[Any], *buffers: Any) -> None:
         arrays, extras = rebuild(buffers)
         extras["out"] = [Halves(out, "i64") if halved[k] else out for k, out in enumerate(outs)]
-        extras["stream"] = context.stream if BUFFERS.view(outs[0])[0][1] != HOST else 0
+        extras["stream"] = context.stream if BUFFERS.view(outs[0]).form.device != HOST else 0
         run(BUFFERS, spec, arrays, changes, extras)
 
     forms = [
@@ -151,7 +162,7 @@ def _as_array(array: Array) -> Array:
     if isinstance(array, jax.Array):
         return array
     LIBRARY.view_guest(array)
-    given = numpy.asarray(array)
+    given = as_numpy(array)
     narrow = given.astype(jax.dtypes.canonicalize_dtype(given.dtype))
     if not isinstance(array, float) and not numpy.array_equal(given, narrow, equal_nan=True):
         raise TypeError(f"JAX would cut these {given.dtype} to 32 bits: turn on jax_enable_x64")
@@ -160,9 +171,10 @@ def _as_array(array: Array) -> Array:
 
 def _as_table(param: Field, array: Array) -> Any:
     """What a pointer points to."""
+    array = as_table(array, param) if isinstance(array, list | tuple) else array
     if isinstance(array, jax.Array) or not _is_narrowed(param.type):
         return _as_array(array)
-    given = numpy.ascontiguousarray(array).reshape(-1, 1)
+    given = numpy.ascontiguousarray(as_numpy(array)).reshape(-1, 1)
     return Halves(jax.numpy.asarray(given.view("int32")), type_of(given.dtype))
 
 
@@ -189,9 +201,8 @@ def _device_of(arrays: Sequence[Array]) -> int:
     """Where XLA will most likely run a call."""
     there = [array for array in arrays if not isinstance(array, jax.core.Tracer)]
     tied = [array for array in there if array.committed] or there[:1]
-    devices = [
-        min(array.devices(), key=lambda each: each.id) for array in tied
-    ] or jax.local_devices()[:1]
+    devices = [min(array.devices(), key=lambda each: each.id) for array in tied]
+    devices = devices or jax.local_devices()[:1]
     return common_device([HOST if d.platform == "cpu" else d.local_hardware_id for d in devices])
 
 

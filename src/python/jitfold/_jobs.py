@@ -5,12 +5,12 @@ job. A call like an earlier one then only views its arrays, allocates its result
 """
 
 import functools
-import re
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native
-from ._contexts import forgetters
+from ._contexts import forgetters, full_name
 from ._layout import AXES, OFFSETS, Layout, lay_out, without_components
 from ._options import Changes, Extras, Settings, SortedKeys
 from ._records import Field, pack_init, pack_params
@@ -40,7 +40,6 @@ class Job(NamedTuple):
     handle: Handle
     program: Program
     device: int  # of the arrays
-    runs_on: str
     names: tuple[str, ...]  # of the result's fields
     has_params: bool
     copied: tuple[int, ...]  # the arrays that can't serve as they are
@@ -55,11 +54,11 @@ def common_device(devices: Sequence[int]) -> int:
 
 
 def choose_device(device: int, asked: str | None) -> str:
-    """Where arrays that lie on `device` are folded."""
+    """The full name of the device that folds arrays which lie on `device`."""
     own = device_name(device)
     if device != HOST and asked not in (None, own, "cuda", "auto"):
         raise ValueError(f"the arrays are on {own}, so they can't be folded on {asked}")
-    return own if device != HOST or asked is None else asked
+    return own if device != HOST or asked is None else full_name(asked)
 
 
 def _check_labels(kind: str, type: str) -> None:
@@ -69,11 +68,10 @@ def _check_labels(kind: str, type: str) -> None:
         raise TypeError(f"offsets must be int32 or int64, not {type}")
 
 
-def _check_numbering(spec: Spec, layout: Layout) -> None:
+def _check_numbering(program: Program, layout: Layout) -> None:
     """The library numbers the outputs in its own order of their axes."""
     is_permuted = layout.key_padding > 0 or list(layout.order) != sorted(layout.order)
-    code = "\n".join(text for name, text in spec if name not in ("path", "name"))
-    if is_permuted and re.search(r"^[^#]*?(?<![.\w])g\b", code, re.MULTILINE):
+    if is_permuted and _native.sees_g(program.reducer):
         raise ValueError(
             "the spec names g, so its groups must cut axis 0, and its keys be a jitfold.Groups"
         )
@@ -82,14 +80,14 @@ def _check_numbering(spec: Spec, layout: Layout) -> None:
 def _copied(program: Program, settings: Settings, forms: Sequence[Form], device: int) -> Shape:
     """Components and offsets must be adjacent, and a list must be on the arrays' device."""
     first_packed = [
-        len(without_components(input, form[0], form[2]))
+        len(without_components(input, form.type, form.shape))
         for input, form in zip(program.inputs.fields, forms, strict=False)
     ]
-    first_packed.append(0 if settings.labels == "offsets" else len(forms[-1][2]) if forms else 0)
+    first_packed.append(0 if settings.labels == "offsets" else len(forms[-1].shape) if forms else 0)
     return tuple(
         k
         for k, form in enumerate(forms)
-        if not is_packed(form, first_packed[k]) or (form[1] == ANYWHERE and device != HOST)
+        if not is_packed(form, first_packed[k]) or (form.device == ANYWHERE and device != HOST)
     )
 
 
@@ -105,20 +103,25 @@ def _keys(layout: Layout, form: Form) -> Strided:
     return type, layout.strides_of(shape + (1,) * layout.key_padding, strides)
 
 
+def check_out(result: tuple[str, Shape], out: tuple[str, Shape]) -> None:
+    """Each is a type and a shape."""
+    if out[0] != result[0]:
+        raise TypeError(f"the result is {result[0]}, but out is {out[0]}")
+    if out[1] != result[1]:
+        raise ValueError(f"the result has the shape {result[1]}, but out {out[1]}")
+
+
 def _field(field: Field, layout: Layout, out: Form | None) -> Strided:
     shape = layout.result_shape + field.components
     if out is not None:
-        if out[0] != field.type:
-            raise TypeError(f"the result '{field.name}' is {field.type}, but out is {out[0]}")
-        if out[2] != shape:
-            raise ValueError(f"the result '{field.name}' has the shape {shape}, but out {out[2]}")
-        if not out[4]:
+        check_out((field.type, shape), (out.type, out.shape))
+        if not out.is_writable:
             raise ValueError("out is read-only, or can't be written without a copy")
         if not is_packed(out, len(layout.result_shape)):
             raise ValueError(
                 f"the last axis of out has gaps, but holds the parts of '{field.name}'"
             )
-    strides = packed_strides(shape, SIZES[field.type]) if out is None else out[3]
+    strides = packed_strides(shape, SIZES[field.type]) if out is None else out.strides
     return field.type, tuple(strides[axis] for axis in layout.result_order)
 
 
@@ -138,7 +141,7 @@ def _create(
         layout.grouping,
         sum(1 << axis for axis in layout.folded) if layout.grouping == AXES else 0,
         settings.every or 0,
-        forms[-1][2][0] - 1 if has_offsets else 0,
+        forms[-1].shape[0] - 1 if has_offsets else 0,
         settings.groups or 0,
     )
     return _native.create_job(
@@ -149,7 +152,7 @@ def _create(
         (_keys(layout, forms[-1]),) if settings.labels == "keys" else (),
         tuple(_field(field, layout, outs[k] if outs else None) for k, field in enumerate(fields)),
         grouping,
-        forms[-1][0] if has_offsets else None,
+        forms[-1].type if has_offsets else None,
         settings.skip_keys,
         settings.scans + settings.exclusive,
         settings.reverse,
@@ -166,12 +169,12 @@ def plan(
     outs: tuple[Form, ...],
 ) -> Job:
     settings = Settings(**dict(changes))
-    device = common_device([form[1] for form in (*forms, *outs)])
+    device = common_device([form.device for form in (*forms, *outs)])
     runs_on = choose_device(device, settings.device)
-    program, layout = lay_out(spec, settings, [(form[0], form[2]) for form in forms], runs_on)
+    program, layout = lay_out(spec, settings, [(form.type, form.shape) for form in forms], runs_on)
     if settings.labels:
-        _check_labels(settings.labels, forms[-1][0])
-    _check_numbering(spec, layout)
+        _check_labels(settings.labels, forms[-1].type)
+    _check_numbering(program, layout)
     makers = tuple(
         library.maker(field.type, layout.result_shape + field.components, device)
         for field in program.result.fields
@@ -183,7 +186,6 @@ def plan(
         _create(program, layout, settings, forms, outs, (makers, library.address, *on_gpu)),
         program,
         device,
-        runs_on,
         program.result.names,
         program.params.size > 0,
         _copied(program, settings, forms, device),
@@ -206,8 +208,8 @@ def bind(
     for array in arrays:
         view = library.view(array)
         views.append(view)
-        forms += (view[0],)
-    job = plan(library, spec, changes, forms, tuple(out[0] for out in outs) if outs else ())
+        forms += (view.form,)
+    job = plan(library, spec, changes, forms, tuple(out.form for out in outs) if outs else ())
     if not job.copied:
         return job, views
     copies = list(arrays)
@@ -216,29 +218,39 @@ def bind(
     return bind(library, spec, copies, changes, outs)
 
 
+def _view_table(library: "Library", param: Field, array: Array, device: int) -> View:
+    """What a pointer param points to, with no gaps. A list takes the declared type."""
+    if isinstance(array, list | tuple):
+        from ._numpy import as_table
+
+        array = library.copy(as_table(array, param), device)
+    view = library.view(array)
+    if view.form.type != param.type:
+        raise TypeError(f"param '{param.name}' points to {param.type}, not {view.form.type}")
+    return view if is_packed(view.form) else library.view(library.copy(array, view.form.device))
+
+
 def read_params(
-    library: "Library", program: Program, device: int, values: Any, kept: list[View]
+    library: "Library", program: Program, device: int, values: Any, kept: list[Any]
 ) -> bytes:
-    """`kept` gets the views of the arrays that pointers point to."""
+    """`device` is that of the call's arrays. `kept` gets what must outlive the call."""
 
     def address_of(param: Field, array: Array) -> int:
-        view = library.view(array)
-        if view[0][0] != param.type:
-            raise TypeError(f"param '{param.name}' points to {param.type}, not {view[0][0]}")
-        common_device([view[0][1], device])
-        if view[0][1] == ANYWHERE or not is_packed(view[0]):
-            view = library.view(library.copy(array, device))
-        kept.append(view)
-        return view[1]
+        form, address, owner = _view_table(library, param, array, device)
+        if common_device([form.device, device]) == HOST and program.device != "cpu":
+            size = math.prod(form.shape) * SIZES[form.type]
+            address, owner = _native.upload(program.context, address, size)
+        kept.append(owner)
+        return address
 
     return pack_params(program.params, values, address_of)
 
 
 def groups_in(extras: Extras, job: Job) -> Handle | None:
     groups: SortedKeys | None = extras.get("keys")
-    if groups is not None and groups._device != job.runs_on:
-        raise ValueError(f"the keys were sorted on {groups._device}, not on {job.runs_on}")
-    return groups and groups._handle
+    if groups is not None and groups._device != job.program.device:
+        raise ValueError(f"the keys were sorted on {groups._device}, not on {job.program.device}")
+    return None if groups is None else groups._handle
 
 
 def _read_extras(library: "Library", job: Job, extras: Extras, kept: list[View]) -> tuple[Any, ...]:
@@ -246,7 +258,7 @@ def _read_extras(library: "Library", job: Job, extras: Extras, kept: list[View])
         read_params(library, job.program, job.device, extras.get("params", {}), kept),
         pack_init(job.program.init, extras["init"]) if "init" in extras else None,
         groups_in(extras, job),
-        extras["after"]._copy_handle() if "after" in extras else None,
+        extras.get("after"),
         extras.get("stream", 0),
     )
 

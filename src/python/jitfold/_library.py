@@ -45,9 +45,9 @@ class Library:
         """Another library's memory on a GPU has another stream, and a pool that may reuse it."""
         other = library_of((array,))
         view = other.view(array)
-        if view[0][1] >= 0:
+        if view.form.device >= 0:
             raise ValueError(
-                f"an array of {other.name} on {device_name(view[0][1])} can't go with one of "
+                f"an array of {other.name} on {device_name(view.form.device)} can't go with one of "
                 f"{self.name}: they must be of one library, and on one device"
             )
         return view
@@ -62,7 +62,7 @@ class Library:
 
     def address(self, array: Array) -> int:
         """Of one that a maker has made."""
-        return self.view(array)[1]
+        return self.view(array).address
 
     def scratch(self, device: int) -> Callable[[int], View] | None:
         """A function that allocates that many bytes there. With none, jitfold uses its own."""
@@ -77,7 +77,7 @@ class Library:
         return current() if current else 0
 
     def wait(self, array: Array) -> None:
-        device = self.view(array)[0][1]
+        device = self.view(array).form.device
         if device >= 0:
             _native.wait_for_stream(context_for(device_name(device)), self.stream(device))
 
@@ -99,15 +99,17 @@ def _find(array: Array) -> Library:
     return library
 
 
-# Each library's module enters its own class of arrays.
-LIBRARIES: dict[type, Library] = {}
+# By the class of an array. Only `library_of` may change this, since PyTorch traces it.
+_libraries: dict[type, Library] = {}
 
 
 def library_of(arrays: Sequence[Array]) -> Library:
     """That of the first array which is not NumPy's, a list or a number."""
     library = None
     for array in arrays:
-        library = LIBRARIES.get(type(array)) or _find(array)
+        library = _libraries.get(type(array))
+        if library is None:
+            library = _libraries[type(array)] = _find(array)
         if library.name != "NumPy":
             break
     return library or _find(None)

@@ -8,18 +8,36 @@ import numpy
 
 from . import _native
 from ._jobs import run
-from ._library import DLPACK_VERSION, LEGACY_STREAM, LIBRARIES, Library, export, library_of
+from ._library import DLPACK_VERSION, LEGACY_STREAM, Library, export, library_of
 from ._options import Changes, Extras
+from ._records import Field
 from ._specs import Spec
-from ._types import ANYWHERE, HOST, OF_DTYPE, TYPES, Array, Shape, View
+from ._types import ANYWHERE, HOST, OF_DTYPE, TYPES, Array, Shape, View, is_integer
 
 DLPACK_CUDA = (2, 13)
 
 
-def _check_mask(array: Array) -> None:
-    items = array if isinstance(array, list | tuple) else (array,)
-    if any(isinstance(item, numpy.ma.MaskedArray) for item in items):
-        raise TypeError("a masked array would lose its mask: pass x.data, and where=~x.mask")
+def _check_masks(items: Sequence[Any]) -> None:
+    for item in items:
+        if isinstance(item, list | tuple):
+            _check_masks(item)
+        elif isinstance(item, numpy.ma.MaskedArray):
+            raise TypeError("a masked array would lose its mask: pass x.data, and where=~x.mask")
+
+
+def as_numpy(array: Array) -> numpy.ndarray[Any, Any]:
+    """A list, a number or a host's array, as a plain array. Every library takes its guests so."""
+    _check_masks((array,))
+    is_foreign = hasattr(array, "__dlpack__") and not isinstance(array, numpy.ndarray)
+    return numpy.from_dlpack(array) if is_foreign else numpy.asarray(array)
+
+
+def as_table(values: Sequence[Any], param: Field) -> numpy.ndarray[Any, Any]:
+    given = as_numpy(values)
+    table = given.astype(TYPES[param.type].dtype)
+    if is_integer(param.type) and table.tolist() != given.tolist():
+        raise TypeError(f"param '{param.name}' points to {param.type}, which can't hold its values")
+    return table
 
 
 def _view(array: numpy.ndarray[Any, Any]) -> View:
@@ -32,8 +50,8 @@ def _view(array: numpy.ndarray[Any, Any]) -> View:
     if array.dtype.name not in OF_DTYPE:
         raise TypeError(f"jitfold has no dtype {array.dtype}; it has {', '.join(OF_DTYPE)}")
     if array.dtype.name.startswith(("bfloat", "float8")):  # of the package ml_dtypes
-        form, address, owner = _view(array.view(f"u{array.itemsize}"))
-        return (OF_DTYPE[array.dtype.name], *form[1:]), address, owner
+        bits = numpy.dtype(f"u{array.itemsize}").newbyteorder(array.dtype.byteorder)
+        return _view(array.view(bits)).but(type=OF_DTYPE[array.dtype.name])
     copy = array.astype(array.dtype.newbyteorder("="), order="C")
     copy.flags.writeable = False
     return _view(copy)
@@ -59,22 +77,19 @@ class NumPy(Library):
             return _view(array)
         if library_of((array,)) is not self:
             return self.view_guest(array)
-        _check_mask(array)
         if isinstance(array, numpy.ndarray):
-            return _view(numpy.asarray(array))
+            return _view(as_numpy(array))
         if hasattr(array, "__dlpack__"):
             is_on_gpu = array.__dlpack_device__()[0] in DLPACK_CUDA
             return export(array, LEGACY_STREAM if is_on_gpu else None)
-        (type_name, _, shape, strides, _), address, owner = _view(numpy.asarray(array))
-        return (type_name, ANYWHERE, shape, strides, False), address, owner
+        return _view(as_numpy(array)).but(device=ANYWHERE, is_writable=False)
 
     def copy(self, array: Array, device: int) -> Array:
-        is_foreign = hasattr(array, "__dlpack__") and not isinstance(array, numpy.ndarray)
-        if device != HOST:
+        if device > HOST:
             raise ValueError(
                 "this array of an unknown library needs a copy with no gaps, on its GPU"
             )
-        return numpy.array(numpy.from_dlpack(array) if is_foreign else array, order="C")
+        return numpy.array(as_numpy(array), order="C")
 
     def maker(self, type: str, shape: Shape, device: int) -> Callable[[], Array]:
         return functools.partial(numpy.empty, shape, TYPES[type].dtype)
@@ -83,4 +98,4 @@ class NumPy(Library):
         return None
 
 
-LIBRARY = LIBRARIES[numpy.ndarray] = NumPy()
+LIBRARY = NumPy()

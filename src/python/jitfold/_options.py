@@ -112,7 +112,7 @@ def sort_options(
     for name, value in options.items():
         if name not in names:
             kind = "scan" if scans else "reduction"
-            raise TypeError(f"a {kind} has no keyword '{name}'; it takes {', '.join(names)}")
+            raise TypeError(f"a {kind} has no keyword '{name}'; all take {', '.join(names)}")
         if value is None:
             continue
         if name in CUT_NAMES:
@@ -127,7 +127,13 @@ def sort_options(
             changes += (("labels", name),)
         elif name == "out":
             extras[name] = tuple(value) if isinstance(value, tuple) else (value,)
-        elif name in ("params", "init", "after"):
+        elif name == "after":
+            if not hasattr(value, "_copy_handle"):
+                raise TypeError(f"after is a jitfold.Partial, not {value!r}")
+            extras[name] = value._copy_handle()  # it may be fed again before JAX runs the scan
+        elif name == "params" and not isinstance(value, Mapping):
+            raise TypeError(f"params must be a dict of values by name, not {value!r}")
+        elif name in ("params", "init"):
             extras[name] = value
         else:
             changes += ((name, _setting(name, value)),)

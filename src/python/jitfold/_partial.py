@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from . import _native
+from ._contexts import full_name
 from ._jobs import bind, read_params
 from ._library import library_of
 from ._records import pack_init
 from ._reducer import Reducer, read_types
 from ._specs import as_result, program_for
-from ._types import HOST, TYPES, Array, Handle, View
+from ._types import ANYWHERE, TYPES, Array, Handle
 
 ANY_COUNT = -1
 
@@ -39,12 +40,12 @@ class Partial:
         device: str = "cpu",
     ) -> None:
         self._reducer = Reducer(reducer) if isinstance(reducer, str) else reducer
-        self._types, self._params, self._device = read_types(types), dict(params or {}), device
-        self._program = program_for(self._reducer._spec, self._types, device)
-        self._kept: list[View] = []
+        self._types, self._params = read_types(types), dict(params or {})
+        self._device = full_name(device)
+        self._program = program_for(self._reducer._spec, self._types, self._device)
+        self._kept: list[Any] = []
         library = library_of(tuple(self._params.values()))
-        place = int(device.partition(":")[2] or 0) if device.startswith("cuda") else HOST
-        self._packed = read_params(library, self._program, place, self._params, self._kept)
+        self._packed = read_params(library, self._program, ANYWHERE, self._params, self._kept)
         self._handle = _native.create_partial(self._program.reducer, self._packed)
         self._lock = threading.Lock()
 
@@ -52,7 +53,7 @@ class Partial:
         """Folds the arrays' elements, in row-major order, as those from position `first` on."""
         library = library_of(arrays)
         job, views = bind(library, self._reducer._spec, arrays, (("device", self._device),))
-        types = tuple(view[0][0] for view in views)
+        types = tuple(view.form.type for view in views)
         if types != self._types:
             raise TypeError(f"the partial is of {', '.join(self._types)}, not {', '.join(types)}")
         with self._lock:
@@ -72,6 +73,8 @@ class Partial:
         """The result, in NumPy's types. Without `count`, a missing last part goes unnoticed."""
         import numpy
 
+        if count is not None and count < 0:
+            raise ValueError(f"the count is {count}")
         packed = None if init is None else pack_init(self._program.init, init)
         with self._lock:
             result = _native.finish_partial(

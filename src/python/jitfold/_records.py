@@ -57,8 +57,6 @@ def _pack_field(what: str, field: Field, value: Any, record: bytearray) -> None:
 
 
 def _check_names(what: str, record: Record, values: Mapping[str, Any]) -> None:
-    if not isinstance(values, Mapping):
-        raise TypeError(f"{what} must be a dict of values by name, not {values!r}")
     if values.keys() != set(record.names):
         wanted, given = (", ".join(map(str, names)) or "none" for names in (record.names, values))
         raise TypeError(f"the spec's {what} are {wanted}, but the call gives {given}")

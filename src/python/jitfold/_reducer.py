@@ -1,7 +1,7 @@
 """Reductions and scans with a spec of your own."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self, Unpack
 
 from . import _native
@@ -68,7 +68,10 @@ class Reducer:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], name: str | None = None, **fields: str) -> Self:
-        """The spec of that name in a .jf file, or its only one. `fields` replace the file's."""
+        """The spec of that name in a .jf file, or its only one. `fields` replace the file's.
+
+        The file is read now. As with any spec, its mistakes show when the reducer is first called.
+        """
         with open(path, "rb") as file:
             text = file.read(LARGEST_FILE + 1).decode(errors="surrogateescape")
         shown = os.fsdecode(path).encode(errors="replace").decode()
@@ -93,7 +96,8 @@ class Reducer:
     def check(self, types: object = "f32", params: Mapping[str, Any] | None = None) -> None:
         """Tries the operator on random elements, and raises ValueError with a counter-example if it
         is not associative, or does not keep to its `order`. `types` has one for each input."""
-        program, kept = program_for(self._spec, read_types(types)), []  # type: ignore[var-annotated]
+        program = program_for(self._spec, read_types(types))
+        kept: list[Any] = []
         packed = read_params(library_of(()), program, HOST, params or {}, kept)
         _native.check_laws(program.reducer, packed)
 
@@ -113,9 +117,17 @@ class Reducer:
         return f"Reducer({fields})"
 
 
-def _operator_and_arrays(arguments: Sequence[Any]) -> tuple[str | None, tuple[Array, ...]]:
-    has_op = len(arguments) > 0 and (arguments[0] is None or isinstance(arguments[0], str))
-    return (arguments[0], tuple(arguments[1:])) if has_op else (None, tuple(arguments))
+def _call(arguments: tuple[Any, ...], keywords: dict[str, Any], scans: bool) -> Any:
+    first = arguments[0] if arguments else ()
+    if callable(first):
+        raise TypeError(
+            f"the operator is a name such as 'sum', not {first!r}; call a Reducer itself"
+        )
+    if first is not None and not isinstance(first, str):
+        return call_with_fields(arguments, keywords, scans)
+    if "op" in keywords:
+        raise TypeError("the operator is given twice")
+    return call_with_fields(arguments[1:], {"op": first, **keywords}, scans)
 
 
 def reduce(*op_and_arrays: Any, **keywords: Any) -> Any:
@@ -132,8 +144,7 @@ def reduce(*op_and_arrays: Any, **keywords: Any) -> Any:
     which give their own types unless a name declares one, as "f32 limit" does. `where` may also be
     a mask of bools, and `out` an array to write.
     """
-    op, arrays = _operator_and_arrays(op_and_arrays)
-    return call_with_fields(arrays, {"op": op, **keywords})
+    return _call(op_and_arrays, keywords, scans=False)
 
 
 def scan(*op_and_arrays: Any, **keywords: Any) -> Any:
@@ -148,5 +159,4 @@ def scan(*op_and_arrays: Any, **keywords: Any) -> Any:
     An `exclusive` scan leaves out the element itself, and a `reverse` one starts at each group's
     end. With `after`, a scan of a whole array carries on after a `Partial`.
     """
-    op, arrays = _operator_and_arrays(op_and_arrays)
-    return call_with_fields(arrays, {"op": op, **keywords}, scans=True)
+    return _call(op_and_arrays, keywords, scans=True)

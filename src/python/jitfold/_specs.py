@@ -22,6 +22,7 @@ Spec: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class Program(NamedTuple):
+    device: str
     context: Handle
     reducer: Handle
     result: Record
@@ -75,7 +76,7 @@ def _make_program(spec: Spec, types: tuple[str, ...], device: str) -> Program:
         # The fault is the arrays' if the spec is sound with others.
         raise (TypeError(*error.args) if _suits_other_types(context, spec) else error) from None
     records = (_record(reducer, role) for role in (RESULT, PARAMS, INIT, INPUTS))
-    program = Program(context, reducer, *records)
+    program = Program(device, context, reducer, *records)
     if len(program.inputs.fields) != len(types):
         raise TypeError(
             f"the spec's inputs are {', '.join(program.inputs.names)}, but none is given"

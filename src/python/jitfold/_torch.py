@@ -10,12 +10,13 @@ import torch
 from torch.autograd import forward_ad
 
 from . import _native
-from ._jobs import common_device, run
+from ._jobs import check_out, common_device, run
 from ._layout import lay_out
-from ._library import LIBRARIES, Library
+from ._library import Library
+from ._numpy import as_numpy
 from ._options import Changes, Extras, Settings
 from ._specs import Spec, program_for, result_class
-from ._types import HOST, TYPES, Array, Shape, View, packed_strides, type_of
+from ._types import HOST, TYPES, Array, Form, Shape, View, packed_strides, type_of
 
 # PyTorch has had DLPack's table of C functions since 2.10.
 EXCHANGE = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
@@ -40,13 +41,21 @@ def _view_by_attributes(tensor: torch.Tensor) -> View:
         raise TypeError(f"jitfold takes dense tensors, not nested ones or {tensor.layout}")
     if not tensor.is_cpu and not tensor.is_cuda:
         raise ValueError(f"jitfold runs on the CPU and on CUDA, not on {tensor.device}")
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        raise RuntimeError("jitfold does not work under torch.func or vmap; fold along an axis")
     strides = tuple(step * tensor.element_size() for step in tensor.stride())
-    form = type_of(tensor.dtype), tensor.get_device(), tuple(tensor.shape), strides, True
-    return form, tensor.data_ptr(), tensor
+    form = Form(type_of(tensor.dtype), tensor.get_device(), tuple(tensor.shape), strides, True)
+    return View(form, tensor.data_ptr(), tensor)
+
+
+def _as_tensor(array: Array) -> torch.Tensor:
+    if isinstance(array, torch.Tensor):
+        return array
+    return torch.as_tensor((array if is_compiling() else as_numpy(array)).copy())
 
 
 def _device(number: int) -> torch.device:
-    return torch.device("cpu") if number == HOST else torch.device("cuda", number)
+    return torch.device("cpu") if number <= HOST else torch.device("cuda", number)
 
 
 class PyTorch(Library):
@@ -69,8 +78,7 @@ class PyTorch(Library):
         if array.requires_grad or forward_ad._current_level >= 0:
             _check_gradient(array)
         if array.is_neg() or array.is_conj():  # DLPack has no lazy signs
-            form, address, owner = self.view(array.resolve_neg().resolve_conj())
-            return (*form[:4], False), address, owner
+            return self.view(array.resolve_neg().resolve_conj()).but(is_writable=False)
         try:
             return _native.view_array(EXCHANGE, array) if EXCHANGE else _view_by_attributes(array)
         except (BufferError, RuntimeError, TypeError):
@@ -83,8 +91,7 @@ class PyTorch(Library):
         return view
 
     def copy(self, array: Array, device: int) -> Array:
-        tensor = array if isinstance(array, torch.Tensor) else torch.tensor(numpy.asarray(array))
-        return tensor.to(_device(device)).contiguous()
+        return _as_tensor(array).to(_device(device)).contiguous()
 
     def maker(self, type: str, shape: Shape, device: int) -> Callable[[], Array]:
         dtype = getattr(torch, TYPES[type].dtype)
@@ -97,7 +104,7 @@ class PyTorch(Library):
         return lambda: torch.cuda.current_stream(device).cuda_stream
 
 
-LIBRARY = LIBRARIES[torch.Tensor] = PyTorch()
+LIBRARY = PyTorch()
 
 # ---- The operator ----
 #
@@ -105,6 +112,7 @@ LIBRARY = LIBRARIES[torch.Tensor] = PyTorch()
 # a number may change without another trace.
 
 TENSOR, NUMBER = b"tensor", b"number"
+DICT, TUPLE = "dict", "tuple"  # each starts a tuple of its items
 
 
 def _hollow(value: Any, tensors: list[torch.Tensor], numbers: list[Any]) -> Any:
@@ -114,12 +122,12 @@ def _hollow(value: Any, tensors: list[torch.Tensor], numbers: list[Any]) -> Any:
         numbers.append(value)
         return NUMBER
     if isinstance(value, dict):
-        return (None, *[(name, _hollow(each, tensors, numbers)) for name, each in value.items()])
+        return (DICT, *[(name, _hollow(each, tensors, numbers)) for name, each in value.items()])
     if isinstance(value, (tuple, list)):
-        return (True, *[_hollow(each, tensors, numbers) for each in value])
+        return (TUPLE, *[_hollow(each, tensors, numbers) for each in value])
     if not isinstance(value, (torch.Tensor, numpy.ndarray, numpy.generic)):
         raise TypeError(f"a call that PyTorch traces takes no {type(value).__name__}")
-    tensors.append(torch.as_tensor(value))
+    tensors.append(_as_tensor(value))
     return TENSOR
 
 
@@ -128,7 +136,7 @@ def _fill(hollow: Any, tensors: Iterator[Any], numbers: Iterator[Any]) -> Any:
         return next(tensors if hollow == TENSOR else numbers)
     if not isinstance(hollow, tuple):
         return hollow
-    if hollow[0] is None:
+    if hollow[0] == DICT:
         return {name: _fill(each, tensors, numbers) for name, each in hollow[1:]}
     return tuple(_fill(each, tensors, numbers) for each in hollow[1:])
 
@@ -191,6 +199,5 @@ def _call_as_operator(spec: Spec, arrays: Sequence[Array], changes: Changes, ext
 
 
 def _write(out: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
-    if out.dtype != result.dtype or out.shape != result.shape:
-        raise ValueError("out must have the result's dtype and shape")
+    check_out(_describe(result), _describe(out))
     return out.copy_(result)

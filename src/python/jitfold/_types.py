@@ -1,16 +1,36 @@
-"""The types of elements, and the plain tuples that describe arrays."""
+"""The types of elements, and the descriptions of arrays."""
 
+import contextlib
 import struct
 from typing import Any, NamedTuple, TypeAlias
+
+from . import _native
 
 Array: TypeAlias = Any
 Handle: TypeAlias = Any  # a capsule with one of the library's objects
 Shape: TypeAlias = tuple[int, ...]
 
-# All of an array but its address: its type, its device, its shape, its strides in bytes, and
-# whether it may be written. A view adds the address, and whatever keeps the memory alive.
-Form: TypeAlias = tuple[str, int, Shape, Shape, bool]
-View: TypeAlias = tuple[Form, int, Any]
+
+class Form(NamedTuple):
+    """All of an array but its address."""
+
+    type: str
+    device: int
+    shape: Shape
+    strides: Shape  # in bytes
+    is_writable: bool
+
+
+class View(NamedTuple):
+    form: Form
+    address: int
+    owner: Any  # keeps the memory alive
+
+    def but(self, **changes: Any) -> "View":
+        return self._replace(form=self.form._replace(**changes))
+
+
+_native.set_classes(Form, View)
 
 # A device is a GPU's number, or one of these. A list or a number goes where the other arrays are.
 HOST = -1
@@ -43,15 +63,22 @@ TYPES = {
 }
 SIZES = {name: struct.calcsize(each.code) for name, each in TYPES.items()}
 OF_DTYPE = {each.dtype: name for name, each in TYPES.items()}
-OF_PYTHON = {"int": "i64", "float": "f64", "complex": "c128"}
+OF_PYTHON: dict[object, str] = {bool: "bool", int: "i64", float: "f64", complex: "c128"}
 
 
-def type_of(dtype: object) -> str:
-    """jitfold's name for a dtype of any library, for its name, or for a class of Python's."""
-    name = (dtype.__name__ if isinstance(dtype, type) else str(dtype)).rpartition(".")[2]
-    if name not in OF_DTYPE and name not in OF_PYTHON:
+def type_of(dtype: Any) -> str:
+    """jitfold's name for a dtype of any library, or for anything that NumPy takes as one."""
+    if isinstance(dtype, type) and dtype in OF_PYTHON:
+        return OF_PYTHON[dtype]
+    name = (dtype.__name__ if isinstance(dtype, type) else str(dtype)).split(".")[-1]
+    if name not in OF_DTYPE:
+        import numpy
+
+        with contextlib.suppress(TypeError):
+            name = numpy.dtype(dtype).name
+    if name not in OF_DTYPE and name not in TYPES:
         raise TypeError(f"jitfold has no dtype {name}; it has {', '.join(OF_DTYPE)}")
-    return OF_DTYPE.get(name) or OF_PYTHON[name]
+    return OF_DTYPE.get(name, name)
 
 
 def is_integer(type: str) -> bool:

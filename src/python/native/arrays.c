@@ -69,8 +69,18 @@ static PyObject *strides_of(const DLTensor *tensor) {
     return strides;
 }
 
+/* The named tuples of _types.py. */
+static PyTypeObject *form_class, *view_class;
+
+static PyObject *set_classes(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyType_Type, &form_class, &PyType_Type, &view_class))
+        return NULL;
+    Py_INCREF(arguments); /* for good */
+    Py_RETURN_NONE;
+}
+
 static PyObject *form_of(const DLTensor *tensor, bool is_writable) {
-    PyObject *form = PyTuple_New(5);
+    PyObject *form = PyType_GenericAlloc(form_class, 5);
     if (form != NULL &&
         !(fill(form, 0, name_of(tensor->dtype)) && fill(form, 1, number_of(tensor->device)) &&
           fill(form, 2, shape_of(tensor)) && fill(form, 3, strides_of(tensor)) &&
@@ -80,7 +90,7 @@ static PyObject *form_of(const DLTensor *tensor, bool is_writable) {
 }
 
 static PyObject *view_of(const DLTensor *tensor, bool is_writable, PyObject *owner) {
-    PyObject *view = PyTuple_New(3);
+    PyObject *view = PyType_GenericAlloc(view_class, 3);
     if (view != NULL &&
         !(fill(view, 0, form_of(tensor, is_writable)) &&
           fill(view, 1,
@@ -140,7 +150,8 @@ static PyObject *current_stream(PyObject *Py_UNUSED(module), PyObject *const *ar
     return PyLong_FromVoidPtr(stream);
 }
 
-PyMethodDef array_functions[] = {{"view_capsule", view_capsule, METH_O, NULL},
+PyMethodDef array_functions[] = {{"set_classes", set_classes, METH_VARARGS, NULL},
+                                 {"view_capsule", view_capsule, METH_O, NULL},
                                  {"view_array", AS_METHOD(view_array), METH_FASTCALL, NULL},
                                  {"current_stream", AS_METHOD(current_stream), METH_FASTCALL, NULL},
                                  {0}};

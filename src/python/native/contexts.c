@@ -37,6 +37,31 @@ static PyObject *describe_device(PyObject *Py_UNUSED(module), PyObject *index) {
                          (Py_ssize_t)info.processors);
 }
 
+static PyObject *name_device(PyObject *Py_UNUSED(module), PyObject *handle) {
+    jf_device_info info = JF_DEVICE_INFO_INIT;
+    const jf_status status = jf_context_device(object_of(handle, CONTEXT), &info);
+    return status == JF_OK ? PyUnicode_FromString(info.id) : none_or_raise(status);
+}
+
+static jf_status copy_to_device(jf_context *context, const void *from, size_t size, void **memory) {
+    jf_status status = jf_alloc(context, size + 1, memory); /* a capsule can't hold NULL */
+    if (status == JF_OK && (status = jf_copy(context, *memory, from, size)) != JF_OK)
+        jf_free(context, *memory);
+    return status;
+}
+
+static PyObject *upload(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    jf_context *context = NULL;
+    void *from = NULL, *memory = NULL;
+    Py_ssize_t size = 0;
+    jf_status status = JF_OK;
+    if (!PyArg_ParseTuple(arguments, "O&O&n", to_context, &context, to_address, &from, &size))
+        return NULL;
+    WITHOUT_GIL(status = copy_to_device(context, from, (size_t)size, &memory));
+    PyObject *handle = handle_or_raise(status, MEMORY, memory, PyTuple_GetItem(arguments, 0));
+    return handle != NULL ? Py_BuildValue("NN", PyLong_FromVoidPtr(memory), handle) : NULL;
+}
+
 static PyObject *wait_for_stream(PyObject *Py_UNUSED(module), PyObject *arguments) {
     jf_context *context = NULL;
     void *stream = NULL;
@@ -97,6 +122,8 @@ PyMethodDef context_functions[] = {{"create_context", create_context, METH_VARAR
                                    {"add_nvrtc_folder", add_nvrtc_folder, METH_VARARGS, NULL},
                                    {"count_devices", count_devices, METH_NOARGS, NULL},
                                    {"describe_device", describe_device, METH_O, NULL},
+                                   {"name_device", name_device, METH_O, NULL},
+                                   {"upload", upload, METH_VARARGS, NULL},
                                    {"wait_for_stream", wait_for_stream, METH_VARARGS, NULL},
                                    {"poll_all_streams", poll_all_streams, METH_O, NULL},
                                    {"sort_keys", sort_keys, METH_VARARGS, NULL},

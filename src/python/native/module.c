@@ -27,9 +27,9 @@ PyObject *none_or_raise(jf_status status) {
 }
 
 static const char *const HANDLE_NAMES[] = {"jitfold context", "jitfold reducer", "jitfold groups",
-                                           "jitfold partial", "jitfold job"};
+                                           "jitfold partial", "jitfold memory",  "jitfold job"};
 
-static void destroy_object(handle_kind kind, void *object) {
+static void destroy_object(handle_kind kind, void *object, jf_context *owner) {
     if (kind == CONTEXT)
         jf_context_destroy(object);
     else if (kind == REDUCER)
@@ -38,6 +38,8 @@ static void destroy_object(handle_kind kind, void *object) {
         jf_groups_destroy(object);
     else if (kind == PARTIAL)
         jf_partial_destroy(object);
+    else if (kind == MEMORY)
+        jf_free(owner, object);
     else
         free(object);
 }
@@ -48,8 +50,10 @@ static void destroy_handle(PyObject *handle) {
     while (PyCapsule_GetName(handle) != HANDLE_NAMES[kind])
         kind++;
     void *object = object_of(handle, kind);
-    WITHOUT_GIL(destroy_object(kind, object));
-    Py_XDECREF((PyObject *)PyCapsule_GetContext(handle));
+    PyObject *owner = PyCapsule_GetContext(handle);
+    jf_context *context = kind == MEMORY ? object_of(owner, CONTEXT) : NULL;
+    WITHOUT_GIL(destroy_object(kind, object, context));
+    Py_XDECREF(owner);
 }
 
 PyObject *handle_or_raise(jf_status status, handle_kind kind, void *object, PyObject *owner) {
@@ -57,7 +61,7 @@ PyObject *handle_or_raise(jf_status status, handle_kind kind, void *object, PyOb
         return none_or_raise(status);
     PyObject *handle = PyCapsule_New(object, HANDLE_NAMES[kind], destroy_handle);
     if (handle == NULL)
-        destroy_object(kind, object);
+        destroy_object(kind, object, kind == MEMORY ? object_of(owner, CONTEXT) : NULL);
     else
         PyCapsule_SetContext(handle, Py_XNewRef(owner));
     return handle;

@@ -33,6 +33,7 @@ typedef enum handle_kind {
     REDUCER,
     GROUPS,
     PARTIAL,
+    MEMORY, /* on the device of its owner, a context */
     JOB
 } handle_kind;
 

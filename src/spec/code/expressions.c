@@ -35,6 +35,7 @@ static void read_name(jf_parser *parser, jf_operand *named) {
         jf_set_type(named, symbol->type);
         named->bounds = symbol->has_bounds ? symbol->bounds : named->bounds;
         named->root = symbol;
+        parser->sees_g |= symbol->is_predefined_count && jf_token_is(name, "g");
         named->member = symbol->member;
         named->typing = symbol->typing;
         named->is_widened = symbol->is_widened;

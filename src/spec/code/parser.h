@@ -62,6 +62,7 @@ typedef struct jf_symbol {
     jf_bounds bounds;
     bool is_widened; /* as in jf_operand */
     bool is_being_initialised;
+    bool is_predefined_count;  /* i, j, g or n */
     size_t inlined_words;      /* of a function */
     const jf_member *member;   /* that it stands for, if it is a field of a, b or r */
     const jf_tokens *declarer; /* the preamble or the snippet */
@@ -120,7 +121,7 @@ typedef struct jf_parser {
 
     /* What the rewriting has come to. */
     size_t edits;
-    bool may_fault, departs_from_c;
+    bool may_fault, departs_from_c, sees_g;
 } jf_parser;
 
 /* ---- parser.c: words, names and edits ---- */

@@ -89,7 +89,8 @@ static void predefine_count(jf_parser *parser, const char *name, const char *mea
               (jf_symbol){.type = jf_number_type(JF_TYPE_I64),
                           .typing = typing,
                           .has_bounds = true,
-                          .bounds = COUNTS});
+                          .bounds = COUNTS,
+                          .is_predefined_count = true});
 }
 
 static void predefine_operand(jf_parser *parser, const char *name, jf_symbol_kind kind) {
@@ -270,6 +271,7 @@ static void translate_operator(jf_parser *parser, jf_program *program, jf_operat
 
 static jf_status finish_translating(jf_parser *parser, jf_program *program) {
     program->may_fault |= parser->may_fault;
+    program->sees_g |= parser->sees_g;
     program->departs_from_c |= parser->departs_from_c;
     jf_arena_free(&parser->arena);
     return parser->status;

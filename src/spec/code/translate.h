@@ -33,7 +33,7 @@ typedef struct jf_yield {
  * `yields` starts zeroed, and has one for each field. */
 jf_status jf_try_snippet(const jf_program *program, const jf_snippet *snippet, jf_yield *yields);
 
-/* Sets the translation of all the program's code, `may_fault` and `departs_from_c`. */
+/* Sets the translation of all the program's code, `may_fault`, `departs_from_c` and `sees_g`. */
 jf_status jf_translate_program(jf_program *program);
 
 #endif
