@@ -451,8 +451,9 @@ typedef struct jf_job {
     jf_scan scan;
     uint32_t reverses; /* if not 0, each group is scanned from its end */
     uint32_t reserved_too;
-    /* Optional, for a forward scan of a whole array: it carries on after the positions that this
-     * holds, which must be all from 0 on. The partial is not changed, and the job waits. */
+    /* Optional, for a forward scan of a whole array or along axes: it carries on after the
+     * positions that this holds, which must be all from 0 on, and alike for every output. The
+     * partial is not changed, and the job waits. */
     const jf_partial *after;
     /* Optional, in place of `output`. */
     jf_write_at_function write_at;
@@ -500,51 +501,79 @@ JF_API jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan 
 
 /* ---- Partials -------------------------------------------------------------------------------- */
 
-/* A fold of a whole array, in progress. Ranges of the array can be fed in any order, of any
- * lengths, to partials on any devices or machines; merged, they give the bits of one call. A
- * partial keeps at most 2 log2(n) accumulators for each unbroken range, in host memory.
+/* A fold in progress. Parts of its array can be fed in any order, of any sizes, to partials on any
+ * devices or machines; merged, they give the bits of one call. docs/partials.md tells more.
  *
- * One thread may use a partial at a time. A call that fails leaves it as it was. On a GPU,
- * merging, importing and finishing use the legacy default stream, and wait for it. */
+ * One thread may use a partial at a time, even through a pointer to const. A call that fails leaves
+ * it as it was. On a GPU, all but feeding and finishing a job use the legacy default stream, and
+ * all may wait. A partial keeps its reducer alive. On failure, one that a call was to make is NULL.
+ */
 
-/* `params` are as in jf_job, and serve every feed. The partial keeps its reducer alive. On failure
- * `*partial` is NULL. */
+/* For a flat array, whose length is told only in the end. `params` are as in jf_job. */
 JF_API jf_status jf_partial_create(jf_reducer *reducer, const void *params, size_t params_size,
                                    jf_partial **partial);
 
-/* The copy is a partial of its own. On failure `*copy` is NULL. */
+/* For a job of any shape and grouping. Only those, its offsets and its params are read, and copied.
+ * With JF_GROUPING_GROUPS, `group_count` may stand in for `groups`. Keys in the job, or from the
+ * spec, need an exact operator. */
+JF_API jf_status jf_partial_create_for(jf_reducer *reducer, const jf_job *whole,
+                                       jf_partial **partial);
+
+/* The first makes an empty partial of the same job, and the second one that holds the same. */
+JF_API jf_status jf_partial_create_like(const jf_partial *partial, jf_partial **empty);
 JF_API jf_status jf_partial_copy(const jf_partial *partial, jf_partial **copy);
 
 /* Accepts NULL. */
 JF_API void jf_partial_destroy(jf_partial *partial);
 
-/* Borrowed: it lives as long as the partial, and is not the caller's to destroy. */
+/* The first two are borrowed: they live as long as the partial, and are not the caller's to
+ * destroy. */
 JF_API const jf_reducer *jf_partial_reducer(const jf_partial *partial);
+JF_API jf_context *jf_partial_context(const jf_partial *partial);
+JF_API int64_t jf_partial_output_count(const jf_partial *partial);
 
-/* Folds the job's elements, in row-major order, as those of the array from position `first` on, and
- * waits. Snippets see those positions as `i` and `j`. The job has no params, init, output or
- * grouping. */
+/* Folds the job's elements, in row-major order, as those of a flat array from position `first` on.
+ * Snippets see those positions as `i` and `j`. The job has no init, output or grouping. */
 JF_API jf_status jf_partial_feed(jf_partial *partial, const jf_job *job, int64_t first);
 
-/* Adds the ranges of `other`, which must have the same spec and params, on any context. What
- * pointer params point to is not compared. */
+/* Folds the job's elements as the block of the whole that starts at the indices `origin`. Snippets
+ * see the `i`, `j` and `g` of the whole. The job has the block's shape, inputs and any keys or
+ * groups. It may repeat the grouping and the params, and its init and output are not looked at.
+ *
+ * With JF_GROUPING_GROUPS, `earlier_counts` is on the host, and tells for each group how many of
+ * the rows before the block are in it. Otherwise, or for a block at row 0, it may be NULL. */
+JF_API jf_status jf_partial_feed_block(jf_partial *partial, const jf_job *job,
+                                       const int64_t *origin, const int64_t *earlier_counts);
+
+/* Feeds the first partial, and shares the work among the devices of all, which are of one job. The
+ * others are left as they are. The data is in host memory or comes from `read`, and keys are not
+ * sorted. For a flat array, `origin` points to the first position. If `folded` is not NULL, the
+ * elements that each device took are added there. */
+JF_API jf_status jf_partial_feed_shared(jf_partial *const *partials, size_t count,
+                                        const jf_job *job, const int64_t *origin, int64_t *folded);
+
+/* Adds what `other` holds, which must be of the same spec, params, shape and grouping, on any
+ * context. What pointer params point to is not compared. */
 JF_API jf_status jf_partial_merge(jf_partial *partial, const jf_partial *other);
 
-/* Sets `*size` to the size of the partial's bytes and, unless `bytes` is NULL, writes them. They
- * are the same on every back end, and every later release reads them; docs/partials.md has the
- * format. Too small a `capacity` is JF_ERROR_ARGUMENT, and still sets `*size`. */
+/* Sets `*size` to the size of the partial's bytes and, unless `bytes` is NULL, writes them. Every
+ * back end and every later release reads them. Too small a `capacity` is JF_ERROR_ARGUMENT, and
+ * still sets `*size`. */
 JF_API jf_status jf_partial_export(const jf_partial *partial, void *bytes, size_t capacity,
                                    size_t *size);
 
 /* As jf_partial_merge, from exported bytes. */
 JF_API jf_status jf_partial_import(jf_partial *partial, const void *bytes, size_t size);
 
-/* Gives the result of the positions from 0 to `count` - 1, which must be all that the partial
- * holds. With JF_ANY_COUNT they end where it does, so a missing last range goes unnoticed. `init`
- * and `result` are as in jf_job. The partial can be fed more afterwards. */
+/* Gives all the results, once the partial holds all `count` elements. With JF_ANY_COUNT that is as
+ * many as its shape has; a flat array then ends where the partial does, so a missing last range
+ * goes unnoticed. `init` and `result` are as in jf_job. The partial can be fed more afterwards. */
 JF_API jf_status jf_partial_finish(const jf_partial *partial, int64_t count, const void *init,
                                    size_t init_size, void *result, size_t result_size);
 #define JF_ANY_COUNT INT64_C(-1)
+
+/* The same with a job's init and stream, and its output, fields or write function. */
+JF_API jf_status jf_partial_finish_job(const jf_partial *partial, int64_t count, const jf_job *job);
 
 /* ---- The cache ------------------------------------------------------------------------------- */
 
@@ -663,8 +692,15 @@ JF_API size_t jf_reducer_field_count(const jf_reducer *reducer, jf_role role);
 JF_API jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index,
                                   jf_field *field);
 
-/* Not 0 if a snippet reads `g`. Otherwise the order in which outputs are numbered changes none. */
-JF_API int jf_reducer_sees_g(const jf_reducer *reducer);
+/* What a layer must know that cuts or turns the arrays of a job. */
+typedef enum jf_trait {
+    JF_TRAIT_EXACT = 1,  /* keys need no sort; see docs/keys.md */
+    JF_TRAIT_SEES_I = 2, /* an operator or a snippet may read `i`, as argmax does */
+    JF_TRAIT_SEES_G = 4
+} jf_trait;
+
+/* The sum of those that it has. */
+JF_API unsigned jf_reducer_traits(const jf_reducer *reducer);
 
 /* Names one kernel of a reducer, for any target, whether or not this machine has it. */
 typedef struct jf_build {

@@ -13,8 +13,9 @@ extern "C" {
 
 /* Merges the partials of all the ranks of `communicator`, and finishes them as jf_partial_finish
  * does. Every rank must call it, with the same `count`; rank 0's `init` is the one that is used.
- * `result` is host memory. A rank may hold any ranges or none, and its partial is left as it was.
- * The communicator may come from a session of MPI 4, with no MPI_Init.
+ * `result` gets all the outputs, and may be on the host or on the partial's device. A rank may hold
+ * any blocks or none, and its partial is left as it was. The communicator may come from a session
+ * of MPI 4, with no MPI_Init. The first call on it makes a duplicate, which is freed with it.
  *
  * If any rank fails, all return the status and the message of the lowest that did, and write no
  * result. Faults of MPI itself go to the communicator's error handler; if that returns, the status
@@ -23,7 +24,12 @@ JF_API jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicat
                                   const void *init, size_t init_size, void *result,
                                   size_t result_size);
 
-/* What a rank that has already failed calls in its place, so that none waits for it. All then
+/* Makes `*before` a new partial of all that the lower ranks hold, for a scan's `after`; on rank 0
+ * it is empty. Failures are as above, and leave it NULL. */
+JF_API jf_status jf_mpi_exscan(const jf_partial *partial, MPI_Comm communicator,
+                               jf_partial **before);
+
+/* What a rank that has already failed calls in place of either, so that none waits for it. All then
  * return that status, which must not be JF_OK, and this thread's jf_last_error. */
 JF_API jf_status jf_mpi_fail(jf_status status, MPI_Comm communicator);
 

@@ -40,7 +40,7 @@ set_target_properties(jitfold PROPERTIES VERSION ${PROJECT_VERSION}
 if(JITFOLD_MPI AND MPI_C_FOUND)
     add_library(jitfold_mpi SHARED mpi/allreduce.c)
     add_library(jitfold::jitfold_mpi ALIAS jitfold_mpi)
-    target_link_libraries(jitfold_mpi PUBLIC jitfold PRIVATE MPI::MPI_C)
+    target_link_libraries(jitfold_mpi PUBLIC jitfold PRIVATE MPI::MPI_C pthread)
     include(${PROJECT_SOURCE_DIR}/cmake/jitfold-mpi.cmake)
     jitfold_pass_on_mpi(jitfold_mpi) # jitfold-config.cmake does the same for an installed copy
     set_target_properties(jitfold_mpi PROPERTIES C_VISIBILITY_PRESET hidden

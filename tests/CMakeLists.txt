@@ -47,7 +47,7 @@ endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings
         shapes upkeep precompile partials streams guest release inference faults range views fields
-        keys selection exact scans scan_uses math nan complex_numbers pairs)
+        keys selection exact scans scan_uses math nan complex_numbers pairs blocks)
     add_suite(${suite} cpu stand-in gpu)
 endforeach()
 add_suite(driver stand-in gpu)

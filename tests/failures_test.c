@@ -207,6 +207,22 @@ static void fold_in_parts(void) {
         jf_partial_export(now.partials[1], now.bytes + sizeof(float), sizeof now.bytes / 2, &size));
 }
 
+/* Two devices share the first block, and each block has two ranges of each of two outputs. */
+static void fold_in_blocks(void) {
+    const jf_input input = {setting.values, (int64_t[]){0, 4, 4}, JF_TYPE_F32};
+    const jf_job block =
+        JOB(.ndim = 3, .shape = (int64_t[]){2, 2, 3}, .inputs = &input, .input_count = 1);
+    open_subtraction();
+    STEP(jf_partial_create_for(
+        now.reducer,
+        &JOB(.ndim = 3, .shape = (int64_t[]){2, 2, 6}, .grouping = JF_GROUPING_AXES, .axes = 6),
+        &now.partials[0]));
+    STEP(jf_partial_create_like(now.partials[0], &now.partials[1]));
+    STEP(jf_partial_feed_shared(now.partials, 2, &block, (int64_t[]){0, 0, 3}, NULL));
+    STEP(jf_partial_feed_block(now.partials[0], &block, (int64_t[]){0, 0, 0}, NULL));
+    STEP(jf_partial_finish(now.partials[0], 24, NULL, 0, now.bytes, 2 * sizeof(float)));
+}
+
 static int read_ones(void *user, size_t input, int64_t offset, size_t size, void *to) {
     (void)user, (void)input, (void)offset;
     memset(to, 1, size);
@@ -333,6 +349,7 @@ STORY(read_functions_and_offsets, fold_segments_that_are_read, DEVICE_IS_LOST)
 STORY(keys, fold_by_keys, DEVICE_IS_LOST)
 STORY(scans, scan_segments_and_keys, DEVICE_IS_LOST)
 STORY(partials, fold_in_parts, DEVICE_IS_LOST)
+STORY(blocks, fold_in_blocks, DEVICE_IS_LOST)
 STORY(threads, fold_on_threads, ALLOCATION_FAILS)
 STORY(laws, check_laws, ALLOCATION_FAILS)
 STORY(the_cache, keep_the_cache, ALLOCATION_FAILS)
@@ -341,5 +358,5 @@ STORY(a_compile, compile_afresh, ALLOCATION_FAILS)
 #define STORY_CASE(name) cmocka_unit_test_teardown(name, tear_down)
 SUITE(failures, STORY_CASE(contexts_and_specs), STORY_CASE(device_data), STORY_CASE(host_data),
       STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(scans),
-      STORY_CASE(partials), STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache),
-      STORY_CASE(a_compile))
+      STORY_CASE(partials), STORY_CASE(blocks), STORY_CASE(threads), STORY_CASE(laws),
+      STORY_CASE(the_cache), STORY_CASE(a_compile))

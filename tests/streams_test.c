@@ -83,8 +83,7 @@ TEST(several_devices_give_the_bits_of_one) {
     assert_prints(JITFOLD("reduce", "sum", "--count", "0", "--device", devices), "0\n");
     assert_fails(JITFOLD("reduce", "sum", column, "--map", "x +", "--device", devices), 1,
                  "map:1:");
-    assert_fails(JITFOLD("reduce", "sum", column, "--axis", "0", "--device", devices), 2,
-                 "only a whole array");
+    assert_prints(JITFOLD("reduce", "sum", column, "--axis", "0", "--device", devices), "15\n");
     assert_fails(JITFOLD("reduce", "sum", column, "--device", "cpu,"), 2, "empty name");
 }
 

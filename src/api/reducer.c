@@ -144,6 +144,11 @@ jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_t index
     return jf_sized_write(field, &found, sizeof found, "jf_field");
 }
 
-int jf_reducer_sees_g(const jf_reducer *reducer) {
-    return reducer != NULL && reducer->program.sees_g;
+unsigned jf_reducer_traits(const jf_reducer *reducer) {
+    if (reducer == NULL)
+        return 0;
+    const jf_tuning *tuning = &reducer->kernels.tuning;
+    return (tuning->has_tables ? JF_TRAIT_EXACT : 0U) |
+           (tuning->may_see_index ? JF_TRAIT_SEES_I : 0U) |
+           (reducer->program.sees_g ? JF_TRAIT_SEES_G : 0U);
 }

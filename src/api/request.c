@@ -163,6 +163,7 @@ jf_status jf_request_read_shape(jf_reducer *reducer, const jf_job *job, jf_reque
     task->allocate = given->allocate;
     task->user = given->user;
     task->earlier_count = 0;
+    task->folds_one_by_one = false;
     return JF_OK;
 }
 
@@ -197,8 +198,8 @@ jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request)
     return JF_OK;
 }
 
-static jf_status read_offsets(const jf_context *context, jf_request *request) {
-    jf_device *device = context->device;
+jf_status jf_request_read_offsets(const jf_reducer *reducer, jf_request *request) {
+    jf_device *device = reducer->context->device;
     const jf_job *job = &request->job;
     const jf_cut *cut = &request->task.problem.cut;
     if (job->grouping != JF_GROUPING_OFFSETS)
@@ -343,6 +344,13 @@ jf_status jf_read_output(jf_task *task, void *output, size_t size) {
     return JF_OK;
 }
 
+jf_status jf_request_read_results(const jf_reducer *reducer, jf_request *request) {
+    const jf_job *job = &request->job;
+    return job->fields != NULL || job->field_count != 0
+               ? jf_read_fields(&reducer->program, request)
+               : jf_read_output(&request->task, job->output, job->output_size);
+}
+
 static jf_status read_workspace(jf_device *device, jf_request *request) {
     const jf_job *job = &request->job;
     jf_region region;
@@ -362,12 +370,10 @@ static jf_status read_workspace(jf_device *device, jf_request *request) {
 
 jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_request_read_inputs(reducer, request));
-    JF_TRY(read_offsets(reducer->context, request));
+    JF_TRY(jf_request_read_offsets(reducer, request));
     const jf_job *job = &request->job;
     JF_TRY(jf_read_params(reducer, job->params, job->params_size, request->params));
-    JF_TRY(job->fields != NULL || job->field_count != 0
-               ? jf_read_fields(&reducer->program, request)
-               : jf_read_output(&request->task, job->output, job->output_size));
+    JF_TRY(jf_request_read_results(reducer, request));
     JF_TRY(jf_read_earlier(reducer, request));
     JF_TRY(jf_read_init(&request->task, job->init, job->init_size, request->init));
     JF_TRY(read_workspace(reducer->context->device, request));

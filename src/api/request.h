@@ -24,6 +24,8 @@ jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request);
 /* Some of those steps, for callers that have no use for the others. The last three fill in the task
  * or copy a record; `copy` has room for any. */
 jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request);
+jf_status jf_request_read_offsets(const jf_reducer *reducer, jf_request *request);
+jf_status jf_request_read_results(const jf_reducer *reducer, jf_request *request);
 jf_status jf_read_params(const jf_reducer *reducer, const void *bytes, size_t size,
                          max_align_t *copy);
 jf_status jf_read_output(jf_task *task, void *output, size_t size);

@@ -4,9 +4,9 @@
 #include "partial/partial.h"
 
 static jf_status check_after(const jf_job *job) {
-    if (job->grouping != JF_GROUPING_ALL || job->group_count != 0)
-        return jf_refuse_argument(
-            "a partial is of a whole array, so a scan after one takes no grouping or keys");
+    if (job->grouping > JF_GROUPING_AXES || job->group_count != 0)
+        return jf_refuse_argument("a scan after a partial is of a whole array or along axes, with "
+                                  "no other grouping or keys");
     if (job->reverses)
         return jf_refuse_argument("a scan after a partial runs forwards; to go backwards, give "
                                   "both of them views with negative strides");
@@ -47,17 +47,19 @@ void jf_pose_scan(const jf_job *job, const jf_layout *layout, jf_problem *proble
 jf_status jf_read_earlier(const jf_reducer *reducer, jf_request *request) {
     const jf_partial *partial = request->job.after;
     jf_identity own;
-    jf_range whole;
+    jf_task *task = &request->task;
     if (partial == NULL)
         return JF_OK;
     JF_TRY(jf_identify(&reducer->program, request->params, &own));
     JF_TRY(jf_check_identity(&reducer->program, &own, &partial->identity, "the partial"));
-    JF_TRY(jf_find_whole_range(&partial->ranges, JF_ANY_COUNT, &whole));
-    if (whole.end > JF_MOST_ELEMENTS - request->task.problem.cut.length)
+    if (partial->frame.grouping > JF_GROUPING_AXES || partial->frame.table_length != 0 ||
+        partial->frame.cut.column_count != task->problem.cut.column_count)
+        return jf_fail(JF_ERROR_PARTIAL,
+                       "the partial is of another grouping than the scan, or has other kept axes");
+    JF_TRY(jf_partial_carries(partial, &task->earlier_count, &task->earlier_subtrees));
+    if (task->earlier_count > JF_MOST_ELEMENTS - request->task.problem.cut.length)
         return jf_refuse_argument("with the partial, the scan is past the limit of 2^62 elements");
     request->task.bindings.waits = true;
-    request->task.earlier_count = whole.end;
-    request->task.earlier_subtrees = whole.accs;
     return JF_OK;
 }
 

@@ -51,6 +51,14 @@ void jf_text_printf(jf_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+void jf_text_shorten(jf_text *text, size_t length) {
+    char *less = 4 * (length + 1) < text->capacity ? realloc(text->data, length + 1) : NULL;
+    if (less != NULL)
+        *text = (jf_text){less, .capacity = length + 1, .failed = text->failed};
+    text->length = length;
+    text->data[length] = '\0';
+}
+
 const char *jf_text_string(const jf_text *text) {
     return text->data != NULL ? text->data : "";
 }

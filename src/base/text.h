@@ -22,6 +22,9 @@ void jf_text_append(jf_text *text, const void *bytes, size_t length);
 void jf_text_put(jf_text *text, const char *string);
 void jf_text_printf(jf_text *text, const char *format, ...) JF_PRINTF(2);
 
+/* Keeps the first `length` bytes, and gives back the room of the rest if it can. */
+void jf_text_shorten(jf_text *text, size_t length);
+
 /* Never NULL. */
 const char *jf_text_string(const jf_text *text);
 

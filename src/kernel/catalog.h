@@ -40,6 +40,7 @@ typedef struct jf_kernel_entry {
     bool takes_columns;     /* it gets the layouts of both the positions and the columns */
     bool is_strided;        /* it loads scalar by scalar, at any strides and alignment */
     bool takes_permutation; /* as sorted keys need */
+    bool takes_blocks;      /* of partials: a cut's shifts and lengths */
     bool takes_block_size;  /* from the job */
     bool is_indexed;        /* by 32-bit maps; only specs with small elements have such kernels */
     bool serves_every_spec;

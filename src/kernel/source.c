@@ -76,6 +76,7 @@ static void put_cuda_settings(jf_text *source, const jf_program *program, const 
     put_setting(source, "STRIDED", kernel->is_strided);
     put_setting(source, "LOADS_SHARE_LINES", family == JF_KERNEL_COLUMNS);
     put_setting(source, "TAKES_PERMUTATION", kernel->takes_permutation);
+    put_setting(source, "TAKES_BLOCKS", kernel->takes_blocks);
     put_setting(source, "VECTOR", geometry->vector);
     put_setting(source, "LOADS", geometry->loads);
     put_setting(source, "SPAN_DEPTH", geometry->span_depth);

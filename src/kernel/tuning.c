@@ -204,6 +204,7 @@ static void shape_keyed_kernels(jf_tuning *tuning, const jf_program *program) {
     const int loads = power_within(TABLES_LOADED_BYTES, size);
     tuning->has_key = jf_snippet_is_given(&program->key);
     tuning->has_tables = jf_program_allows_tables(program);
+    tuning->may_see_indices = jf_program_may_see_indices(program);
     tuning->entry = tuning->has_tables ? jf_shape_entry(program) : (jf_entry_shape){0};
     tuning->sorted_input = choose_sorted_input(program);
     const size_t held =

@@ -37,7 +37,7 @@ typedef struct jf_tuning {
     bool is_wide;     /* the accumulator does not fit in registers */
     bool is_narrow;   /* several do */
     bool is_unrolled; /* several elements are loaded into registers at once */
-    bool is_exact, may_see_index, may_see_output; /* see spec/traits.h */
+    bool is_exact, may_see_index, may_see_indices, may_see_output; /* see spec/traits.h */
     const jf_record *inputs;
     bool has_indexed_kernels, has_pairs_kernel;
     size_t element_size, acc_size, result_size;

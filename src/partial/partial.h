@@ -1,48 +1,97 @@
+/* A partial is a frame, which says what whole job it is of, and the layers that have been added.
+ *
+ * A new layer is merged at once only with those that are not much larger. So there are few, and
+ * feeds in any order take n log n steps in all. Whatever reads a partial first merges the rest. */
 #ifndef JF_PARTIAL_PARTIAL_H
 #define JF_PARTIAL_PARTIAL_H
 
-#include "plan/subtrees.h"
-#include "run/task.h"
+#include "partial/layer.h"
 #include "spec/identity.h"
 
-/* `accs` has one accumulator for each of the range's subtrees, in order: see plan/subtrees.h. */
-typedef struct jf_range {
-    int64_t first, end;
-    char *accs;
-} jf_range;
+typedef struct jf_frame {
+    /* One with no shape is of a flat array, whose length is told only in the end. */
+    bool has_shape;
+    size_t ndim;
+    int64_t shape[JF_MAX_DIMS];
+    jf_grouping grouping;
+    uint64_t folded;      /* a bit for each axis that is folded or cut */
+    jf_cut cut;           /* any offsets are i64, and the partial's own */
+    int64_t table_length; /* for each column, where keys are folded in any order; else 0 */
+    jf_hash hash;         /* of all that; zero with no shape */
+} jf_frame;
 
-/* In order, and no two touch. */
-typedef struct jf_ranges {
-    jf_range *items;
-    size_t count;
-} jf_ranges;
+/* By keys, the outputs don't show which of the whole's positions have come, and `fed` does. Its
+ * outputs are the columns. */
+typedef struct jf_holding {
+    jf_layer folds, fed;
+} jf_holding;
 
 struct jf_partial {
     jf_reducer *reducer; /* which it keeps alive, and with it the kernels */
     jf_kernel_set *kernels;
     max_align_t params[JF_MAX_RECORD_SIZE / sizeof(max_align_t)];
     jf_identity identity;
-    jf_ranges ranges;
+    jf_frame frame;
+    jf_holding *layers; /* each is under half the size of the one before */
+    size_t layer_count;
 };
 
-size_t jf_range_size(const jf_partial *partial, const jf_range *range);
-void jf_ranges_free(jf_ranges *ranges);
-jf_status jf_copy_ranges(const jf_partial *partial, jf_ranges *copy);
+static inline bool jf_frame_has_keys(const jf_frame *frame) {
+    return frame->table_length != 0 || frame->grouping == JF_GROUPING_GROUPS;
+}
 
-/* Adds the fold of a task's one group, as the range from `first`. The device must be entered. */
-jf_status jf_partial_fold(jf_partial *partial, const jf_task *task, int64_t first);
+static inline bool jf_frame_is_grouped(const jf_frame *frame) {
+    return frame->table_length != 0 || frame->grouping != JF_GROUPING_ALL;
+}
 
-/* Refuses ranges that are not one, from 0 to `count`; that may be JF_ANY_COUNT. */
-jf_status jf_find_whole_range(const jf_ranges *ranges, int64_t count, jf_range *whole);
+static inline jf_items jf_items_of(const jf_frame *frame) {
+    return frame->table_length != 0 ? JF_TALLIES : JF_SUBTREES;
+}
 
-/* A task for stored subtrees that cover `length` positions. With its output and its init filled in,
- * and the device entered, the second call gives their result. */
-jf_task jf_task_of_stored(const jf_partial *partial, int64_t length);
-jf_status jf_finish_range(const jf_task *task, const jf_range *whole);
+static inline int64_t jf_frame_outputs(const jf_frame *frame) {
+    return frame->cut.column_count *
+           (frame->table_length != 0 ? frame->table_length : frame->cut.segment_count);
+}
 
-/* What a merge does, for ranges from anywhere. `whose` names them in a message. */
+void jf_holding_free(jf_holding *holding);
+
+/* A task with no data, for the kernels and the params. */
+jf_task jf_task_of_stored(const jf_partial *partial);
+
+/* `whose` names the other in a message. Of its frame, only the hash and the grouping count. */
 jf_status jf_check_identity(const jf_program *program, const jf_identity *own,
                             const jf_identity *other, const char *whose);
-jf_status jf_partial_add(jf_partial *partial, const jf_ranges *added);
+jf_status jf_check_frame(const jf_frame *own, const jf_hash *hash, bool is_grouped,
+                         const char *whose);
+
+/* These two enter the device if they need it. The first takes `added` over, even if it fails. */
+jf_status jf_partial_add(jf_partial *partial, jf_holding *added);
+
+/* Merges all its layers, which changes nothing that a caller can see. `*whole` is the partial's
+ * own. */
+jf_status jf_partial_settle(const jf_partial *partial, const jf_holding **whole);
+
+/* Free `copy` even if this fails. */
+jf_status jf_copy_holding(const jf_partial *partial, jf_holding *copy);
+
+/* ---- feed.c and finish.c; the device must be entered ---- */
+
+/* Where a block lies in the whole. With no shape, the only origin is its first position. */
+typedef struct jf_block {
+    size_t ndim;
+    const int64_t *shape, *origin;
+    const jf_cut *sorted; /* the groups of its keys, if those are sorted */
+    const int64_t *earlier_counts;
+} jf_block;
+
+/* The task folds the frame's axes of the block, as one segment. It is spoilt. */
+jf_status jf_partial_fold(jf_partial *partial, jf_task *task, const jf_block *block);
+
+/* The task has the output and any init. `count` is as in jf_partial_finish. */
+jf_status jf_partial_write_results(const jf_partial *partial, int64_t count, jf_task *task);
+
+/* The rows that a scan after a partial starts with, each with an accumulator for every output.
+ * They last until the partial changes. */
+jf_status jf_partial_carries(const jf_partial *partial, int64_t *length, const char **rows);
 
 #endif

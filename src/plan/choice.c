@@ -50,6 +50,8 @@ static bool input_has_vectors(const jf_problem *problem, const jf_tuning *tuning
 
 static bool has_vectors(const jf_problem *problem, const jf_tuning *tuning, jf_kernel_kind family) {
     const jf_layout *columns = &problem->columns;
+    if (problem->cut.shifts != NULL || problem->cut.lengths != NULL)
+        return false; /* only the strided twins take those */
     if (family == JF_KERNEL_COLUMNS
             ? columns->extents[columns->ndim - 1] % tuning->of[family].vector != 0
             : problem->cut.permutation_size != 0 || problem->cut.column_count > 1)

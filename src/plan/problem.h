@@ -39,7 +39,8 @@ typedef struct jf_problem {
     bool has_accumulators;
     int64_t accumulator_rows;
 
-    /* The sink gets a result for each group if this is set, and otherwise one such row. */
+    /* The sink gets a result for each group if this is set, and otherwise its accumulator or, from
+     * a table, its jf_tally. */
     bool finishes;
 
     /* The caller's wishes, which are 0 for none. */

@@ -16,10 +16,11 @@ static inline int64_t jf_subtree_length(int64_t first, int64_t end) {
 }
 
 static inline size_t jf_subtree_count(int64_t first, int64_t end) {
-    size_t count = 0;
-    for (; first < end; first += jf_subtree_length(first, end))
-        count++;
-    return count;
+    /* They grow up to the most aligned position of the range, and shrink from there. */
+    const int shift = jf_log2((uint64_t)(first ^ end));
+    const int64_t peak = end >> shift << shift;
+    return (size_t)(__builtin_popcountll((uint64_t)(peak - first)) +
+                    __builtin_popcountll((uint64_t)(end - peak)));
 }
 
 #endif

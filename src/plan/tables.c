@@ -103,7 +103,9 @@ static void plan_for_gpu(jf_planner *planner) {
     const jf_problem *problem = &planner->plan->problem;
     const jf_table_use use = problem->table_use;
     if (use == JF_ONLY_CLEARS || use == JF_ONLY_FINISHES) {
-        add_sweep(planner, use == JF_ONLY_CLEARS ? JF_CLEAR_TABLE : JF_FINISH_TABLE);
+        add_sweep(planner, use == JF_ONLY_CLEARS ? JF_CLEAR_TABLE
+                           : problem->finishes   ? JF_FINISH_TABLE
+                                                 : JF_TALLY_TABLE);
         jf_summarise(planner, &planner->plan->items[0], 0);
         return;
     }

@@ -45,10 +45,11 @@ static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
     size_t element_size = 0;
     for (size_t input = 0; input < positions->input_count; input++)
         element_size += is_sent(task, input) ? (size_t)positions->inputs[input].element_size : 0;
-    const size_t widest = JF_MAX(element_size, JF_MAX(program->acc_size, program->result->size));
+    const size_t widest = JF_MAX(element_size, JF_MAX(program->acc_size, jf_output_size(task)));
     const int64_t columns = JF_MIN(cut->column_count, how_many(chunk_size / ROW_DIVISOR, widest));
-    const size_t segment_size =
-        (size_t)columns * program->result->size + (cut->offset_size != 0 ? sizeof(int64_t) : 0);
+    const size_t segment_size = (size_t)columns * jf_output_size(task) +
+                                (cut->offset_size != 0 ? sizeof(int64_t) : 0) +
+                                (cut->shifts != NULL ? sizeof(jf_shift) : 0);
     chunker->most_columns = columns;
     chunker->most_segments =
         JF_MIN(cut->segment_count, how_many(chunk_size / RESULTS_DIVISOR, segment_size));
@@ -67,7 +68,8 @@ static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
     room->results = chunker->most_segments * columns;
 }
 
-jf_status jf_chunker_open(jf_chunker *chunker, const jf_task *task, size_t subtrees) {
+static jf_status open_chunker(jf_chunker *chunker, const jf_task *task) {
+    const size_t subtrees = (size_t)jf_log2((uint64_t)task->problem.cut.length) + 2;
     jf_room room = {0};
     measure(chunker, task, &room);
     chunker->block = task->problem;
@@ -126,7 +128,8 @@ jf_status jf_push_subtrees(const jf_transfer *transfer, jf_problem *problem, int
     problem->finishes = false;
     for (const int64_t end = stack->end + length; stack->end < end;) {
         cut->length = cut->every = jf_subtree_length(stack->end, end);
-        cut->first_j = stack->end;
+        cut->first_j = stack->first_j + stack->end;
+        cut->first_g = stack->first_g;
         JF_TRY(jf_transfer_run(transfer, problem, jf_stack_next(stack)));
         JF_TRY(jf_stack_push(stack, cut->length));
         cut->first += cut->length;
@@ -151,8 +154,9 @@ static jf_status push_chunk(jf_chunker *chunker, jf_stack *stack, int64_t start,
     return jf_transfer_dispatch(&chunker->transfer, NULL, 0);
 }
 
-jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
-                          int64_t first_i) {
+/* The first one's `i` is `first_i`. */
+static jf_status push_positions(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
+                                int64_t first_i) {
     for (int64_t done = 0, taken = 0; done < length; done += taken) {
         JF_TRY(jf_push_band(chunker, stack, start + done, length - done, first_i + done, &taken));
         if (taken == 0)
@@ -161,7 +165,10 @@ jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, i
     return JF_OK;
 }
 
-static jf_status fold_one_segment(jf_chunker *chunker, int64_t start, int64_t length) {
+static jf_status fold_one_segment(jf_chunker *chunker, const jf_cut *window, int64_t segment) {
+    const int64_t start = jf_segment_start(window, segment);
+    const int64_t length = jf_segment_start(window, segment + 1) - start;
+    const jf_shift shift = window->shifts != NULL ? window->shifts[segment] : (jf_shift){0};
     const jf_cut *whole = &chunker->transfer.task->problem.cut;
     for (int64_t done = 0; done < whole->column_count; done += chunker->block.cut.column_count) {
         if (whole->column_count > chunker->most_columns) {
@@ -169,7 +176,10 @@ static jf_status fold_one_segment(jf_chunker *chunker, int64_t start, int64_t le
             jf_take_columns(&chunker->block, done, chunker->most_columns);
         }
         jf_stack stack = jf_transfer_stack(&chunker->transfer, chunker->block.cut.column_count, 0);
-        JF_TRY(jf_chunker_push(chunker, &stack, start, length, whole->restarts_index ? 0 : start));
+        stack.first_j = shift.j;
+        stack.first_g += shift.g;
+        JF_TRY(push_positions(chunker, &stack, start, length,
+                              shift.i + (whole->restarts_index ? 0 : start)));
         JF_TRY(jf_transfer_finish(&chunker->transfer, &stack));
     }
     return JF_OK;
@@ -199,13 +209,12 @@ static jf_status fold_segments(void *opaque, const jf_cut *cut) {
     jf_chunker *chunker = opaque;
     for (int64_t segment = 0, count = 0; segment < cut->segment_count;
          segment += JF_MAX(count, 1)) {
-        const int64_t start = jf_segment_start(cut, segment);
-        count = cut->column_count <= chunker->most_columns
-                    ? jf_segments_within(cut, segment, chunker->most_segments, chunker->most_rows)
-                    : 0;
-        JF_TRY(count > 0
-                   ? fold_whole_segments(chunker, cut, segment, count)
-                   : fold_one_segment(chunker, start, jf_segment_start(cut, segment + 1) - start));
+        count =
+            cut->column_count <= chunker->most_columns && !chunker->transfer.task->folds_one_by_one
+                ? jf_segments_within(cut, segment, chunker->most_segments, chunker->most_rows)
+                : 0;
+        JF_TRY(count > 0 ? fold_whole_segments(chunker, cut, segment, count)
+                         : fold_one_segment(chunker, cut, segment));
     }
     return JF_OK;
 }
@@ -219,7 +228,7 @@ jf_status jf_run_in_chunks(jf_task *task) {
     if (!jf_broadcasts_every_input(&task->problem))
         jf_join_columns_that_lie_apart(&task->problem);
     jf_chunker chunker;
-    JF_TRY(jf_chunker_open(&chunker, task, (size_t)jf_log2((uint64_t)cut->length) + 2));
+    JF_TRY(open_chunker(&chunker, task));
     return jf_transfer_close(&chunker.transfer,
                              cut->offset_size != 0 ? jf_visit_offsets(task, fold_segments, &chunker)
                                                    : fold_segments(&chunker, cut));

@@ -1,5 +1,5 @@
 /* Cuts a task into chunks that fit a staging buffer: for data or results that are not on the
- * device, and for partials. Each chunk is a problem of its own, and gets its own plan.
+ * device. Each chunk is a problem of its own, and gets its own plan.
  *
  * A chunk is as many whole segments as fit. A longer segment is cut into subtrees from its own
  * start, and rows that are too wide are cut into blocks of columns, one segment at a time. So each
@@ -18,14 +18,6 @@ typedef struct jf_chunker {
     size_t band_axis; /* see bands.h */
     int64_t band_lines;
 } jf_chunker;
-
-/* The stack gets room for `subtrees` rows. Close the transfer in the end, unless this fails. */
-jf_status jf_chunker_open(jf_chunker *chunker, const jf_task *task, size_t subtrees);
-
-/* Pushes the task's `length` positions from `start`. Their `j` is their place in the stack's range,
- * and the first one's `i` is `first_i`. */
-jf_status jf_chunker_push(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
-                          int64_t first_i);
 
 /* Pushes `length` positions of a problem whose arrays are on the device, from its cut's `first` on.
  * That spoils its cut. */

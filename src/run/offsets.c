@@ -54,6 +54,7 @@ jf_status jf_visit_offsets(const jf_task *task, jf_window_visitor visit, void *u
     jf_status status = needs_room && room == NULL ? jf_out_of_memory() : JF_OK;
     for (int64_t first = 0; status == JF_OK && (first == 0 || first < total); first += most) {
         window.segment_count = JF_MIN(total - first, most);
+        window.shifts = window.shifts != NULL ? task->problem.cut.shifts + first : NULL;
         status = fetch_window(device, task, first, room, &window);
         if (status == JF_OK)
             status = check_window(&window, first);

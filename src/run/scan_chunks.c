@@ -166,9 +166,26 @@ static jf_status scan_block(scanner *self, const jf_problem *block, int64_t star
     return JF_OK;
 }
 
+static jf_status send_earlier_carries(const scanner *self, int64_t column, int64_t width) {
+    const jf_task *task = self->task;
+    jf_device *device = jf_device_of(task);
+    const size_t acc_size = task->kernels->program->acc_size, size = (size_t)width * acc_size;
+    size_t row = 0;
+    for (int level = jf_log2((uint64_t)task->earlier_count); level >= 0; level--) {
+        if ((task->earlier_count >> level & 1) == 0)
+            continue;
+        const size_t first = row++ * (size_t)task->problem.cut.column_count + (size_t)column;
+        JF_TRY(device->backend->copy(
+            device, self->transfer.staging->stack_memory + (size_t)level * size,
+            task->earlier_subtrees + first * acc_size, size, task->bindings.stream));
+    }
+    return JF_OK;
+}
+
 static jf_status scan_one_segment(scanner *self, int64_t segment, int64_t start, int64_t length) {
     for (int64_t column = 0; column < self->task->problem.cut.column_count;) {
         const jf_problem block = take_block(self, segment, column);
+        JF_TRY(send_earlier_carries(self, column, block.cut.column_count));
         JF_TRY(scan_block(self, &block, start, length));
         column += block.cut.column_count;
     }
@@ -245,22 +262,6 @@ static jf_status scan_by_offsets(scanner *self) {
 
 /* ---- The whole ---- */
 
-static jf_status send_earlier_carries(const scanner *self) {
-    const jf_task *task = self->task;
-    jf_device *device = jf_device_of(task);
-    const size_t size = task->kernels->program->acc_size;
-    const char *next = task->earlier_subtrees;
-    for (int level = jf_log2((uint64_t)task->earlier_count); level >= 0; level--) {
-        if ((task->earlier_count >> level & 1) == 0)
-            continue;
-        JF_TRY(device->backend->copy(device,
-                                     self->transfer.staging->stack_memory + (size_t)level * size,
-                                     next, size, task->bindings.stream));
-        next += size;
-    }
-    return JF_OK;
-}
-
 jf_status jf_scan_in_chunks(const jf_task *task) {
     const jf_cut *cut = &task->problem.cut;
     scanner self = {.task = task};
@@ -268,8 +269,6 @@ jf_status jf_scan_in_chunks(const jf_task *task) {
     measure(&self, &room);
     JF_TRY(jf_transfer_open(&self.transfer, task, &room));
     self.transfer.bindings.accumulators = self.transfer.staging->stack_memory;
-    jf_status status = send_earlier_carries(&self);
-    if (status == JF_OK)
-        status = cut->offset_size != 0 ? scan_by_offsets(&self) : scan_segments(&self, cut);
-    return jf_transfer_close(&self.transfer, status);
+    return jf_transfer_close(&self.transfer, cut->offset_size != 0 ? scan_by_offsets(&self)
+                                                                   : scan_segments(&self, cut));
 }

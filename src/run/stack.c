@@ -12,17 +12,18 @@ char *jf_stack_next(const jf_stack *stack) {
     return stack->rows + height_of(stack) * row_size(stack);
 }
 
-/* Folds `count` rows from `level` on into that row or, if there is room for them, into results. */
-static jf_status fold_rows(const jf_stack *stack, size_t level, size_t count, void *results) {
+/* Folds `count` rows from `level` on into the sink or, if that is NULL, into that row. */
+static jf_status fold_rows(const jf_stack *stack, size_t level, size_t count, bool finishes,
+                           void *sink) {
     char *row = stack->rows + level * row_size(stack);
     jf_problem problem;
     jf_problem_of_accumulators((int64_t)count, stack->column_count, stack->end, &problem);
     problem.cut.first_g = stack->first_g;
-    problem.finishes = results != NULL;
+    problem.finishes = finishes;
     problem.block_size = stack->block_size;
     jf_bindings bindings = *stack->bindings;
     bindings.accumulators = row;
-    bindings.sink = results != NULL ? results : row;
+    bindings.sink = sink != NULL ? sink : row;
     return jf_run_on_device(stack->kernels, &problem, &bindings);
 }
 
@@ -30,7 +31,7 @@ jf_status jf_stack_push(jf_stack *stack, int64_t length) {
     size_t height = height_of(stack) + 1;
     stack->end += length;
     for (const size_t settled = height_of(stack); height > settled; height--)
-        JF_TRY(fold_rows(stack, height - 2, 2, NULL));
+        JF_TRY(fold_rows(stack, height - 2, 2, false, NULL));
     return JF_OK;
 }
 
@@ -54,9 +55,9 @@ jf_status jf_stack_push_stored(jf_stack *stack, const char *rows, int64_t end) {
     return JF_OK;
 }
 
-jf_status jf_stack_finish(const jf_stack *stack, void *results) {
+jf_status jf_stack_finish(const jf_stack *stack, bool finishes, void *results) {
     size_t height = height_of(stack);
     for (; height > 2; height--)
-        JF_TRY(fold_rows(stack, height - 2, 2, NULL));
-    return fold_rows(stack, 0, height, results);
+        JF_TRY(fold_rows(stack, height - 2, 2, false, NULL));
+    return fold_rows(stack, 0, height, finishes, results);
 }

@@ -15,6 +15,7 @@ typedef struct jf_stack {
     char *rows; /* an accumulator for each column, for each subtree */
     int64_t column_count;
     int64_t first_g; /* the output of column 0 */
+    int64_t first_j; /* what snippets see of position 0 */
     int64_t first, end;
 } jf_stack;
 
@@ -25,7 +26,8 @@ jf_status jf_stack_push(jf_stack *stack, int64_t length);
 /* Pushes the subtrees of the range up to `end`, from their rows on the host or the device. */
 jf_status jf_stack_push_stored(jf_stack *stack, const char *rows, int64_t end);
 
-/* Of a range from 0, which may be empty. Writes results on the device, and spoils the stack. */
-jf_status jf_stack_finish(const jf_stack *stack, void *results);
+/* Of a range from 0, which may be empty. Writes results on the device or, unless it `finishes`, one
+ * row of accumulators. That spoils the stack. */
+jf_status jf_stack_finish(const jf_stack *stack, bool finishes, void *results);
 
 #endif

@@ -34,8 +34,7 @@ static void measure(feed *all, const jf_task *task, jf_room *room) {
         JF_MIN(elements / positions, chunk_size / groups / (int64_t)all->entry_size);
     all->most_columns = JF_MAX(JF_MIN(all->most_columns, problem->cut.column_count), 1);
     all->most_positions = JF_MIN(elements / all->most_columns, length);
-    all->most_results =
-        chunk_size / RESULTS_DIVISOR / (int64_t)task->kernels->program->result->size;
+    all->most_results = chunk_size / RESULTS_DIVISOR / (int64_t)jf_output_size(task);
     room->results = all->most_results = JF_MIN(all->most_results, all->most_columns * groups);
     for (size_t input = 0; input < problem->positions.input_count; input++)
         if (task->input_sites[input] != JF_SITE_DEVICE)
@@ -48,18 +47,24 @@ static jf_status sweep(feed *all, jf_table_use use, int64_t first, int64_t count
     jf_problem_of_axes(&(jf_layout){.ndim = 1, .extents = {count}}, 0, &entries);
     entries.keying.group_count = 1;
     entries.table_use = use;
+    entries.finishes = all->transfer.task->problem.finishes;
     entries.cut.first_g = all->transfer.results_dispatched;
     all->transfer.bindings.accumulators = all->table + (size_t)first * all->entry_size;
     return jf_transfer_run(&all->transfer, &entries, sink);
 }
 
-/* Sends a box of the block's positions from `first`, and says how many. */
+/* Sends a box of the block's positions from `first`, and says how many. A partial's block
+ * may be several lines of `every` positions, each with a shift. */
 static jf_status fill(feed *all, const jf_problem *block, int64_t first, int64_t *taken) {
     jf_transfer *transfer = &all->transfer;
     jf_problem chunk = *block;
-    *taken = jf_layout_take_box(&chunk.positions, UINT64_MAX, first, all->most_positions);
+    const int64_t line = block->cut.every;
+    const int64_t shift = block->cut.shifts != NULL ? block->cut.shifts[first / line].i : 0;
+    *taken = jf_layout_take_box(&chunk.positions, UINT64_MAX, first,
+                                JF_MIN(all->most_positions, line - first % line));
+    chunk.cut.shifts = NULL;
     chunk.cut.length = chunk.cut.every = *taken;
-    chunk.cut.first_i = chunk.cut.first_j = first;
+    chunk.cut.first_i = chunk.cut.first_j = first + shift;
     JF_TRY(jf_transfer_take_buffer(transfer));
     for (size_t input = 0; input < chunk.positions.input_count; input++) {
         jf_layout source;
@@ -98,8 +103,8 @@ static jf_status fold_blocks(feed *all, const jf_problem *whole) {
         block = *whole;
         jf_take_columns(&block, done, all->most_columns);
         block.table_use = JF_ONLY_FILLS;
-        block.keying.first_column = done;
-        block.cut.first_g = all->transfer.results_dispatched;
+        block.keying.first_column += done;
+        block.cut.first_g += all->transfer.results_dispatched;
         JF_TRY(fold_block(all, &block));
     }
     return JF_OK;

@@ -4,6 +4,7 @@
 #define JF_RUN_TASK_H
 
 #include "backend/backend.h"
+#include "base/numbers.h"
 
 /* Where an array is. To the CPU, all memory is the device's. */
 typedef enum jf_site {
@@ -26,14 +27,33 @@ typedef struct jf_task {
     jf_write_at_function write_at;
     jf_allocate_function allocate; /* for the workspace, if no array has to be moved */
     void *user;
-    /* A scan may start after this many elements. Their subtrees are on the host, the longest first.
-     */
+    /* A few segments cost no more by a launch for each, and then need no kernels for offsets. */
+    bool folds_one_by_one;
+    /* A scan may start after this many elements. Their subtrees are on the host, a row for each and
+     * the longest first. */
     int64_t earlier_count;
     const char *earlier_subtrees;
 } jf_task;
 
 static inline jf_device *jf_device_of(const jf_task *task) {
     return task->kernels->store->loader.device;
+}
+
+/* Where a tally has its accumulator; see templates/prelude/entries.h. */
+enum {
+    JF_TALLY_ACC_AT = sizeof(int64_t)
+};
+
+static inline size_t jf_tally_size(const jf_program *program) {
+    return JF_TALLY_ACC_AT + jf_round_up(program->acc_size, sizeof(int64_t));
+}
+
+/* Of what the task gives for each output. */
+static inline size_t jf_output_size(const jf_task *task) {
+    const jf_program *program = task->kernels->program;
+    if (task->problem.finishes)
+        return program->result->size;
+    return jf_has_keys(&task->problem) ? jf_tally_size(program) : program->acc_size;
 }
 
 static inline bool jf_has_offsets_on_gpu(const jf_task *task) {

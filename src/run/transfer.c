@@ -18,7 +18,7 @@ static jf_device *device_of(const jf_transfer *transfer) {
 }
 
 static size_t result_bytes(const jf_transfer *transfer, int64_t count) {
-    return (size_t)count * transfer->task->kernels->program->result->size;
+    return (size_t)count * jf_output_size(transfer->task);
 }
 
 static size_t reserve(size_t *size, size_t bytes) {
@@ -37,6 +37,8 @@ jf_status jf_transfer_open(jf_transfer *transfer, const jf_task *task, const jf_
             reserve(&size, (size_t)(room->elements[input] *
                                     task->problem.positions.inputs[input].element_size));
     transfer->offsets_at = reserve(&size, (size_t)room->offsets * sizeof(int64_t));
+    transfer->shifts_at = reserve(
+        &size, task->problem.cut.shifts != NULL ? (size_t)room->offsets * sizeof(jf_shift) : 0);
     transfer->results_at = reserve(
         &size, task->output_site != JF_SITE_DEVICE ? result_bytes(transfer, room->results) : 0);
 
@@ -146,7 +148,7 @@ jf_status jf_transfer_dispatch_to(jf_transfer *transfer, const void *results,
 jf_status jf_transfer_finish(jf_transfer *transfer, const jf_stack *stack) {
     JF_TRY(jf_transfer_take_buffer(transfer));
     void *results = jf_transfer_sink(transfer);
-    JF_TRY(jf_stack_finish(stack, results));
+    JF_TRY(jf_stack_finish(stack, transfer->task->problem.finishes, results));
     return jf_transfer_dispatch(transfer, results, stack->column_count);
 }
 
@@ -236,6 +238,16 @@ jf_status jf_transfer_send_offsets(jf_transfer *transfer, const jf_cut *window, 
     const int64_t start = jf_segment_start(window, first);
     for (int64_t k = 0; k <= cut->segment_count; k++)
         offsets[k] = jf_segment_start(window, first + k) - start;
+    if (window->shifts != NULL) {
+        const size_t size = (size_t)cut->segment_count * sizeof *cut->shifts;
+        char *shifts = transfer->staging->on_device[transfer->buffer] + transfer->shifts_at;
+        cut->shifts = (const jf_shift *)shifts;
+        JF_TRY(transfer->calls->send(
+            transfer->staging, shifts,
+            memcpy(transfer->staging->on_host[transfer->buffer] + transfer->shifts_at,
+                   window->shifts + first, size),
+            size));
+    }
     cut->offsets = to;
     cut->offset_size = sizeof *offsets;
     return transfer->calls->send(transfer->staging, to, offsets,

@@ -21,7 +21,7 @@ typedef struct jf_transfer {
     const jf_staging_calls *calls;
     jf_staging *staging;
     jf_pool *pool; /* started for the first large gather */
-    size_t input_at[JF_MAX_INPUTS], offsets_at, results_at;
+    size_t input_at[JF_MAX_INPUTS], offsets_at, shifts_at, results_at;
 
     size_t buffer;
     bool is_out[JF_BUFFERS];
@@ -54,7 +54,8 @@ void *jf_transfer_sink(const jf_transfer *transfer);
 jf_status jf_transfer_send_input(jf_transfer *transfer, size_t input, const jf_layout *source,
                                  int64_t first, int64_t count, void *to);
 
-/* Sends the offsets of the window's segments from `first`, as those of `cut`, which starts at 0. */
+/* Sends the offsets and any shifts of the window's segments from `first`, as those of `cut`, which
+ * starts at 0. */
 jf_status jf_transfer_send_offsets(jf_transfer *transfer, const jf_cut *window, int64_t first,
                                    jf_cut *cut);
 

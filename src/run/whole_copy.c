@@ -26,7 +26,7 @@ static size_t reserve(copies *all, int64_t count, size_t size) {
 }
 
 static void measure(copies *all, const jf_task *task) {
-    const size_t result_size = task->kernels->program->result->size;
+    const size_t result_size = jf_output_size(task);
     const jf_layout *positions = &all->problem.positions;
     const int64_t share =
         JF_MAX((int64_t)(jf_device_of(task)->chunk_size / (positions->input_count + 1)),
@@ -70,8 +70,7 @@ static jf_status run_on_copies(copies *all, const jf_task *task) {
     const int64_t count = task->output_site != JF_SITE_DEVICE ? jf_output_count(&all->problem) : 0;
     for (int64_t done = 0; done < count; done += all->room.results) {
         JF_TRY(jf_transfer_take_buffer(&all->transfer));
-        JF_TRY(jf_transfer_dispatch(&all->transfer,
-                                    results + (size_t)done * task->kernels->program->result->size,
+        JF_TRY(jf_transfer_dispatch(&all->transfer, results + (size_t)done * jf_output_size(task),
                                     JF_MIN(all->room.results, count - done)));
     }
     return JF_OK;

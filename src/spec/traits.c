@@ -96,6 +96,11 @@ bool jf_program_may_see_index(const jf_program *program) {
     return stage_may_name(program, JF_STAGE_MAP, "i");
 }
 
+bool jf_program_may_see_indices(const jf_program *program) {
+    return jf_program_may_see_index(program) || stage_may_name(program, JF_STAGE_MAP, "j") ||
+           stage_may_name(program, JF_STAGE_MAP, "g");
+}
+
 bool jf_program_may_see_output(const jf_program *program) {
     return stage_may_name(program, JF_STAGE_MAP, "g") ||
            stage_may_name(program, JF_STAGE_FINISH, "g");

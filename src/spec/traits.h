@@ -32,6 +32,7 @@ bool jf_program_allows_tables(const jf_program *program);
 /* Whether a snippet that a fold runs may use `i`, `g`, or an input. A `key` does not count, nor a
  * `where` beside one. */
 bool jf_program_may_see_index(const jf_program *program);
+bool jf_program_may_see_indices(const jf_program *program); /* i, j or g, before `finish` */
 bool jf_program_may_see_output(const jf_program *program);
 bool jf_program_may_see_input(const jf_program *program, size_t input);
 

@@ -59,3 +59,8 @@ JF_EXPORT void jf_cpu_finish_table(const jf_params *params, const u32 *table, co
         jf_write_result(params, &acc, init, (i64)length, g + k, results + k * sizeof(jf_result));
     }
 }
+
+JF_EXPORT void jf_cpu_tally_table(const u32 *table, i64 count, jf_tally *tallies) {
+    for (i64 k = 0; k < count; k++)
+        jf_read_tally(table + k * JF_ENTRY_WORDS, tallies + k);
+}

@@ -55,6 +55,32 @@ JF_EXPORT i64 jf_cpu_fold_segments(const jf_params *restrict params, const void 
     return segment;
 }
 
+enum {
+    JF_SHORTEST_RUN = 64 /* that repays a call */
+};
+
+JF_EXPORT i64 jf_cpu_fold_subtrees(const jf_params *restrict params, const void *const *inputs,
+                                   const jf_cut *given, i64 segment, i64 end,
+                                   jf_acc *restrict accs) {
+    const jf_cut cut = *given;
+    const jf_element origin = jf_element_of(inputs);
+    for (i64 start = jf_segment_start(&cut, segment); segment < end; segment++) {
+        const i64 length = jf_segment_start(&cut, segment + 1) - start;
+        if (length > JF_TILE_LENGTH)
+            break;
+        const jf_shift none = JF_ZERO, shift = cut.shifts ? cut.shifts[segment] : none;
+        const jf_indices first = {cut.first_i + start + shift.i, cut.first_j + shift.j,
+                                  cut.first_g + segment + shift.g};
+        const jf_element elements = jf_advance(origin, cut.first + start);
+        if (length < JF_SHORTEST_RUN)
+            accs[segment] = jf_take_steps(params, elements, first, 0, length);
+        else
+            jf_cpu_fold(params, elements.jf_input, &first, 0, length, accs + segment);
+        start += length;
+    }
+    return segment;
+}
+
 JF_EXPORT void jf_cpu_identity(const jf_params *params, jf_acc *acc) {
     *acc = jf_identity(params);
 }

@@ -233,6 +233,7 @@ typedef struct jf_keys_arguments {
 typedef enum jf_table_phase {
     JF_CLEAR_TABLE,
     JF_FILL_TABLE,
+    JF_TALLY_TABLE, /* in place of the next, for a partial */
     JF_FINISH_TABLE
 } jf_table_phase;
 

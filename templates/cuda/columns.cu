@@ -114,8 +114,9 @@ JF_INLINE void load_rows(const Work &work, i64 position, int rows, Vector (&vect
 JF_INLINE void fold_rows(const Work &work, const Piece &piece, int done, int rows, Accs &accs) {
     const jf_cut &cut = work.arguments.job.cut;
     const auto indices_at = [&](int row, int v) {
-        return indices_in_job(cut, index_at(cut, piece.start + done + row), piece.j + done + row,
-                              output_of(work, piece.segment, v));
+        return shifted(cut, piece.segment,
+                       indices_in_job(cut, index_at(cut, piece.start + done + row),
+                                      piece.j + done + row, output_of(work, piece.segment, v)));
     };
 #if JF_UNROLLED
     Vector vectors[JF_LOADS];

@@ -102,6 +102,13 @@ JF_INLINE jf_indices indices_in_job(const jf_cut &cut, i64 i, i64 j, i64 g) {
     return {cut.first_i + i, cut.first_j + j, cut.first_g + g};
 }
 
+JF_INLINE jf_indices shifted(const jf_cut &cut, i64 segment, jf_indices at) {
+    if (!JF_TAKES_BLOCKS || !cut.shifts)
+        return at;
+    const jf_shift shift = cut.shifts[segment];
+    return {at.jf_i + shift.i, at.jf_j + shift.j, at.jf_g + shift.g};
+}
+
 JF_OPERATOR void map_into(const jf_params *params, jf_element element, jf_indices at, jf_acc &acc) {
     acc = jf_map(params, element, at);
 }
@@ -146,22 +153,20 @@ JF_INLINE void write_result(const jf_kernel_job &job, const Conclusion &conclusi
     jf_clear_gaps((char *)((jf_result *)job.sink + g));
 }
 
-/* Writes output `g`, from the fold of a whole group of `length` elements. */
-JF_INLINE void conclude(const jf_kernel_job &job, const jf_params *params,
-                        const Conclusion &conclusion, jf_acc &acc, i64 length, i64 g) {
+/* Writes output `g` from the fold of a whole group of `length` elements, or that fold itself if the
+ * job wants it. */
+JF_INLINE void write_output(const jf_kernel_job &job, const jf_params *params,
+                            const Conclusion &conclusion, jf_acc &acc, i64 length, i64 g) {
+    if (!job.finishes) {
+        ((jf_acc *)job.sink)[g] = acc;
+        return;
+    }
     jf_result result;
+    if (JF_TAKES_BLOCKS && job.cut.lengths)
+        length = job.cut.lengths[g];
     jf_conclude(params, &acc, job.has_init ? &conclusion.init : nullptr, length,
                 job.cut.first_g + g, &result);
     write_result(job, conclusion, result, g);
-}
-
-/* The same, unless the job wants that fold itself. */
-JF_INLINE void write_output(const jf_kernel_job &job, const jf_params *params,
-                            const Conclusion &conclusion, jf_acc &acc, i64 length, i64 g) {
-    if (job.finishes)
-        conclude(job, params, conclusion, acc, length, g);
-    else
-        ((jf_acc *)job.sink)[g] = acc;
 }
 
 /* `piece` counts those of all the segments. */

@@ -279,10 +279,9 @@ JF_INLINE void fold_share(const Work &work, const Task &task, int done, int leng
     const i64 g = work.tile.first_segment + task.segment;
     const i64 i = cut.restarts_index ? done : work.origin + at;
     const i64 j = task.is_part ? work.origin + at - offset_of(cut, g) : done;
-    const jf_indices own = indices_in_job(cut, i, j, output_of(work, g));
-    /* A cut with a permutation is always a whole job. */
+    const jf_indices own = shifted(cut, g, indices_in_job(cut, 0, j, output_of(work, g)));
     const auto indices_at = [&](int k) {
-        return jf_indices{index_seen_at(cut, own.jf_i + k), own.jf_j + k, own.jf_g};
+        return jf_indices{own.jf_i + index_seen_at(cut, i + k), own.jf_j + k, own.jf_g};
     };
 #if JF_UNROLLED
     /* Reading a whole batch is cheaper than a test for each load. The excess is never mapped. */
@@ -312,8 +311,8 @@ JF_INLINE void hand_over(const Work &work, const Task &task, jf_acc &acc) {
              .partials)[output_of(work, slot_of(arguments.tiling, offset_of(arguments.job.cut, g),
                                                 work.origin + task.start))] = acc;
     else
-        conclude(arguments.job, work.params, work.conclusion, acc, (unsigned)task.length,
-                 output_of(work, g));
+        write_output(arguments.job, work.params, work.conclusion, acc, (unsigned)task.length,
+                     output_of(work, g));
 }
 
 /* All 32 lanes must call. The block's `slot` says which of `count` tasks is this lane's team's. */

@@ -104,7 +104,7 @@ JF_INLINE void join_run(const jf_seams_arguments &arguments, const jf_params *pa
     if (own > 0 || run.count == 0)
         return;
     if (run.group_length > 0)
-        conclude(arguments.job, params, conclusion, acc, run.group_length, run.g);
+        write_output(arguments.job, params, conclusion, acc, run.group_length, run.g);
     else
         *run.first = acc;
 }

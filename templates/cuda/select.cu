@@ -166,8 +166,9 @@ JF_INLINE bool offer_round(const Round &round, int room, jf_candidate &bar) {
 JF_INLINE jf_indices indices_at(const Work &work, i64 position) {
     const jf_cut &cut = work.arguments.job.cut;
     const i64 j = position - work.start;
-    return indices_in_job(cut, cut.restarts_index ? j : index_seen_at(cut, position), j,
-                          work.segment * cut.column_count + work.column);
+    return shifted(cut, work.segment,
+                   indices_in_job(cut, cut.restarts_index ? j : index_seen_at(cut, position), j,
+                                  work.segment * cut.column_count + work.column));
 }
 
 /* The positions from `own`, a block apart, and before `end`. */
@@ -178,8 +179,10 @@ JF_INLINE void load_elements(const Work &work, jf_element origin, i64 own, i64 e
     if (work.arguments.is_packed && own + (JF_LOADS - 1) * apart < end) {
         const jf_element first = locate(origin, Packed{}, cut.first + own);
         const i64 j = own - work.start;
-        const jf_indices at = indices_in_job(cut, cut.restarts_index ? j : own, j,
-                                             work.segment * cut.column_count + work.column);
+        const jf_indices at =
+            shifted(cut, work.segment,
+                    indices_in_job(cut, cut.restarts_index ? j : own, j,
+                                   work.segment * cut.column_count + work.column));
         JF_UNROLL
         for (int k = 0; k < JF_LOADS; k++)
             copy_element(element_of(elements, k), locate(first, Packed{}, k * apart));
@@ -267,6 +270,11 @@ JF_INLINE void write_accumulator(jf_acc &acc) {
 #endif
 }
 
+JF_INLINE i64 group_length(const Work &work) {
+    const i64 *lengths = work.arguments.job.cut.lengths;
+    return lengths ? lengths[work.column] : work.end - work.start;
+}
+
 /* No thread could hold the whole list, so a `finish` reads it from the spare half of the room. */
 JF_INLINE void write_group(const Work &work, const Conclusion &conclusion) {
     const jf_kernel_job &job = work.arguments.job;
@@ -277,7 +285,7 @@ JF_INLINE void write_group(const Work &work, const Conclusion &conclusion) {
     jf_folded &list = *(jf_folded *)(candidates + JF_MOST_CANDIDATES / 2);
     write_candidates(list.value, list.at);
     __syncthreads();
-    const i64 count = JF_HAS_WHERE ? kept_count : work.end - work.start;
+    const i64 count = JF_HAS_WHERE ? kept_count : group_length(work);
     if (threadIdx.x == 0)
         write_result(job, conclusion, jf_user_finish(work.params, list, count, job.cut.first_g + g),
                      g);
@@ -356,7 +364,9 @@ JF_INLINE u64 select_lists(const Work &work) {
     const jf_acc *given = (const jf_acc *)arguments.runs.accumulators;
     const int shift = arguments.window_shift;
     const i64 window = work.start >> shift;
-    const i64 count = given ? arguments.runs.length : ((work.end - 1) >> shift) - window + 1;
+    const i64 count = group_length(work) == 0 ? 0
+                      : given                 ? arguments.runs.length
+                                              : ((work.end - 1) >> shift) - window + 1;
     return select_accumulators(arguments.room, count, [&](unsigned k) -> const jf_acc & {
         if (given)
             return given[k * arguments.columns.value + work.column];

@@ -389,6 +389,8 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     u32 *entry = global_table(arguments) + g * JF_ENTRY_WORDS;
     if (arguments.phase == JF_CLEAR_TABLE)
         jf_clear_entry(&params, entry, false);
+    else if (arguments.phase == JF_TALLY_TABLE)
+        jf_read_tally(entry, (jf_tally *)arguments.job.sink + g);
     else
         finish_entry(arguments.job, &params, conclusion, entry, false, g);
 }

@@ -6,6 +6,11 @@
 #ifndef JF_TEMPLATES_PRELUDE_CUT_H
 #define JF_TEMPLATES_PRELUDE_CUT_H
 
+/* What is added to the `i`, `j` and `g` of one segment's elements. */
+typedef struct jf_shift {
+    long long i, j, g;
+} jf_shift;
+
 typedef struct jf_cut {
     long long length;
     long long segment_count;
@@ -31,6 +36,12 @@ typedef struct jf_cut {
      * are added to the `i`, `j` and `g` that snippets see. */
     long long first;
     long long first_i, first_j, first_g;
+
+    /* For partials, and otherwise null. The segments of a block are subtrees from all over a larger
+     * array, and each has a shift. Accumulators may stand for groups of several lengths, and then
+     * each column has its own. */
+    const jf_shift *shifts;
+    const long long *lengths;
 } jf_cut;
 
 /* A job by keys has one segment, and each column has `group_count` groups of its own. Group k of

@@ -264,6 +264,12 @@ JF_INLINE void jf_merge_entry(const jf_params *params, u32 *entry, bool is_share
     jf_add_to_count(entry, count, is_shared);
 }
 
+/* What a table that does not finish leaves of an entry, for a partial. */
+typedef struct {
+    u64 count;
+    jf_acc acc;
+} jf_tally;
+
 /* The accumulator that a fold of its `count` elements would have given. */
 JF_INLINE void jf_read_entry(const u32 *entry, u64 count, jf_acc *acc) {
 #define JF_READ_PART(op, copies, law, first, words)                                                \
@@ -281,4 +287,9 @@ JF_INLINE void jf_read_entry(const u32 *entry, u64 count, jf_acc *acc) {
 #if JF_HAS_WHERE
     acc->kept = JF_COUNTS_KEPT ? count : count > 0;
 #endif
+}
+
+JF_INLINE void jf_read_tally(const u32 *entry, jf_tally *tally) {
+    tally->count = jf_count_in(entry, false);
+    jf_read_entry(entry, tally->count, &tally->acc);
 }

@@ -115,8 +115,76 @@ TEST(a_failure_on_any_rank_is_returned_on_all) {
     check_result(sound, MPI_COMM_WORLD, values, count);
 }
 
-SUITE(ranks, CASE(any_split_gives_the_bits_of_one_machine), CASE(elements_dealt_out_one_by_one),
-      CASE(init_counts_once_and_no_elements_are_empty),
+/* Each rank has a few columns of every row, and some have none. */
+TEST(blocks_give_all_the_outputs_in_one_call) {
+    const int64_t rows = 37, columns = 5, first = columns * rank / ranks,
+                  end = columns * (rank + 1) / ranks;
+    const float *values = random_floats(2, rows * columns);
+    const jf_input input = {values + first, (int64_t[]){columns * 4, 4}, JF_TYPE_F32};
+    float wanted[37], got[37] = {0};
+    jf_partial *partial = NULL;
+    void *results = on_device(got, sizeof got);
+    assert_ok(jf_partial_create_for(difference("a - b"),
+                                    &JOB(.ndim = 2, .shape = (int64_t[]){rows, columns},
+                                         .grouping = JF_GROUPING_AXES, .axes = JF_AXIS(1)),
+                                    &partial));
+    assert_ok(jf_partial_feed_block(hold_partial(partial),
+                                    &JOB(.ndim = 2, .shape = (int64_t[]){rows, end - first},
+                                         .inputs = &input, .input_count = 1),
+                                    (int64_t[]){0, first}, NULL));
+    assert_refused(
+        jf_mpi_allreduce(partial, MPI_COMM_WORLD, JF_ANY_COUNT, NULL, 0, results, sizeof got - 1),
+        JF_ERROR_ARGUMENT, "148 bytes");
+    assert_ok(
+        jf_mpi_allreduce(partial, MPI_COMM_WORLD, JF_ANY_COUNT, NULL, 0, results, sizeof got));
+    assert_ok(jf_copy(context, got, results, sizeof got));
+    for (int64_t row = 0; row < rows; row++)
+        defined_fold(values + row * columns, sizeof *wanted, columns, subtract_f32, &wanted[row]);
+    assert_memory_equal(got, wanted, sizeof got);
+}
+
+TEST(a_scan_goes_on_from_rank_to_rank) {
+    const int64_t first = (int64_t)rank * rank, count = 2 * rank + 1;
+    const float *values = random_floats(3, (int64_t)ranks * ranks);
+    float *got = host_memory((size_t)count * sizeof *got), wanted = 0;
+    jf_reducer *reducer = difference("a - b");
+    jf_partial *own = partial_for(reducer), *before = NULL;
+    feed(own, values, first, first + count);
+    assert_ok(jf_mpi_exscan(own, MPI_COMM_WORLD, &before));
+    assert_ok(jf_run(reducer, &JOB(.ndim = 1, .shape = &count,
+                                   .inputs = &(jf_input){.data = values + first}, .input_count = 1,
+                                   .output = got, .output_size = (size_t)count * sizeof *got,
+                                   .scan = JF_SCAN_INCLUSIVE, .after = hold_partial(before))));
+    for (int64_t k = 0; k < count; k++) {
+        defined_fold(values, sizeof wanted, first + k + 1, subtract_f32, &wanted);
+        assert_memory_equal(&got[k], &wanted, sizeof wanted);
+    }
+    assert_refused(jf_mpi_exscan(rank == ranks / 2 ? NULL : own, MPI_COMM_WORLD, &before),
+                   JF_ERROR_ARGUMENT, "its partial is NULL");
+    assert_null(before);
+}
+
+static int duplicates;
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
+    duplicates++;
+    return PMPI_Comm_dup(comm, newcomm);
+}
+
+TEST(a_communicator_is_duplicated_once) {
+    const jf_partial *partial = partial_for(difference("a + b"));
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+    duplicates = 0;
+    for (int call = 0; call < 3; call++)
+        assert_ok(jf_mpi_allreduce(partial, half, 0, NULL, 0, &(float){0}, sizeof(float)));
+    assert_int_equal(duplicates, 1);
+    MPI_Comm_free(&half);
+}
+
+SUITE(ranks, CASE(blocks_give_all_the_outputs_in_one_call), CASE(a_scan_goes_on_from_rank_to_rank),
+      CASE(a_communicator_is_duplicated_once), CASE(any_split_gives_the_bits_of_one_machine),
+      CASE(elements_dealt_out_one_by_one), CASE(init_counts_once_and_no_elements_are_empty),
       CASE(a_failure_on_any_rank_is_returned_on_all))
 
 char scratch_folder[] = "";

@@ -52,7 +52,7 @@ def test_no_elements_and_no_dimensions(place):
 def test_a_partial_takes_any_array(place):
     x = noise(1000)
     partial = jitfold.Partial("sum", device=place.device)
-    partial.feed(place.put(x[333:]), first=333).feed(x[:333], first=0)
+    partial.feed(place.put(x[333:]), origin=333).feed(x[:333], origin=0)
     assert_same_bits(partial.finish(1000), jitfold.sum(x))
 
 

@@ -43,7 +43,7 @@ def test_a_scan_takes_a_partial_as_it_is_at_the_call():
     slow, partial, sums = jax.numpy.ones((1000, 1000)), jitfold.Partial("sum"), []
     for first in (0, 2, 4):
         sums.append(jitfold.cumsum((slow @ slow)[0, :2] / 1000, after=partial))
-        partial.feed(numpy.ones(2, "f4"), first=first)
+        partial.feed(numpy.ones(2, "f4"), origin=first)
     assert numpy.concatenate(sums).tolist() == [1, 2, 3, 4, 5, 6]
 
 

@@ -174,17 +174,29 @@ def test_partials():
     for size in (1, 3, 4):
         whole = jitfold.Partial("sum")
         for first in reversed(range(0, 8, size)):
-            part = jitfold.Partial("sum").feed(x[first : first + size], first=first)
+            part = jitfold.Partial("sum").feed(x[first : first + size], origin=first)
             whole.merge(pickle.loads(pickle.dumps(part)) if first % 2 else bytes(part))
         assert whole.finish(8) == 16777222
-    start = jitfold.Partial("sum").feed(x[:3], first=0)
+    start = jitfold.Partial("sum").feed(x[:3], origin=0)
     assert_same_bits(jitfold.scan("sum", x[3:], after=start), jitfold.cumsum(x)[3:])
     with pytest.raises(ValueError, match="overlap"):
-        start.feed(x, first=2)
+        start.feed(x, origin=2)
     with pytest.raises(ValueError, match="gap"):
         start.finish(8)
     with pytest.raises(TypeError, match="of f32, not f64"):
-        start.feed([1.0], first=3)
+        start.feed([1.0], origin=3)
+
+
+def test_partials_of_blocks():
+    x, keys = noise(9, 20), numpy.arange(20) % 3
+    for how in ({"axis": 0, "keepdims": True}, {"axis": 1, "every": 6}, {"offsets": [1, 1, 8]}):
+        partial = jitfold.Partial("sum, argmin", shape=x.shape, **how).feed(x[:, 7:], origin=(0, 7))
+        partial = pickle.loads(pickle.dumps(partial)).feed(x[:, :7], origin=(0, 0))
+        assert_same_bits(partial.finish(), jitfold.reduce("sum, argmin", x, **how))
+    partial = jitfold.Partial("sum", shape=x.shape, axis=1, sorted_groups=3)
+    partial.feed(x[:, 7:], origin=(0, 7), keys=jitfold.Groups(keys[7:]), earlier=[3, 2, 2])
+    partial.feed(x[:, :7], origin=(0, 0), keys=jitfold.Groups(keys[:7]))
+    assert_same_bits(partial.finish(), jitfold.sum(x, 1, keys=keys))
 
 
 def test_a_precompiled_folder_needs_no_compiler(tmp_path):

@@ -1,6 +1,10 @@
 add_executable(jitfold-bench main.c support.c cpu.c cpu_rivals.c)
 target_link_libraries(jitfold-bench PRIVATE jitfold_static)
 set_source_files_properties(cpu_rivals.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+if(TARGET jitfold_mpi)
+    add_executable(jitfold-bench-mpi ranks.c support.c)
+    target_link_libraries(jitfold-bench-mpi PRIVATE jitfold_mpi)
+endif()
 
 # CUB takes a minute or so to compile, so the GPU rivals are built only on request.
 option(JITFOLD_BENCH_RIVALS "Build the benchmark's GPU cases, where nvcc exists" OFF)

@@ -111,6 +111,13 @@ ROWS = (
     Row("cpu-shapes-worst", "their worst", "NumPy", 0.5),
     Row("cpu-short", "a CSR product, 5 entries a row, one CPU thread", "a plain `-O3` loop", 0.5),
     Row("cpu-scan", "running sum of 2^26, one CPU thread", "NumPy `cumsum`", 1),
+    Row(
+        "mpi-blocks",
+        "f64 (50, 180, 180), split along its last axis over 2 ranks",
+        "a plain loop and `MPI_Allreduce`",
+        0.15,
+    ),
+    Row("dask", "2 GiB on two workers; worse of the whole and axis 0", "Dask's `sum`", 0.8),
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.
@@ -120,6 +127,7 @@ SCRIPTS = (
     ("sweep.py", SEED),
     ("sweep.py", SEED, "--compiled"),
     ("sweep_cpu.py", SEED),
+    ("cluster.py",),
 )
 
 
@@ -127,6 +135,9 @@ def measure(build: Path, figures: Path) -> None:
     """A program that fails leaves its later rows out, which the table then shows."""
     with figures.open("w") as output:
         subprocess.run([build / "jitfold-bench"], stdout=output, check=False)
+        subprocess.run(
+            ["mpirun", "-n", "2", build / "jitfold-bench-mpi"], stdout=output, check=False
+        )
         for script, *flags in SCRIPTS:
             command = [sys.executable, str(Path(__file__).with_name(script)), *flags]
             subprocess.run(command, stdout=output, check=False)

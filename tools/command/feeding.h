@@ -18,13 +18,13 @@ typedef struct device {
     jf_context *context;
     jf_reducer *reducer;
     record params;
-    int64_t folded; /* elements */
 } device;
 
 /* All that `reduce` or `scan` holds. Starts zeroed, and must not be moved. */
 typedef struct reduction {
     device devices[MOST_DEVICES];
-    size_t device_count;
+    size_t device_count, sharers;
+    int64_t folded[MOST_DEVICES]; /* elements, by each of those that share the work */
     inputs files;
     grouping groups;
     output results;
@@ -38,10 +38,10 @@ typedef struct reduction {
     int64_t bytes_read, bytes_expected; /* the latter is 0 if it is not known */
 } reduction;
 
-/* As one call, on the first device. */
+/* From files that can be read in any order. */
 outcome fold_at_once(reduction *work);
 
-/* A whole array, in chunks, which each device takes as it is ready. Pipes are read in order. */
+/* A whole array, chunk after chunk, as pipes need. */
 outcome fold_in_chunks(reduction *work);
 
 #endif

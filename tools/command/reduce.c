@@ -47,9 +47,6 @@ static outcome open_devices(options *parsed, reduction *work) {
         return misuse("%zu devices are past the limit of %d", count, MOST_DEVICES);
     if (count > 1 && parsed->scans)
         return misuse("a scan goes through its input in order, so it runs on one device");
-    if (count > 1 && has_grouping(parsed))
-        return misuse("several devices can share only a whole array, with no grouping");
-
     if (count > 1 && parsed->strategy == JF_STRATEGY_ATOMIC)
         return misuse("--strategy atomic is for one device, but there are several");
     for (size_t k = 0; count > 1 && k < parsed->params.count; k++)
@@ -60,6 +57,7 @@ static outcome open_devices(options *parsed, reduction *work) {
     device_item name;
     own.log = parsed->is_verbose ? log_line : NULL;
     own.piece_size = PIECE_BYTES / count;
+    work->sharers = count;
     for (; work->device_count < count; work->device_count++) {
         if (count > 1) {
             TRY(take_device(&list, name));
@@ -127,10 +125,10 @@ static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
         const array *whole = &work->files.tables[k].arrays[0];
         bytes += (double)array_count(whole) * (double)whole->record_size;
     }
-    for (size_t k = 0; work->device_count > 1 && k < work->device_count; k++) {
+    for (size_t k = 0; work->sharers > 1 && k < work->sharers; k++) {
         jf_device_info info = JF_DEVICE_INFO_INIT;
         TRY(checked(jf_context_device(work->devices[k].context, &info)));
-        say("%s folded %" PRId64 " elements", info.id, work->devices[k].folded);
+        say("%s folded %" PRId64 " elements", info.id, work->folded[k]);
     }
     say("%s %s in %.3f ms: %.2f GB/s, reading and writing included",
         work->job.scan != JF_SCAN_NONE ? "scanned" : "folded", describe_size((uint64_t)bytes).text,
@@ -157,8 +155,7 @@ static outcome reduce(options *parsed, reduction *work) {
 
     const bool may_chunk = may_go_in_chunks(parsed);
     TRY(bind_inputs(work->devices[0].reducer, may_chunk, &work->files));
-    const bool chunks = work->device_count > 1 || has_pipes(&work->files) ||
-                        (may_chunk && parsed->count > LONG_COUNT);
+    const bool chunks = has_pipes(&work->files) || (may_chunk && parsed->count > LONG_COUNT);
     if (chunks)
         flatten_inputs(&work->files);
     describe_job(parsed, work);

@@ -1,84 +1,135 @@
-/* Sums one field under two decompositions, and gets the same bits from both.
+/* Takes the sum, the place of the minimum and the mean of each level of a 3-D field, and gets the
+ * same bits however the ranks divide it: into slabs, pencils or boxes.
  *
- *     mpirun -n 6 mpi_field
+ *     mpirun -n 8 mpi_field
  *
- * A rank holds first a band of whole rows, which is one range of the field, and then a band of
- * columns, which is a range in every row. */
+ * A rank's block has ghost cells around it, which its strides pass over. */
 #include <jitfold_mpi.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    ROWS = 90,
-    COLUMNS = 1001
+    LEVELS = 10,
+    GHOSTS = 2
 };
 
+static const int64_t SHAPE[3] = {LEVELS, 45, 90};
+
+typedef struct block {
+    int64_t origin[3], shape[3], strides[3];
+    double *cells, *interior;
+} block;
+
+typedef struct statistics {
+    struct {
+        double sum;
+        int64_t argmin;
+    } whole;
+    double means[LEVELS];
+} statistics;
+
 /* Of many magnitudes, so that any other order of additions would show. */
-static float field_at(int64_t position) {
-    return (float)(position % 7 - 3) / (float)(position % 1013 + 1);
+static double field_at(int64_t z, int64_t y, int64_t x) {
+    return sin((double)(7 * x + 3 * y + z)) * exp((double)((x * y + z) % 19));
 }
 
-static jf_status feed(jf_partial *partial, int64_t first, int64_t count) {
-    float *values = malloc((size_t)(count + 1) * sizeof *values);
-    if (values == NULL)
-        return jf_set_last_error(JF_ERROR_MEMORY, "out of memory");
-    for (int64_t k = 0; k < count; k++)
-        values[k] = field_at(first + k);
-    const jf_input input = {.data = values};
-    jf_job job = JF_JOB_INIT;
-    job.ndim = 1;
-    job.shape = &count;
-    job.inputs = &input;
-    job.input_count = 1;
-    const jf_status status = jf_partial_feed(partial, &job, first);
-    free(values);
-    return status;
-}
-
-static jf_status sum_field(jf_reducer *reducer, int by_columns, float *sum) {
-    int rank = 0, ranks = 1;
+/* The ranks divide the last `axes` of the three. `cells` is NULL if there is no memory. */
+static block make_block(int axes) {
+    int rank = 0, ranks = 1, grid[3] = {axes < 3, axes < 2, 0};
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const int64_t length = by_columns ? COLUMNS : ROWS;
-    const int64_t first = length * rank / ranks, count = length * (rank + 1) / ranks - first;
+    MPI_Dims_create(ranks, 3, grid);
+    block own;
+    int64_t count = 1, skipped = 0;
+    for (int axis = 2; axis >= 0; rank /= grid[axis--]) {
+        const int64_t place = rank % grid[axis];
+        own.origin[axis] = SHAPE[axis] * place / grid[axis];
+        own.shape[axis] = SHAPE[axis] * (place + 1) / grid[axis] - own.origin[axis];
+        own.strides[axis] = count * (int64_t)sizeof(double);
+        skipped += GHOSTS * count;
+        count *= own.shape[axis] + 2 * GHOSTS;
+    }
+    if ((own.cells = malloc((size_t)count * sizeof(double))) == NULL)
+        return own;
+    own.interior = own.cells + skipped;
+    const int64_t depth = own.shape[1] + 2 * GHOSTS, width = own.shape[2] + 2 * GHOSTS;
+    for (int64_t k = 0; k < count; k++)
+        own.cells[k] = field_at(own.origin[0] + k / width / depth - GHOSTS,
+                                own.origin[1] + k / width % depth - GHOSTS,
+                                own.origin[2] + k % width - GHOSTS);
+    return own;
+}
 
+static jf_status feed(jf_reducer *reducer, uint64_t axes, const block *own, jf_partial **partial) {
+    if (own->cells == NULL)
+        return jf_set_last_error(JF_ERROR_MEMORY, "out of memory");
+    jf_job job = JF_JOB_INIT;
+    job.ndim = 3;
+    job.shape = SHAPE;
+    job.grouping = JF_GROUPING_AXES;
+    job.axes = axes;
+    const jf_status status = jf_partial_create_for(reducer, &job, partial);
+    const jf_input input = {own->interior, own->strides, JF_TYPE_F64};
+    job.shape = own->shape;
+    job.inputs = &input;
+    job.input_count = 1;
+    return status == JF_OK ? jf_partial_feed_block(*partial, &job, own->origin, NULL) : status;
+}
+
+static jf_status reduce(jf_context *context, const char *op, uint64_t axes, const block *own,
+                        void *results, size_t size) {
+    jf_spec spec = JF_SPEC_INIT;
+    spec.inputs = "f64 x";
+    spec.op = op;
+    jf_reducer *reducer = NULL;
     jf_partial *partial = NULL;
-    jf_status status =
-        reducer != NULL ? jf_partial_create(reducer, NULL, 0, &partial) : JF_ERROR_ARGUMENT;
-    if (status == JF_OK && !by_columns)
-        status = feed(partial, first * COLUMNS, count * COLUMNS);
-    for (int64_t row = 0; status == JF_OK && by_columns && row < ROWS; row++)
-        status = feed(partial, row * COLUMNS + first, count);
-
+    jf_status status = jf_reducer_create(context, &spec, &reducer);
+    if (status == JF_OK)
+        status = feed(reducer, axes, own, &partial);
     /* Even a rank that has failed takes part, so that all hear of it and none waits. */
-    status = status == JF_OK ? jf_mpi_allreduce(partial, MPI_COMM_WORLD, ROWS * COLUMNS, NULL, 0,
-                                                sum, sizeof *sum)
-                             : jf_mpi_fail(status, MPI_COMM_WORLD);
+    status = status == JF_OK
+                 ? jf_mpi_allreduce(partial, MPI_COMM_WORLD, JF_ANY_COUNT, NULL, 0, results, size)
+                 : jf_mpi_fail(status, MPI_COMM_WORLD);
     jf_partial_destroy(partial);
+    jf_reducer_destroy(reducer);
     return status;
+}
+
+static int measure(jf_context *context, int axes, statistics *found) {
+    const uint64_t level = JF_AXIS(1) | JF_AXIS(2);
+    const block own = make_block(axes);
+    const int is_measured =
+        reduce(context, "sum, argmin", JF_AXIS(0) | level, &own, &found->whole,
+               sizeof found->whole) == JF_OK &&
+        reduce(context, "mean", level, &own, found->means, sizeof found->means) == JF_OK;
+    free(own.cells);
+    return is_measured;
 }
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
-    int rank = 0;
+    int rank = 0, agree = 1;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    jf_spec spec = JF_SPEC_INIT;
-    spec.inputs = "f32 x";
-    spec.op = "sum";
     jf_context *context = NULL;
-    jf_reducer *reducer = NULL;
-    if (jf_context_create(NULL, &context) == JF_OK)
-        jf_reducer_create(context, &spec, &reducer);
-
-    float by_rows = 0, by_columns = 0;
-    const int has_sums =
-        sum_field(reducer, 0, &by_rows) == JF_OK && sum_field(reducer, 1, &by_columns) == JF_OK;
-    if (rank == 0 && has_sums)
-        printf("by rows    %a\nby columns %a\n", by_rows, by_columns);
-    else if (rank == 0)
-        fprintf(stderr, "%s\n", jf_last_error());
-    jf_reducer_destroy(reducer);
+    jf_context_create(NULL, &context);
+    unsigned char first_bits[sizeof(statistics)];
+    for (int axes = 1; agree && axes <= 3; axes++) {
+        statistics found;
+        if (!measure(context, axes, &found)) {
+            fprintf(stderr, "%s\n", jf_last_error());
+            agree = 0;
+            break;
+        }
+        if (rank == 0)
+            printf("%d-D: sum %a, argmin %lld, mean of level 0 %a\n", axes, found.whole.sum,
+                   (long long)found.whole.argmin, found.means[0]);
+        if (axes == 1)
+            memcpy(first_bits, &found, sizeof found);
+        agree = memcmp(first_bits, (const unsigned char *)&found, sizeof found) == 0;
+    }
     jf_context_destroy(context);
     MPI_Finalize();
-    return has_sums && by_rows == by_columns ? 0 : 1;
+    return agree ? 0 : 1;
 }

@@ -70,13 +70,18 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
 static int64_t fold_short_segments(const work *all, int64_t first, int64_t end) {
     const jf_problem *problem = all->step.problem;
     const void *inputs[JF_MAX_INPUTS];
-    if (problem->cut.column_count > 1 || problem->cut.permutation_size != 0 || !problem->finishes)
+    if (problem->cut.column_count > 1 || problem->cut.permutation_size != 0)
         return first;
     for (size_t input = 0; input < problem->positions.input_count; input++) {
         if (!all->step.is_packed[input])
             return first;
         inputs[input] = jf_view_element(&problem->positions.inputs[input], 0);
     }
+    if (!problem->finishes)
+        return problem->cut.offset_size == 0
+                   ? first
+                   : all->step.module->fold_subtrees(all->step.params, inputs, &problem->cut, first,
+                                                     end, all->bindings->sink);
     return all->step.module->fold_segments(all->step.params, inputs, &problem->cut,
                                            all->bindings->init, first, end, JF_SHORTEST_CPU_RUN - 1,
                                            all->bindings->sink);

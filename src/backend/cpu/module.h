@@ -46,6 +46,9 @@ typedef struct jf_cpu_module {
     int64_t (*fold_segments)(const void *params, const void *const *inputs, const jf_cut *cut,
                              const void *init, int64_t first, int64_t end, int64_t longest,
                              void *results);
+    /* The same for segments that are not empty, up to a long one. Each leaves its accumulator. */
+    int64_t (*fold_subtrees)(const void *params, const void *const *inputs, const jf_cut *cut,
+                             int64_t first, int64_t end, void *accs);
     /* Folds 1 to JF_MOST_CPU_ROWS packed rows of a strip; only one, if the operator is not
      * unrolled. */
     void (*fold_rows)(const void *params, const jf_cpu_row *rows, int64_t count,
@@ -60,7 +63,7 @@ typedef struct jf_cpu_module {
     /* Gives each packed element its group, or UINT32_MAX. Any keys of the job follow the inputs. */
     void (*find_groups)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
                         const jf_keying *keying, int64_t length, uint32_t *groups, jf_fault *fault);
-    /* These four are NULL unless the spec has tables. `count` is of entries, and `g` is the output
+    /* These five are NULL unless the spec has tables. `count` is of entries, and `g` is the output
      * of the table's first. */
     void (*clear_table)(const void *params, void *table, int64_t count);
     void (*fill_table)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
@@ -68,6 +71,7 @@ typedef struct jf_cpu_module {
     void (*merge_tables)(const void *params, void *table, const void *from, int64_t count);
     void (*finish_table)(const void *params, const void *table, const void *init, int64_t g,
                          int64_t count, void *results);
+    void (*tally_table)(const void *table, int64_t count, void *tallies);
 
     /* The kernel for scans has these four, `conclude` and `find_groups`, and no others. */
     void (*scan_along)(const void *params, const jf_cpu_scan_part *part);

@@ -23,7 +23,7 @@ void jf_lay_out_scratch(jf_cpu_step *step) {
     step->indices_offset = levels * step->level_size;
     step->scratch_size = step->indices_offset;
     if (problem->cut.permutation_size != 0)
-        step->scratch_size += (size_t)step->shape.part_length * sizeof(int64_t);
+        step->scratch_size += 2 * (size_t)step->shape.part_length * sizeof(int64_t);
     for (size_t input = 0; input < problem->positions.input_count; input++) {
         const int64_t size = problem->positions.inputs[input].element_size;
         step->is_packed[input] = step->shape.goes_by_rows
@@ -59,11 +59,17 @@ jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
     return strip;
 }
 
+static jf_shift shift_of(const jf_cut *cut, int64_t segment) {
+    return cut->shifts != NULL ? cut->shifts[segment] : (jf_shift){0};
+}
+
 static jf_cpu_indices indices_of(const jf_cpu_step *step, const jf_strip *strip, jf_piece piece) {
     const jf_cut *cut = &step->problem->cut;
     const int64_t i = cut->restarts_index ? piece.j : jf_index_at(cut, piece.position);
-    return (jf_cpu_indices){cut->first_i + i, cut->first_j + piece.j,
-                            cut->first_g + piece.segment * cut->column_count + strip->output};
+    const jf_shift shift = shift_of(cut, piece.segment);
+    return (jf_cpu_indices){cut->first_i + i + shift.i, cut->first_j + piece.j + shift.j,
+                            cut->first_g + piece.segment * cut->column_count + strip->output +
+                                shift.g};
 }
 
 /* Points `rows` to where an input's rows lie packed. */
@@ -91,8 +97,8 @@ static void fold_rows(const jf_cpu_step *step, const jf_strip *strip, jf_piece p
     const jf_cut *cut = &step->problem->cut;
     jf_cpu_row rows[JF_MOST_CPU_ROWS];
     for (int64_t k = 0; k < part.length; k++)
-        rows[k].i =
-            cut->first_i + (cut->restarts_index ? part.j + k : jf_index_at(cut, part.position + k));
+        rows[k].i = cut->first_i + shift_of(cut, part.segment).i +
+                    (cut->restarts_index ? part.j + k : jf_index_at(cut, part.position + k));
     for (size_t input = 0; input < step->problem->positions.input_count; input++)
         find_rows(step, strip, input, part, scratch, rows);
     const jf_cpu_indices first = indices_of(step, strip, part);
@@ -133,6 +139,11 @@ static void fold_tiles(const jf_cpu_step *step, const jf_strip *strip, jf_piece 
         problem->cut.permutation_size != 0 ? (void *)(scratch + step->indices_offset) : NULL;
     for (int64_t k = 0; indices != NULL && k < tile.length; k++)
         indices[k] = jf_index_at(&problem->cut, tile.position + k);
+    int64_t *seen = indices != NULL ? indices + step->shape.part_length : NULL;
+    const int64_t shift = problem->cut.first_i + shift_of(&problem->cut, tile.segment).i,
+                  period = problem->cut.index_period;
+    for (int64_t k = 0; indices != NULL && k < tile.length; k++)
+        seen[k] = shift + (period != 0 ? indices[k] % period : indices[k]);
     jf_cpu_indices first = indices_of(step, strip, tile);
     for (int64_t column = 0; column < strip->width; column++, first.g += strip->output_stride) {
         const void *inputs[JF_MAX_INPUTS];
@@ -140,11 +151,7 @@ static void fold_tiles(const jf_cpu_step *step, const jf_strip *strip, jf_piece 
             inputs[input] = find_tile(
                 step, input, strip->displacements[input] + column * stride_across(problem, input),
                 tile, indices, scratch);
-        /* A cut with a period has one column, so the indices are not needed again. */
-        for (int64_t k = 0; problem->cut.index_period != 0 && indices != NULL && k < tile.length;
-             k++)
-            indices[k] %= problem->cut.index_period;
-        step->module->fold(step->params, inputs, &first, indices, tile.length,
+        step->module->fold(step->params, inputs, &first, seen, tile.length,
                            accs + (size_t)column * step->acc_size);
     }
 }

@@ -51,6 +51,13 @@ void jf_write_strip(jf_writer *writer, const jf_strip *strip, int64_t segment, i
         scatter(writer, strip, output, accs, (int64_t)step->acc_size);
         return;
     }
+    for (int64_t k = 0; cut->lengths != NULL && k < strip->width; k++)
+        step->module->conclude(
+            step->params, accs + (size_t)k * step->acc_size, writer->bindings->init,
+            cut->lengths[output + k], cut->first_g + output + k, 1, 1,
+            (char *)writer->bindings->sink + (size_t)(output + k) * step->result_size);
+    if (cut->lengths != NULL)
+        return;
     const bool spans_two_axes = step->shape.inner_width > 0;
     step->module->conclude(step->params, accs, writer->bindings->init, length,
                            cut->first_g + output, strip->output_stride, strip->width,

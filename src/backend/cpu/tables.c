@@ -126,6 +126,8 @@ jf_status jf_cpu_use_tables(const jf_cpu_call *call, const jf_problem *problem) 
                 .lock = PTHREAD_MUTEX_INITIALIZER};
     if (problem->table_use == JF_ONLY_CLEARS)
         call->module->clear_table(call->params, all.table, jf_output_count(problem));
+    else if (problem->table_use == JF_ONLY_FINISHES && !problem->finishes)
+        call->module->tally_table(all.table, jf_output_count(problem), call->bindings->sink);
     else if (problem->table_use == JF_ONLY_FINISHES)
         finish(&all, all.table, 0, jf_output_count(problem));
     else

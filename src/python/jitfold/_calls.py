@@ -7,7 +7,7 @@ from typing import Any
 from ._library import library_of
 from ._options import Changes, SortedKeys, sort_options
 from ._specs import FIELDS, Spec, make_spec
-from ._types import Array, type_of
+from ._types import Array, is_integer, type_of
 
 UNNAMED_INPUTS = ("x", "y", "z")
 MAX: Spec = (("op", "max"),)
@@ -21,8 +21,8 @@ def with_groups(options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def count_groups(keys: Array) -> int:
-    greatest = call(MAX, (keys,), {}).item()
-    return max(greatest, 0) + 1 if isinstance(greatest, int) else 1
+    greatest = call(MAX, (keys,), {})
+    return max(int(greatest), 0) + 1 if is_integer(type_of(greatest.dtype)) else 1
 
 
 def call(

@@ -14,7 +14,7 @@ from ._contexts import forgetters, full_name
 from ._layout import AXES, OFFSETS, Layout, lay_out, without_components
 from ._options import Changes, Extras, Settings, SortedKeys
 from ._records import Field, pack_init, pack_params
-from ._specs import Program, Spec, as_result
+from ._specs import SEES_G, Program, Spec, as_result
 from ._types import (
     ANYWHERE,
     HOST,
@@ -39,6 +39,7 @@ Strided = tuple[str, Shape]
 class Job(NamedTuple):
     handle: Handle
     program: Program
+    layout: Layout
     device: int  # of the arrays
     names: tuple[str, ...]  # of the result's fields
     has_params: bool
@@ -61,17 +62,17 @@ def choose_device(device: int, asked: str | None) -> str:
     return own if device != HOST or asked is None else full_name(asked)
 
 
-def _check_labels(kind: str, type: str) -> None:
+def check_labels(kind: str | None, type: str) -> None:
     if kind == "keys" and not is_integer(type):
         raise TypeError(f"keys must be integers or bools, not {type}")
     if kind == "offsets" and type not in ("i32", "i64"):
         raise TypeError(f"offsets must be int32 or int64, not {type}")
 
 
-def _check_numbering(program: Program, layout: Layout) -> None:
+def check_numbering(program: Program, layout: Layout) -> None:
     """The library numbers the outputs in its own order of their axes."""
     is_permuted = layout.key_padding > 0 or list(layout.order) != sorted(layout.order)
-    if is_permuted and _native.sees_g(program.reducer):
+    if is_permuted and program.traits & SEES_G:
         raise ValueError(
             "the spec names g, so its groups must cut axis 0, and its keys be a jitfold.Groups"
         )
@@ -173,8 +174,8 @@ def plan(
     runs_on = choose_device(device, settings.device)
     program, layout = lay_out(spec, settings, [(form.type, form.shape) for form in forms], runs_on)
     if settings.labels:
-        _check_labels(settings.labels, forms[-1].type)
-    _check_numbering(program, layout)
+        check_labels(settings.labels, forms[-1].type)
+    check_numbering(program, layout)
     makers = tuple(
         library.maker(field.type, layout.result_shape + field.components, device)
         for field in program.result.fields
@@ -185,6 +186,7 @@ def plan(
     return Job(
         _create(program, layout, settings, forms, outs, (makers, library.address, *on_gpu)),
         program,
+        layout,
         device,
         program.result.names,
         program.params.size > 0,

@@ -29,9 +29,14 @@ def export(array: Array, stream: int | None) -> View:
 
 class Library:
     name: str
+    rank = 1  # NumPy's arrays go with any others, and any others with Dask's
 
     def call(self, spec: Spec, arrays: Sequence[Array], changes: Changes, extras: Extras) -> Any:
         return run(self, spec, arrays, changes, extras)
+
+    def publish(self, result: Any) -> Any:
+        """The arrays of a result as the library's own functions would give them."""
+        return result
 
     def view(self, array: Array) -> View:
         raise NotImplementedError
@@ -94,6 +99,8 @@ def _find(array: Array) -> Library:
         from ._cupy import LIBRARY as library
     elif _is_of(array, "jax", "Array"):
         from ._jax import LIBRARY as library
+    elif _is_of(array, "dask.array", "Array"):
+        from ._dask import LIBRARY as library
     else:
         from ._numpy import LIBRARY as library
     return library
@@ -104,15 +111,15 @@ _libraries: dict[type, Library] = {}
 
 
 def library_of(arrays: Sequence[Array]) -> Library:
-    """That of the first array which is not NumPy's, a list or a number."""
-    library = None
+    """That of the first array of the highest rank."""
+    chosen = None
     for array in arrays:
         library = _libraries.get(type(array))
         if library is None:
             library = _libraries[type(array)] = _find(array)
-        if library.name != "NumPy":
-            break
-    return library or _find(None)
+        if chosen is None or library.rank > chosen.rank:
+            chosen = library
+    return chosen or _find(None)
 
 
 def wait(*arrays: Array) -> None:

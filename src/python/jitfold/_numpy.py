@@ -63,11 +63,13 @@ def _as_scalar(result: Array) -> Array:
 
 class NumPy(Library):
     name = "NumPy"
+    rank = 0
 
     def call(self, spec: Spec, arrays: Sequence[Array], changes: Changes, extras: Extras) -> Any:
         result = run(self, spec, arrays, changes, extras)
-        if "out" in extras:
-            return result
+        return result if "out" in extras else self.publish(result)
+
+    def publish(self, result: Any) -> Any:
         if isinstance(result, tuple):
             return type(result)(*map(_as_scalar, result))
         return _as_scalar(result)

@@ -16,6 +16,7 @@ FIELDS = (
     "preamble", "order",
 )  # fmt: skip
 RESULT, PARAMS, INIT, INPUTS = range(4)
+EXACT, SEES_I, SEES_G = 1, 2, 4
 
 # The fields that are given, by name. One from a .jf file also has its `path`, `text` and `name`.
 Spec: TypeAlias = tuple[tuple[str, str], ...]
@@ -25,6 +26,7 @@ class Program(NamedTuple):
     device: str
     context: Handle
     reducer: Handle
+    traits: int
     result: Record
     params: Record
     init: Record
@@ -76,7 +78,7 @@ def _make_program(spec: Spec, types: tuple[str, ...], device: str) -> Program:
         # The fault is the arrays' if the spec is sound with others.
         raise (TypeError(*error.args) if _suits_other_types(context, spec) else error) from None
     records = (_record(reducer, role) for role in (RESULT, PARAMS, INIT, INPUTS))
-    program = Program(device, context, reducer, *records)
+    program = Program(device, context, reducer, _native.find_traits(reducer), *records)
     if len(program.inputs.fields) != len(types):
         raise TypeError(
             f"the spec's inputs are {', '.join(program.inputs.names)}, but none is given"

@@ -105,7 +105,7 @@ bool bind_job(PyObject *handle, PyObject *views, bound_job *bound) {
 
 /* ---- Running ---- */
 
-static int to_groups(PyObject *handle, void *groups) {
+int to_groups(PyObject *handle, void *groups) {
     return handle == Py_None || (*(jf_groups **)groups = object_of(handle, GROUPS)) != NULL;
 }
 
@@ -169,15 +169,33 @@ static jf_status poll_and_run(const stored_job *stored, const jf_job *job) {
     return jf_set_last_error(earlier, message);
 }
 
-static jf_status run_bound(const stored_job *stored, jf_job *job) {
+static jf_status run_bound(const stored_job *stored, jf_job *job, const jf_partial *partial,
+                           int64_t count) {
     allocator own = {stored->scratch, NULL};
     job->allocate = own.function != Py_None ? allocate : NULL;
     job->user = &own;
     jf_status status = JF_OK;
-    WITHOUT_GIL(status = poll_and_run(stored, job));
+    WITHOUT_GIL(status = partial != NULL ? jf_partial_finish_job(partial, count, job)
+                                         : poll_and_run(stored, job));
     job->user = NULL;
     Py_XDECREF(own.view);
     return status;
+}
+
+PyObject *complete_job(PyObject *handle, bound_job *bound, PyObject *outs, PyObject *extras,
+                       const jf_partial *partial, int64_t count) {
+    const stored_job *stored = object_of(handle, JOB);
+    if ((extras != Py_None && !read_extras(extras, &bound->job)) ||
+        (stored->stream != Py_None &&
+         !take_address(PyObject_CallNoArgs(stored->stream), &bound->job.stream)))
+        return NULL;
+    PyObject *results = outs == Py_None ? make_results(stored, bound) : take_results(outs, bound);
+    const jf_status status =
+        results != NULL ? run_bound(stored, &bound->job, partial, count) : JF_OK;
+    if (status == JF_OK)
+        return results;
+    Py_DECREF(results);
+    return none_or_raise(status);
 }
 
 static PyObject *run_job(PyObject *Py_UNUSED(module), PyObject *const *arguments,
@@ -190,20 +208,9 @@ static PyObject *run_job(PyObject *Py_UNUSED(module), PyObject *const *arguments
         COUNT
     };
     bound_job bound;
-    if (!bind_job(count == COUNT ? arguments[HANDLE] : NULL, arguments[VIEWS], &bound) ||
-        (arguments[EXTRAS] != Py_None && !read_extras(arguments[EXTRAS], &bound.job)))
+    if (!bind_job(count == COUNT ? arguments[HANDLE] : NULL, arguments[VIEWS], &bound))
         return NULL;
-    const stored_job *stored = object_of(arguments[HANDLE], JOB);
-    if (stored->stream != Py_None &&
-        !take_address(PyObject_CallNoArgs(stored->stream), &bound.job.stream))
-        return NULL;
-    PyObject *results = arguments[OUTS] == Py_None ? make_results(stored, &bound)
-                                                   : take_results(arguments[OUTS], &bound);
-    const jf_status status = results != NULL ? run_bound(stored, &bound.job) : JF_OK;
-    if (status == JF_OK)
-        return results;
-    Py_DECREF(results);
-    return none_or_raise(status);
+    return complete_job(arguments[HANDLE], &bound, arguments[OUTS], arguments[EXTRAS], NULL, 0);
 }
 
 static PyObject *prepare_job(PyObject *Py_UNUSED(module), PyObject *arguments) {

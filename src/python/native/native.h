@@ -65,6 +65,13 @@ typedef struct bound_job {
 /* `views` are those of the inputs, and then of any keys or offsets. */
 bool bind_job(PyObject *handle, PyObject *views, bound_job *bound);
 
+/* Runs the job or, given a partial, finishes that. Returns the arrays that it has allocated, or
+ * `outs`. */
+PyObject *complete_job(PyObject *handle, bound_job *bound, PyObject *outs, PyObject *extras,
+                       const jf_partial *partial, int64_t count);
+
+int to_groups(PyObject *handle, void *groups);
+
 extern PyMethodDef array_functions[], context_functions[], job_functions[], partial_functions[],
     reducer_functions[];
 

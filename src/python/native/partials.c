@@ -5,28 +5,51 @@ static PyObject *create_partial(PyObject *Py_UNUSED(module), PyObject *arguments
     jf_reducer *reducer = NULL;
     const char *params = NULL;
     Py_ssize_t size = 0;
-    jf_partial *partial = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&y#", to_reducer, &reducer, &params, &size))
+    PyObject *handle = NULL, *views = NULL;
+    long long sorted_groups = 0;
+    bound_job whole = {0};
+    if (!PyArg_ParseTuple(arguments, "O&y#OOL", to_reducer, &reducer, &params, &size, &handle,
+                          &views, &sorted_groups) ||
+        (handle != Py_None && !bind_job(handle, views, &whole)))
         return NULL;
-    const jf_status status = jf_partial_create(reducer, params, (size_t)size, &partial);
+    whole.job.params = params;
+    whole.job.params_size = (size_t)size;
+    whole.job.group_count += sorted_groups;
+    jf_partial *partial = NULL;
+    const jf_status status = handle != Py_None
+                                 ? jf_partial_create_for(reducer, &whole.job, &partial)
+                                 : jf_partial_create(reducer, params, (size_t)size, &partial);
     return handle_or_raise(status, PARTIAL, partial, NULL);
 }
 
+static PyObject *copy_partial(PyObject *Py_UNUSED(module), PyObject *handle) {
+    const jf_partial *partial = object_of(handle, PARTIAL);
+    jf_partial *copy = NULL;
+    jf_status status = JF_OK;
+    WITHOUT_GIL(status = jf_partial_copy(partial, &copy));
+    return handle_or_raise(status, PARTIAL, copy, NULL);
+}
+
+/* The job gives only the block's arrays, since the partial has the grouping. */
 static PyObject *feed_partial(PyObject *Py_UNUSED(module), PyObject *arguments) {
     jf_partial *partial = NULL;
-    PyObject *handle = NULL, *views = NULL;
-    long long first = 0;
-    void *stream = NULL;
+    PyObject *handle = NULL, *views = NULL, *place = NULL;
+    const int64_t *earlier = NULL;
+    int64_t origin[JF_MAX_DIMS] = {0};
+    jf_job job = JF_JOB_INIT;
     bound_job bound;
-    if (!PyArg_ParseTuple(arguments, "O&OOLO&", to_partial, &partial, &handle, &views, &first,
-                          to_address, &stream) ||
-        !bind_job(handle, views, &bound))
+    if (!PyArg_ParseTuple(arguments, "O&OOOO&O&O&", to_partial, &partial, &handle, &views, &place,
+                          to_groups, &job.groups, to_address, &earlier, to_address, &job.stream) ||
+        !bind_job(handle, views, &bound) || read_axes(place, origin) < 0)
         return NULL;
-    bound.job.stream = stream;
-    bound.job.fields = NULL;
-    bound.job.field_count = 0;
+    job.ndim = bound.job.ndim;
+    job.shape = bound.job.shape;
+    job.inputs = bound.job.inputs;
+    job.input_count = bound.job.input_count;
+    job.keys = bound.job.keys;
+    job.skips_keys = bound.job.skips_keys;
     jf_status status = JF_OK;
-    WITHOUT_GIL(status = jf_partial_feed(partial, &bound.job, first));
+    WITHOUT_GIL(status = jf_partial_feed_block(partial, &job, origin, earlier));
     return none_or_raise(status);
 }
 
@@ -60,19 +83,17 @@ static PyObject *import_partial(PyObject *Py_UNUSED(module), PyObject *arguments
 static PyObject *finish_partial(PyObject *Py_UNUSED(module), PyObject *arguments) {
     jf_partial *partial = NULL;
     long long count = 0;
-    const char *init = NULL;
-    Py_ssize_t init_size = 0;
-    _Alignas(8) char result[JF_MAX_RESULT_SIZE];
-    jf_status status = JF_OK;
-    if (!PyArg_ParseTuple(arguments, "O&Lz#", to_partial, &partial, &count, &init, &init_size))
+    PyObject *handle = NULL, *views = NULL, *extras = NULL;
+    bound_job whole;
+    if (!PyArg_ParseTuple(arguments, "O&LOOO", to_partial, &partial, &count, &handle, &views,
+                          &extras) ||
+        !bind_job(handle, views, &whole))
         return NULL;
-    const size_t size = jf_reducer_size(jf_partial_reducer(partial), JF_ROLE_RESULT);
-    WITHOUT_GIL(status = jf_partial_finish(partial, count, init, (size_t)init_size, result, size));
-    return status == JF_OK ? PyBytes_FromStringAndSize(result, (Py_ssize_t)size)
-                           : none_or_raise(status);
+    return complete_job(handle, &whole, Py_None, extras, partial, count);
 }
 
 PyMethodDef partial_functions[] = {{"create_partial", create_partial, METH_VARARGS, NULL},
+                                   {"copy_partial", copy_partial, METH_O, NULL},
                                    {"feed_partial", feed_partial, METH_VARARGS, NULL},
                                    {"export_partial", export_partial, METH_O, NULL},
                                    {"import_partial", import_partial, METH_VARARGS, NULL},

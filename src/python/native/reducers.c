@@ -42,9 +42,9 @@ static PyObject *describe_record(PyObject *Py_UNUSED(module), PyObject *argument
     return Py_BuildValue("nN", (Py_ssize_t)jf_reducer_size(reducer, (jf_role)role), fields);
 }
 
-static PyObject *sees_g(PyObject *Py_UNUSED(module), PyObject *handle) {
+static PyObject *find_traits(PyObject *Py_UNUSED(module), PyObject *handle) {
     const jf_reducer *reducer = object_of(handle, REDUCER);
-    return reducer != NULL ? PyBool_FromLong(jf_reducer_sees_g(reducer)) : NULL;
+    return reducer != NULL ? PyLong_FromUnsignedLong(jf_reducer_traits(reducer)) : NULL;
 }
 
 static PyObject *write_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -72,7 +72,7 @@ static PyObject *check_laws(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 PyMethodDef reducer_functions[] = {{"create_reducer", create_reducer, METH_VARARGS, NULL},
                                    {"describe_record", describe_record, METH_VARARGS, NULL},
-                                   {"sees_g", sees_g, METH_O, NULL},
+                                   {"find_traits", find_traits, METH_O, NULL},
                                    {"write_source", write_source, METH_VARARGS, NULL},
                                    {"check_laws", check_laws, METH_VARARGS, NULL},
                                    {0}};
