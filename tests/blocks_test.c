@@ -227,6 +227,22 @@ TEST(keys_need_every_row_once_and_true_counts) {
                    JF_ERROR_ARGUMENT, "JF_GROUPING_GROUPS");
 }
 
+/* 7919 is a prime, so the steps visit each position once. */
+TEST(single_elements_in_a_scattered_order) {
+    const int64_t count = device_under_test == ON_CPU ? 160000 : 1000;
+    jf_reducer *reducer = reducer_for(SPEC(.inputs = "u32 x", HASH, .map = "x + i"));
+    const uint32_t *values = random_numbers(JF_TYPE_U32, 1, count);
+    jf_partial *partial = partial_for(reducer, &JOB(SHAPE(count)));
+    uint32_t wanted = 0, got = 0;
+    for (int64_t k = 0, at = 0; k < count; k++, at = (at + 7919) % count)
+        assert_ok(jf_partial_feed_block(
+            partial, &JOB(SHAPE(1), .inputs = &(jf_input){.data = values + at}, .input_count = 1),
+            &at, NULL));
+    assert_ok(jf_reduce(reducer, (const void *[]){values}, count, &wanted, sizeof wanted));
+    assert_ok(jf_partial_finish(partial, count, NULL, 0, &got, sizeof got));
+    assert_int_equal(got, wanted);
+}
+
 TEST(a_scan_along_an_axis_carries_on_after_a_partial) {
     const int64_t rows = 90, columns = 300, first = 37;
     const size_t size = (size_t)(rows * columns) * sizeof(uint32_t);
@@ -300,6 +316,6 @@ TEST(files_of_version_2_still_open) {
 SUITE(blocks, CASE(snippets_see_the_indices_of_the_whole),
       CASE(an_operator_that_sees_none_with_holes), CASE(selections_and_exact_sums),
       CASE(exact_operators_by_keys_need_no_counts), CASE(mistakes_are_named_and_change_nothing),
-      CASE(keys_need_every_row_once_and_true_counts),
+      CASE(keys_need_every_row_once_and_true_counts), CASE(single_elements_in_a_scattered_order),
       CASE(a_scan_along_an_axis_carries_on_after_a_partial),
       CASE(devices_share_a_job_of_any_grouping), CASE(files_of_version_2_still_open))

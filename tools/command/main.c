@@ -80,7 +80,7 @@ static const char MORE_HELP[] =
     "  --count N           no file: folds over the index i, from 0 to N - 1\n"
     "  --device LIST       auto (the first GPU, else the CPU), cpu, cuda or cuda:N; several, as "
     "in\n"
-    "                      cuda:0,cuda:1,cpu, share a whole array\n"
+    "                      cuda:0,cuda:1,cpu, share the work\n"
     "  --threads N         the most CPU threads to use\n"
     "  --block-size N      GPU threads in a block: a power of two from 32 to 1024\n"
     "  --strategy NAME     auto, single-pass, two-pass, or atomic (needs --order any)\n"

@@ -10,12 +10,12 @@ the folded axes, and a chunk's own along the others.
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import dask.array
 import numpy
+from dask.layers import ArraySliceDep
 
 from ._groups import Groups
 from ._jobs import check_labels, check_numbering, choose_device, common_device, read_params
@@ -31,8 +31,9 @@ from ._types import HOST, TYPES, Array, Shape, View, type_of
 
 Place = tuple[slice, ...]  # of a chunk in the whole
 
-# Dask's names for the axes that the whole lacks. It sorts names, so these are numbers like the rest.
+# Dask's names for the axes that the whole lacks. It sorts names, so all must be numbers.
 GROUPS, COMPONENTS = -1, -2
+MERGED_AT_ONCE = 8
 
 
 def _in_cell(value: object, ndim: int) -> Array:
@@ -72,7 +73,7 @@ class Work:
     def options(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.settings, name) for name in names}
 
-    def call(self, place: Array, *chunks: Array, after: Partial | None = None) -> Array:
+    def call(self, place: Place, *chunks: Array, after: Partial | None = None) -> Array:
         options = {**self.options("every", "groups", "skip_keys", "device"), **self.extras}
         options.update(axis=self.layout.folded, offsets=self.offsets)
         if self.settings.labels == "keys":
@@ -81,7 +82,7 @@ class Work:
             options.update(self.options("exclusive", "reverse"), after=after)
         result = (self.reducer.scan if self.settings.scans else self.reducer)(*chunks, **options)
         library_of(chunks).wait(result[0] if isinstance(result, tuple) else result)
-        return _in_cell(result, place.ndim)
+        return _in_cell(result, len(place))
 
     def start(self, place: Place) -> Partial:
         folded, whole = self.layout.folded, self.layout.shape
@@ -103,13 +104,12 @@ class Work:
             ),
         )
 
-    def feed(self, place: Array, *chunks: Array) -> Array:
-        own: Place = place.item()
+    def feed(self, place: Place, *chunks: Array) -> Array:
         keying: dict[str, Any] = {}
         if self.sorts_keys:
             how = self.options("groups", "skip_keys", "device")
             keys = chunks[-2][
-                tuple(slice(None) if k in self.layout.folded else 0 for k in range(len(own)))
+                tuple(slice(None) if k in self.layout.folded else 0 for k in range(len(place)))
             ]
             keying = {"keys": Groups(keys, **how), "earlier": chunks[-1].reshape(-1)}
         elif self.settings.groups is not None:
@@ -117,9 +117,9 @@ class Work:
                 "keys": chunks[-1] if self.settings.labels else None,
                 **self.options("skip_keys"),
             }
-        origin = [each.start if k in self.layout.folded else 0 for k, each in enumerate(own)]
-        fed = self.start(own).feed(*chunks[: len(self.types)], origin=origin, **keying)
-        return _in_cell((own, bytes(fed)), place.ndim)
+        origin = [each.start if k in self.layout.folded else 0 for k, each in enumerate(place)]
+        fed = self.start(place).feed(*chunks[: len(self.types)], origin=origin, **keying)
+        return _in_cell((place, bytes(fed)), len(place))
 
     def merged(self, cells: Any) -> tuple[Place, Partial]:
         held = [cell for cell in _cells_in(cells) if cell is not None]
@@ -136,7 +136,7 @@ class Work:
         place, partial = self.merged(cells)
         return _in_cell(partial.finish(init=self.extras.get("init"), like=self.like), len(place))
 
-    def scan(self, place: Array, before: Array, *chunks: Array) -> Array:
+    def scan(self, place: Place, before: Array, *chunks: Array) -> Array:
         return self.call(place, *chunks, after=before.item() and self.merged(before)[1])
 
 
@@ -193,13 +193,9 @@ class Graph:
 
     def over_chunks(self, function: Any, *more: Any, before: Sequence[Any] = ()) -> Array:
         """Calls function(place, *before, *chunks, *more) for each chunk, which gives a cell."""
-        bounds = [list(itertools.accumulate(lengths, initial=0)) for lengths in self.chunks]
-        places = numpy.empty([len(lengths) for lengths in self.chunks], object)
-        for index in numpy.ndindex(places.shape):
-            places[index] = tuple(slice(*bounds[axis][k : k + 2]) for axis, k in enumerate(index))
         pairs = [each for k, array in enumerate(self.arrays) for each in (array, self.indices(k))]
         return dask.array.blockwise(
-            function, self.axes, dask.array.from_array(places, chunks=1), self.axes, *before, *pairs, *more,
+            function, self.axes, ArraySliceDep(self.chunks), self.axes, *before, *pairs, *more,
             align_arrays=False, concatenate=True, adjust_chunks=dict.fromkeys(self.axes, 1),
             meta=numpy.empty((0,) * self.ndim, object),
         )  # fmt: skip
@@ -215,10 +211,15 @@ class Graph:
             )  # fmt: skip
             more = [counts.cumsum(0) - counts, (axis, GROUPS)]
         cells = self.over_chunks(work.feed, *more)
-        return dask.array.reduction(
-            cells, _unchanged, work.finish, work.layout.folded, keepdims=True, dtype=object,
-            combine=work.merge, concatenate=False, name="jitfold", meta=cells._meta,
-        )  # fmt: skip
+        # Innermost first: neighbours along it join into one range, so the partials shrink at once.
+        first, *inner = work.layout.folded
+        for axis in (*(axis for axis in inner[::-1] if cells.shape[axis] > 1), first):
+            cells = dask.array.reduction(
+                cells, _unchanged, work.finish if axis == first else work.merge, axis,
+                keepdims=True, dtype=object, combine=work.merge, concatenate=False,
+                split_every=MERGED_AT_ONCE, name="jitfold", meta=cells._meta,
+            )  # fmt: skip
+        return cells
 
     def scan(self) -> Array:
         work, axis = self.work, self.work.layout.folded[0]
@@ -247,11 +248,12 @@ class Graph:
         fields = []
         for number, field in enumerate(self.program.result.fields):
             own = {**chunks, **({COMPONENTS: (field.length,)} if field.length else {})}
+            meta = numpy.empty_like(self.work.like, TYPES[field.type].dtype, shape=(0,) * len(own))
             fields.append(dask.array.blockwise(
                 _take_field, tuple(own), cells, self.axes, number, None, concatenate=True,
                 new_axes={name: own[name] for name in own if name < 0},
                 adjust_chunks={axis: own[axis] for axis in own if axis >= 0},
-                meta=numpy.empty_like(self.work.like, TYPES[field.type].dtype, shape=(0,) * len(own)),
+                meta=meta,
             ))  # fmt: skip
         return fields
 
@@ -345,9 +347,8 @@ class Dask(Library):
         like = next(x._meta for x in arrays if isinstance(x, dask.array.Array))
         offsets = as_numpy(arrays[-1]) if settings.labels == "offsets" else None
         lazy = [_as_lazy(array, like) for array in arrays[: len(arrays) - (offsets is not None)]]
-        described = [
-            (type_of(x.dtype), x.shape) for x in (*lazy, *[offsets] * (offsets is not None))
-        ]
+        given = lazy if offsets is None else [*lazy, offsets]
+        described = [(type_of(x.dtype), x.shape) for x in given]
         program, layout = lay_out(spec, settings, described)
         check_labels(settings.labels, described[-1][0])
         check_numbering(program, layout)

@@ -41,7 +41,7 @@ class Partial:
     axis, keepdims, every, offsets, params: as in `Options`. Offsets are a list, or NumPy's.
     groups: for an exact operator, by the spec's key or by the keys that come with each block. They
         are a last axis of the result.
-    sorted_groups: for any operator, by keys along one axis, which come as a `Groups` for each block.
+    sorted_groups: for any operator, by keys along one axis, as a `Groups` for each block.
     device: where it folds, such as "cuda:0". Arrays on a GPU must be on that one.
 
     `bytes(partial)` is what it holds, in a format that every later release reads. It can also be
@@ -111,7 +111,7 @@ class Partial:
 
     def _changes_for_block(self, options: Mapping[str, Any]) -> Changes:
         """Runs stand in for any cut, since they order the axes in the same way."""
-        settings = {
+        settings: dict[str, Any] = {
             name: self._settings[name]
             for name in ("axis", "groups", "device")
             if name in self._settings
