@@ -103,7 +103,7 @@ TEST(each_output_of_a_builtin_is_its_fold) {
     for (size_t op = 0; op < COUNT_OF(ops); op++) {
         jf_reducer *reducer = reducer_for(SPEC(.inputs = "f32 x", .op = ops[op]));
         const size_t size = jf_reducer_size(reducer, JF_ROLE_RESULT);
-        const int64_t shift = op % 2;
+        const int64_t shift = (int64_t)op % 2;
         const char *results =
             scan_of(reducer, JOB(.scan = (jf_scan)(JF_SCAN_INCLUSIVE + shift)), values, count);
         for (int round = 0; round < 40; round++) {

@@ -220,7 +220,8 @@ static void cut_shares(sharing *all) {
         (int64_t)(CHUNKS_IN_A_SHARE * all->count * first->reducer->context->device->chunk_size);
     const int64_t most =
         (size > 0 ? bytes / size : bytes * INDICES_FOR_A_BYTE) / (jf_layout_count(layout) / extent);
-    all->step = jf_power_of_two_at_most(JF_MAX(JF_MIN(most, extent / (int64_t)all->count), 1));
+    all->step =
+        jf_power_of_two_at_most(JF_MAX(JF_MIN(most, extent / JF_MAX((int64_t)all->count, 1)), 1));
 }
 
 static jf_status share_out(sharing *all) {

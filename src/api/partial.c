@@ -70,8 +70,7 @@ static jf_status check_whole_job(const jf_reducer *reducer, const jf_job *job) {
     if (job->group_count != 0 && !reducer->kernels.tuning.has_tables)
         return jf_refuse_argument(
             "the order of a key's elements can change this operator's bits, so a partial needs its "
-            "keys "
-            "sorted: use JF_GROUPING_GROUPS, and give each feed the earlier counts");
+            "keys sorted: use JF_GROUPING_GROUPS, and give each feed the earlier counts");
     return JF_OK;
 }
 

@@ -243,7 +243,7 @@ static void shape_scan_kernel(jf_tuning *tuning, const jf_program *program) {
     jf_scan_shape *scan = &tuning->scan;
     scan->is_possible = program->selected == 0 || acc <= JF_MAX_RECORD_SIZE;
     scan->is_staged = tuning->is_unrolled && cell <= SCAN_WINDOW_BYTES;
-    scan->most_lefts = (int)JF_MAX(JF_MIN(LEFTS_BYTES / acc, MOST_LEFTS), FEWEST_LEFTS);
+    scan->most_lefts = (int)JF_MAX(JF_MIN(LEFTS_BYTES / JF_MAX(acc, 1), MOST_LEFTS), FEWEST_LEFTS);
     const int fitting =
         JF_MIN(power_within(SCAN_WINDOW_BYTES, cell), power_within(SCAN_SHARE_BYTES, acc));
     const int share = scan->is_staged ? JF_MIN(fitting, LONGEST_SCAN_SHARE) : ROLLED_SCAN_SHARE;

@@ -1,7 +1,6 @@
 /* Partials are merged up a binomial tree. Then rank 0 finishes or, for a scan, what comes before
- * each rank goes down that tree. A rank that fails on the way goes on
- * through every step, so that nobody waits for it. This library uses only jitfold's public header.
- */
+ * each rank goes down that tree. A rank that fails on the way goes on through every step, so that
+ * nobody waits for it. This library uses only jitfold's public header. */
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
@@ -14,8 +13,7 @@
 #include "jitfold_mpi.h"
 
 enum {
-    /* A rank with no memory for a partial can still take it in parts of this size, and drop them.
-     */
+    /* A rank with no memory for a partial can still take parts of this size, and drop them. */
     PART_SIZE = 32 << 10,
     MESSAGE_SIZE = 2048,
     MOST_CHILDREN = 31
@@ -204,7 +202,7 @@ static int share_results(exchange *state, const call *asked, char *results, size
 
 static int reduce(exchange *state, const call *asked) {
     const size_t size = size_of_results(asked->partial);
-    char *results = state->own.status == JF_OK ? malloc(size + 1) : NULL;
+    char *results = state->own.status == JF_OK ? malloc(size > 0 ? size : 1) : NULL;
     if (results == NULL)
         fail(state, JF_ERROR_MEMORY, "out of host memory");
     const int error = share_results(state, asked, results, size);
@@ -228,17 +226,17 @@ static int hand_down(exchange *state, jf_partial *before) {
     return agree(state);
 }
 
-static int scan(exchange *state, const call *asked) {
+static int scan(exchange *state, const jf_partial *own, jf_partial **before) {
     TRY_MPI(agree(state));
     if (state->own.status != JF_OK)
         return MPI_SUCCESS;
     give_up(state);
-    check(state, jf_partial_create_like(asked->partial, &state->merged));
+    check(state, jf_partial_create_like(own, &state->merged));
     if (state->rank > 0)
         TRY_MPI(receive_partial(state, state->rank & (state->rank - 1)));
-    *asked->before = state->merged;
+    *before = state->merged;
     state->merged = NULL;
-    return hand_down(state, *asked->before);
+    return hand_down(state, *before);
 }
 
 /* ---- A communicator of our own, which is made once and goes with the caller's ---- */
@@ -276,7 +274,8 @@ static int find_copy(MPI_Comm communicator, MPI_Comm *own) {
 static int take_part(exchange *state, MPI_Comm communicator, const call *asked) {
     TRY_MPI(find_copy(communicator, &state->communicator));
     TRY_MPI(gather(state, asked));
-    return (state->scans ? scan : reduce)(state, asked);
+    return asked->before != NULL ? scan(state, asked->partial, asked->before)
+                                 : reduce(state, asked);
 }
 
 /* ---- The calls ---- */

@@ -136,6 +136,10 @@ typedef struct slice {
     size_t row_size;
 } slice;
 
+static bool has_more(const slice *of) {
+    return of->range != NULL && of->range < of->end;
+}
+
 static void close_range(merger *work) {
     const size_t row_size = (size_t)work->width * work->item_size;
     char *to = work->merged->items.data + work->merged->item_count * work->item_size;
@@ -187,17 +191,17 @@ static void merge_slices(merger *work, int64_t first_output, int64_t width, slic
     jf_start_span(work->merged, first_output, width);
     work->width = width;
     work->range = (jf_range){0};
-    if (work->joins.are_of_tallies && one.range != one.end && other.range != other.end) {
+    if (work->joins.are_of_tallies && has_more(&one) && has_more(&other)) {
         char *to = work->merged->items.data + work->merged->item_count * work->item_size;
         jf_note_join(&work->joins, 0, (jf_join){one.row, other.row, to, width});
         jf_add_range(work->merged, *one.range);
         return;
     }
-    while (one.range != one.end || other.range != other.end)
-        take_range(work, other.range == other.end ||
-                                 (one.range != one.end && one.range->first < other.range->first)
-                             ? &one
-                             : &other);
+    while (has_more(&one) || has_more(&other)) {
+        const bool is_one_next =
+            has_more(&one) && (!has_more(&other) || one.range->first < other.range->first);
+        take_range(work, is_one_next ? &one : &other);
+    }
     close_range(work);
 }
 

@@ -19,8 +19,8 @@ static inline size_t jf_subtree_count(int64_t first, int64_t end) {
     /* They grow up to the most aligned position of the range, and shrink from there. */
     const int shift = jf_log2((uint64_t)(first ^ end));
     const int64_t peak = end >> shift << shift;
-    return (size_t)(__builtin_popcountll((uint64_t)(peak - first)) +
-                    __builtin_popcountll((uint64_t)(end - peak)));
+    return (size_t)__builtin_popcountll((uint64_t)(peak - first)) +
+           (size_t)__builtin_popcountll((uint64_t)(end - peak));
 }
 
 #endif

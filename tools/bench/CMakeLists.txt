@@ -1,9 +1,11 @@
-add_executable(jitfold-bench main.c support.c cpu.c cpu_rivals.c)
-target_link_libraries(jitfold-bench PRIVATE jitfold_static)
+add_library(bench_support OBJECT support.c)
+target_include_directories(bench_support PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_executable(jitfold-bench main.c cpu.c cpu_rivals.c)
+target_link_libraries(jitfold-bench PRIVATE bench_support jitfold_static)
 set_source_files_properties(cpu_rivals.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 if(TARGET jitfold_mpi)
-    add_executable(jitfold-bench-mpi ranks.c support.c)
-    target_link_libraries(jitfold-bench-mpi PRIVATE jitfold_mpi)
+    add_executable(jitfold-bench-mpi ranks.c)
+    target_link_libraries(jitfold-bench-mpi PRIVATE bench_support jitfold_mpi)
 endif()
 
 # CUB takes a minute or so to compile, so the GPU rivals are built only on request.

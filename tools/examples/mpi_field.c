@@ -116,7 +116,7 @@ int main(int argc, char **argv) {
     jf_context_create(NULL, &context);
     unsigned char first_bits[sizeof(statistics)];
     for (int axes = 1; agree && axes <= 3; axes++) {
-        statistics found;
+        statistics found = {0};
         if (!measure(context, axes, &found)) {
             fprintf(stderr, "%s\n", jf_last_error());
             agree = 0;
