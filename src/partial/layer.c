@@ -175,6 +175,7 @@ static void push_subtree(merger *work, subtree top) {
 }
 
 static void take_range(merger *work, slice *from) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it does not follow has_more. */
     const jf_range range = *from->range++;
     if (range.first != work->range.end) {
         close_range(work);
