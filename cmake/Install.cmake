@@ -2,7 +2,10 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/jitfold)
 
-install(TARGETS jitfold jitfold_static jitfold_command EXPORT jitfold-targets)
+install(TARGETS jitfold jitfold_static EXPORT jitfold-targets)
+if(TARGET jitfold_command)
+    install(TARGETS jitfold_command EXPORT jitfold-targets)
+endif()
 install(EXPORT jitfold-targets NAMESPACE jitfold:: DESTINATION ${package_dir})
 install(FILES include/jitfold.h TYPE INCLUDE)
 install(FILES docs/jitfold.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -696,7 +696,8 @@ JF_API jf_status jf_reducer_field(const jf_reducer *reducer, jf_role role, size_
 typedef enum jf_trait {
     JF_TRAIT_EXACT = 1,  /* keys need no sort; see docs/keys.md */
     JF_TRAIT_SEES_I = 2, /* an operator or a snippet may read `i`, as argmax does */
-    JF_TRAIT_SEES_G = 4
+    JF_TRAIT_SEES_G = 4,
+    JF_TRAIT_SEES_PLACE = 8 /* an element's own `i`, `j` or `g` may be read */
 } jf_trait;
 
 /* The sum of those that it has. */

@@ -8,9 +8,10 @@
 #define EACH_SUITE(X)                                                                              \
     X(process) X(inference) X(slips) X(faults) X(range) X(rounding) X(views) X(plans)              \
     X(order) X(layouts) X(types) X(errors) X(cache) X(driver) X(nvrtc) X(command) X(specs)         \
-    X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes) X(upkeep)      \
-    X(precompile) X(partials) X(files) X(text) X(streams) X(guest) X(interface) X(agreement) X(soak) \
-    X(failures) X(docs) X(release) X(fields) X(keys) X(selection) X(exact) X(scans) X(scan_uses) X(math) X(nan) X(complex_numbers) X(pairs) X(blocks)
+    X(builtins) X(messages) X(gallery) X(property) X(check) X(groupings) X(shapes) X(upkeep)       \
+    X(precompile) X(partials) X(files) X(text) X(tables) X(streams) X(guest) X(interface)          \
+    X(agreement) X(soak) X(failures) X(docs) X(release) X(fields) X(keys) X(selection) X(exact)    \
+    X(scans) X(scan_uses) X(math) X(nan) X(complex_numbers) X(pairs) X(blocks)
 /* clang-format on */
 
 #define DECLARE(name) int name##_suite(void);

@@ -206,7 +206,7 @@ TEST(mistakes_are_named) {
                    JF_ERROR_PARTIAL, "a gap");
     assert_refused(
         scan_into(summer(), JOB(SHAPE(4), EVERY(2), .after = gapped), values, results, 16),
-        JF_ERROR_ARGUMENT, "no grouping");
+        JF_ERROR_ARGUMENT, "no other grouping");
 }
 
 TEST(bad_offsets_and_keys_leave_a_scan_in_place_untouched) {

@@ -1,14 +1,24 @@
 find_package(Threads REQUIRED)
 
-# All but main is a library, so that the fuzzers can call its readers.
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS command/*.c)
-list(FILTER command_sources EXCLUDE REGEX "/command/main.c$")
-add_library(jitfold_command_parts STATIC ${command_sources})
-target_include_directories(jitfold_command_parts PUBLIC command)
-target_link_libraries(jitfold_command_parts PUBLIC jitfold_static Threads::Threads m)
-add_executable(jitfold_command command/main.c)
-target_link_libraries(jitfold_command PRIVATE jitfold_command_parts)
-set_target_properties(jitfold_command PROPERTIES OUTPUT_NAME jitfold)
+# Only the command needs libcsv, so the libraries build without it.
+find_path(CSV_INCLUDE_DIR csv.h)
+find_library(CSV_LIBRARY csv)
+if(CSV_INCLUDE_DIR AND CSV_LIBRARY)
+    # All but main is a library, so that the fuzzers can call its readers.
+    file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS command/*.c)
+    list(FILTER command_sources EXCLUDE REGEX "/command/main.c$")
+    add_library(jitfold_command_parts STATIC ${command_sources})
+    target_include_directories(jitfold_command_parts PUBLIC command)
+    target_include_directories(jitfold_command_parts SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+    target_link_libraries(jitfold_command_parts PUBLIC jitfold_static ${CSV_LIBRARY} Threads::Threads m)
+    add_executable(jitfold_command command/main.c)
+    target_link_libraries(jitfold_command PRIVATE jitfold_command_parts)
+    set_target_properties(jitfold_command PROPERTIES OUTPUT_NAME jitfold)
+elseif(is_top_level AND BUILD_TESTING)
+    message(FATAL_ERROR "libcsv was not found: install libcsv-dev, or pass -DBUILD_TESTING=OFF")
+elseif(is_top_level)
+    message(WARNING "libcsv was not found, so the command is left out: install libcsv-dev for it")
+endif()
 
 if(JITFOLD_BUILD_EXTRAS)
     foreach(example max_run csr_offsets csr_product moving_average k_means n_body nearest_neighbours radial_distribution strategies block_reduce sine_sum dot max)

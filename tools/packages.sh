@@ -17,6 +17,7 @@ need_build_tools() {
     need_program cc gcc
     need_header stdio.h libc6-dev
     need_header xxhash.h libxxhash-dev
+    need_header csv.h libcsv-dev
 }
 
 need_python() {

@@ -150,5 +150,6 @@ unsigned jf_reducer_traits(const jf_reducer *reducer) {
     const jf_tuning *tuning = &reducer->kernels.tuning;
     return (tuning->has_tables ? JF_TRAIT_EXACT : 0U) |
            (tuning->may_see_index ? JF_TRAIT_SEES_I : 0U) |
+           (tuning->may_see_indices ? JF_TRAIT_SEES_PLACE : 0U) |
            (reducer->program.sees_g ? JF_TRAIT_SEES_G : 0U);
 }

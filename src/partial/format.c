@@ -136,7 +136,7 @@ static jf_status take_number(reader *from, int64_t least, int64_t most, int64_t 
     *number = (int64_t)jf_read_number(bytes, NUMBER);
     return *number >= least && *number <= most
                ? JF_OK
-               : refuse_bytes("is damaged: its ranges are out of order, or past its shape");
+               : refuse_bytes("reaches past this partial's shape, or is damaged");
 }
 
 /* `range` holds the one before, if there is one. */

@@ -95,6 +95,38 @@ def test_no_elements(shape):
         assert_same_bits(call(dask.array.from_array(x, 2)).compute(), call(x))
 
 
+def test_empty_chunks_beside_a_flip_or_a_broadcast():
+    x = numpy.arange(1, 5, dtype="f4")
+    lazy = dask.array.from_array(x, ((3, 0, 1),))
+    assert jitfold.scan("sum", lazy, reverse=True).compute().tolist() == [10, 9, 7, 4]
+    one, none = (lazy[lazy == value].compute_chunk_sizes() for value in (4, 5))
+    assert jitfold.reduce("sum", lazy, one, map="x * y").compute() == 40
+    assert jitfold.sum(none, keys=none.astype(int), groups=2).compute().tolist() == [0, 0]
+    kept = jitfold.sum(lazy, keys=numpy.array([0, 1, 0, 1]), groups=3, keepdims=True)
+    assert kept.compute().tolist() == [[4, 6, 0]]
+
+
+def test_params_are_those_at_the_call():
+    x = dask.array.ones(4, chunks=2)
+    scaled = jitfold.Reducer("sum", params="f32 scale", map="x * scale")
+    params = {"scale": 1}
+    lazy = scaled(x, params=params)
+    params["scale"] = 2
+    assert lazy.compute() == 4
+
+
+@pytest.mark.parametrize("library", ["numpy", "cupy"])
+def test_a_fault_reaches_its_own_call(library):
+    if library == "cupy":
+        need_gpu()
+    module = pytest.importorskip(library)
+    x = dask.array.from_array(module.asarray(numpy.ones(4, "f4")), 2, asarray=False)
+    for call in (jitfold.sum, jitfold.max):
+        with pytest.raises(ValueError, match="key"):
+            call(x, keys=module.asarray([0, 1, 0, 7]), groups=2).compute(scheduler="sync")
+        assert float(jitfold.sum(x).compute()) == 4
+
+
 def test_unaligned_chunks():
     def unalign(chunk):
         moved = numpy.zeros(chunk.nbytes + 1, "u1")[1:].view(chunk.dtype)
@@ -131,6 +163,8 @@ def test_a_cluster_with_too_little_memory_that_loses_a_worker(tmp_path):
     wanted = jitfold.sum(whole), jitfold.mean(whole, 0), jitfold.sum(whole, 0)
     del whole
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+    # Dask imports CuPy wherever it is installed, which would take half of a worker's memory.
+    options["preload"] = ["import sys\nsys.modules['cupy'] = None\n"]
     with (
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, memory_limit="350MB", **options
@@ -143,4 +177,5 @@ def test_a_cluster_with_too_little_memory_that_loses_a_worker(tmp_path):
             time.sleep(0.01)
         assert not all(future.done() for future in futures)
         os.kill(victim, signal.SIGKILL)
+        distributed.wait(futures, timeout=600)
         assert_same_bits(client.gather(futures), wanted)

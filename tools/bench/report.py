@@ -118,6 +118,7 @@ ROWS = (
         0.15,
     ),
     Row("dask", "2 GiB on two workers; worse of the whole and axis 0", "Dask's `sum`", 0.8),
+    Row("csv", "the mean of one column of 200 MB of text, in CPU time", "GNU datamash", 0.6),
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.
@@ -138,7 +139,7 @@ def measure(build: Path, figures: Path) -> None:
         subprocess.run(
             ["mpirun", "-n", "2", build / "jitfold-bench-mpi"], stdout=output, check=False
         )
-        for script, *flags in SCRIPTS:
+        for script, *flags in (*SCRIPTS, ("text.py", str(build / "jitfold"))):
             command = [sys.executable, str(Path(__file__).with_name(script)), *flags]
             subprocess.run(command, stdout=output, check=False)
 

@@ -105,6 +105,69 @@ outcome fold_at_once(reduction *work) {
     return conclude(work, status);
 }
 
+/* ---- Blocks of rows ---- */
+
+typedef struct block {
+    reduction *work;
+    int64_t origin[2];
+    uint32_t *keys;
+    int64_t *earlier_counts;
+} block;
+
+static int read_block(void *opaque, size_t input, int64_t offset, size_t size, void *to) {
+    const block *self = opaque;
+    return read_file(self->work, input,
+                     self->origin[0] * self->work->views[input].strides[0] + offset, size, to);
+}
+
+static jf_status feed_block(block *self, jf_partial *partial) {
+    jf_job job = self->work->job;
+    const int64_t left = job.shape[0] - self->origin[0];
+    const int64_t shape[] = {left < ROWS_IN_A_BLOCK ? left : ROWS_IN_A_BLOCK,
+                             job.shape[job.ndim - 1]};
+    const int64_t size = sizeof *self->keys;
+    if (read_grouping(&self->work->groups, JF_KEYS_INPUT, self->origin[0] * size,
+                      (size_t)(shape[0] * size), self->keys) != 0)
+        return jf_set_last_error(JF_ERROR_FILE, "can't read the keys back from $TMPDIR");
+    const jf_keys keys = {sizeof keys, .data = self->keys, .count = shape[0],
+                          .group_count = job.group_count, .type = JF_TYPE_U32};
+    jf_groups *groups = NULL;
+    jf_status status = jf_groups_create(jf_partial_context(partial), &keys, &groups);
+    job.shape = shape;
+    job.groups = groups;
+    job.read = read_block;
+    job.user = self;
+    if (status == JF_OK)
+        status = jf_partial_feed_block(partial, &job, self->origin, self->earlier_counts);
+    jf_groups_destroy(groups);
+    for (int64_t row = 0; row < shape[0]; row++)
+        self->earlier_counts[self->keys[row]]++;
+    return status;
+}
+
+outcome fold_in_blocks(reduction *work) {
+    block self = {work, .keys = malloc(ROWS_IN_A_BLOCK * sizeof *self.keys),
+                  .earlier_counts =
+                      calloc((size_t)work->job.group_count, sizeof *self.earlier_counts)};
+    jf_partial *partial = NULL;
+    work->sharers = 1;
+    start(work);
+    jf_status status = self.keys != NULL && self.earlier_counts != NULL
+                           ? jf_partial_create_for(work->devices[0].reducer, &work->job, &partial)
+                           : jf_set_last_error(JF_ERROR_MEMORY, "out of memory");
+    for (; status == JF_OK && self.keys != NULL && self.earlier_counts != NULL &&
+           self.origin[0] < work->job.shape[0];
+         self.origin[0] += ROWS_IN_A_BLOCK)
+        status = feed_block(&self, partial);
+    meter_erase(&work->bar);
+    if (status == JF_OK)
+        status = jf_partial_finish_job(partial, JF_ANY_COUNT, &work->job);
+    jf_partial_destroy(partial);
+    free(self.keys);
+    free(self.earlier_counts);
+    return conclude(work, status);
+}
+
 /* ---- Chunks ---- */
 
 /* Chunks are cut along axis 0. */

@@ -41,6 +41,9 @@ typedef struct reduction {
 /* From files that can be read in any order. */
 outcome fold_at_once(reduction *work);
 
+/* A long table by labels, block after block, so that its keys need not fit in memory. */
+outcome fold_in_blocks(reduction *work);
+
 /* A whole array, chunk after chunk, as pipes need. */
 outcome fold_in_chunks(reduction *work);
 

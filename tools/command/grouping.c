@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "files/labels.h"
 #include "integers.h"
 
 /* Past both, keys are more likely identifiers, whose empty groups would take gigabytes. */
@@ -14,11 +15,21 @@ enum {
 
 bool has_grouping(const options *parsed) {
     return parsed->axes != NULL || parsed->every > 0 || parsed->offsets != NULL ||
-           parsed->keys != NULL || parsed->group_count >= 0 || parsed->spec.key != NULL;
+           parsed->keys != NULL || parsed->group_count >= 0 || parsed->spec.key != NULL ||
+           parsed->files.by != NULL;
 }
 
 outcome check_grouping_flags(const options *parsed) {
     const bool has_keys = parsed->keys != NULL || parsed->spec.key != NULL;
+    if (parsed->files.by != NULL && (has_keys || parsed->axes != NULL || parsed->every > 0 ||
+                                     parsed->offsets != NULL || parsed->group_count >= 0))
+        return misuse("--by chooses the groups, so it takes no --axis, --every, --offsets, --keys, "
+                      "--key or --groups");
+    if (parsed->files.by != NULL && parsed->operand_count != 1)
+        return misuse("--by groups the rows of one file");
+    if (parsed->files.by != NULL && parsed->output != NULL && !parsed->wants_json && !parsed->scans)
+        return misuse(
+            "a .npy file has no place for the labels of --by: add --json, or redirect the output");
     if ((parsed->axes != NULL || has_keys) + (parsed->every > 0) + (parsed->offsets != NULL) > 1 ||
         (parsed->keys != NULL && parsed->spec.key != NULL))
         return misuse("--axis, --every, --offsets, --keys and --key each choose the groups: give "
@@ -144,12 +155,23 @@ static outcome pass_keys(grouping *held, jf_job *job) {
 }
 
 /* Keys in the job stream, but have no place for further axes, an eighth input or no groups. */
-static outcome bind_keys(jf_context *context, const options *parsed, grouping *held, jf_job *job) {
+static outcome bind_keys(jf_context *context, const options *parsed, labels *by, grouping *held,
+                         jf_job *job) {
     const array *numbers = &held->numbers.arrays[0];
-    int64_t count = parsed->group_count;
-    TRY(open_integers("--keys", parsed->keys, &held->numbers));
+    int64_t count = by != NULL ? count_labels(by) : parsed->group_count;
+    if (by != NULL)
+        held->numbers.arrays[0] = keys_of_labels(by);
+    else
+        TRY(open_integers("--keys", parsed->keys, &held->numbers));
     if (count < 0)
         TRY(count_groups(numbers, &count));
+    held->is_sorted_in_blocks =
+        by != NULL && !parsed->scans && count > 0 && job->shape[0] > ROWS_IN_A_BLOCK;
+    if (held->is_sorted_in_blocks) {
+        job->grouping = JF_GROUPING_GROUPS;
+        job->group_count = held->shape[0] = count;
+        return SUCCEEDED;
+    }
     if (numbers->ndim == 1 && parsed->axes == NULL &&
         (job->ndim > 1 || job->input_count == JF_MAX_INPUTS || count == 0)) {
         held->shape[0] = count;
@@ -171,11 +193,12 @@ static void shape_outputs(const jf_job *job, grouping *held) {
     for (size_t axis = held->ndim; job->grouping != JF_GROUPING_ALL && axis < job->ndim; axis++)
         if ((job->axes & JF_AXIS(axis)) == 0)
             held->shape[held->ndim++] = job->shape[axis];
-    if (job->group_count > 0)
+    if (job->group_count > 0 && job->grouping != JF_GROUPING_GROUPS)
         held->shape[held->ndim++] = job->group_count;
 }
 
-outcome bind_grouping(jf_context *context, const options *parsed, grouping *held, jf_job *job) {
+outcome bind_grouping(jf_context *context, const options *parsed, const table *first,
+                      grouping *held, jf_job *job) {
     if (parsed->axes != NULL) {
         TRY(bind_axes(parsed->axes, job));
     } else if (parsed->every > 0) {
@@ -186,9 +209,11 @@ outcome bind_grouping(jf_context *context, const options *parsed, grouping *held
     } else if (parsed->offsets != NULL) {
         TRY(bind_offsets(parsed->offsets, held, job));
         held->shape[0] = job->segment_count;
+    } else if (first->folds_each_column && parsed->keys == NULL && first->labels == NULL) {
+        TRY(bind_axes("0", job));
     }
-    if (parsed->keys != NULL)
-        TRY(bind_keys(context, parsed, held, job));
+    if (parsed->keys != NULL || first->labels != NULL)
+        TRY(bind_keys(context, parsed, first->labels, held, job));
     else if (parsed->group_count > 0)
         job->group_count = parsed->group_count;
     job->skips_keys = parsed->skips_keys && job->group_count > 0;

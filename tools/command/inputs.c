@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "files/columns.h"
 #include "values.h"
 
 typedef struct errand {
@@ -109,10 +108,11 @@ static outcome gather_arrays(inputs *opened) {
 
 /* A flag that nothing heeds would let a wrong result pass for the one that was asked for. */
 static outcome check_flags_apply(const reading *how, const inputs *opened) {
-    bool has_raw = false, heeds_dtype = false, has_any_columns = false;
+    bool has_raw = false, heeds_dtype = false, has_any_columns = false, has_text = false;
     for (size_t k = 0; k < opened->table_count; k++) {
         has_raw |= opened->tables[k].is_raw;
         heeds_dtype |= opened->tables[k].heeds_dtype;
+        has_text |= opened->tables[k].is_text;
         has_any_columns |= opened->tables[k].has_columns;
     }
     if (!has_raw && ((how->dtype != NULL && !heeds_dtype) || how->shape != NULL || how->skip >= 0))
@@ -122,6 +122,11 @@ static outcome check_flags_apply(const reading *how, const inputs *opened) {
                                   "sets the type to fold in");
     if (!has_any_columns && how->columns != NULL)
         return misuse("--column is for text and structured arrays, and there is neither");
+    if (!has_text && (how->by != NULL || how->thousands != NULL || how->quote != NULL ||
+                      how->comment != NULL || how->missing != NULL || how->empty_rows != NULL ||
+                      how->skipped_lines > 0 || how->has_header || how->has_no_header))
+        return misuse("%s for text, and no file is",
+                      how->by != NULL ? "--by is" : "some of these flags are");
     return SUCCEEDED;
 }
 
@@ -133,36 +138,49 @@ static void append(char *list, size_t size, const char *item, size_t components)
         snprintf(list + used, size - used, "%s%s", used > 0 ? ", " : "", item);
 }
 
-/* An input is called after its field if a snippet uses that name. The others are x, y and z. */
+static bool has_input(const inputs *opened, const char *name) {
+    for (size_t k = 0; k < opened->count; k++)
+        if (strcmp(opened->arrays[k].field, name) == 0)
+            return true;
+    return false;
+}
+
+/* An input is called as a snippet calls its column. The others take what is left of x, y and z. */
 static void name_inputs(options *parsed, inputs *opened) {
-    static const char *const unnamed[] = {"x", "y", "z"};
-    size_t next = 0;
+    static const char *const unnamed[] = {"x", "y", "z", NULL};
+    const char *const *next = unnamed;
     bool is_usual = true;
     for (const array *each = opened->arrays; each < opened->arrays + opened->count; each++) {
-        char spelling[LONGEST_NAME + 1];
-        const bool is_named = snippets_name(&parsed->files, each->field, spelling) &&
-                              (parsed->files.columns == NULL || !is_unnamed_input(spelling));
+        const bool is_named = *each->field != '\0';
+        while (*next != NULL && has_input(opened, *next))
+            next++;
         const size_t length =
             each->is_complex && each->components == 2 ? 0 : each->components >> each->is_complex;
-        char declaration[sizeof spelling + sizeof "c128 "];
+        char declaration[sizeof each->field + sizeof "c128 "];
         is_usual &= !is_named && length == 0;
-        if (!is_named && next == sizeof unnamed / sizeof unnamed[0])
+        if (!is_named && *next == NULL)
             return;
         snprintf(declaration, sizeof declaration, "%s%s%s",
                  each->is_complex ? array_type_name(each) : "", each->is_complex ? " " : "",
-                 is_named ? spelling : unnamed[next++]);
+                 is_named ? each->field : *next++);
         append(opened->names, sizeof opened->names, declaration, length);
     }
     if (!is_usual && parsed->spec.inputs == NULL && parsed->files.declared[0] == NULL)
         parsed->spec.inputs = opened->names;
+    rewrite_snippets(&opened->mentions, opened->arrays, opened->count);
+    parsed->spec.map = opened->mentions.snippets[0];
+    parsed->spec.where = opened->mentions.snippets[1];
+    parsed->spec.key = opened->mentions.snippets[2];
 }
 
 outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
     reading *how = &parsed->files;
+    const char *const snippets[] = {parsed->spec.map, parsed->spec.where, parsed->spec.key};
+    TRY(check_reading(how));
+    TRY(find_mentions(snippets, parsed->spec.params, &opened->mentions));
     find_declared(context, parsed, opened);
-    how->snippets[0] = parsed->spec.map;
-    how->snippets[1] = parsed->spec.where;
-    how->snippets[2] = parsed->spec.key;
+    how->mentions = &opened->mentions;
+    how->only_counts = parsed->spec.op != NULL && strcmp(parsed->spec.op, "count") == 0;
     how->needs_shape |= how->declares_array;
     opened->parsed = parsed;
     opened->table_count = parsed->operand_count;
@@ -257,6 +275,7 @@ outcome bind_inputs(const jf_reducer *reducer, bool may_keep_pipes, inputs *open
 
 void close_inputs(inputs *opened) {
     jf_reducer_destroy(opened->declaring);
+    free_mentions(&opened->mentions);
     for (size_t k = 0; k < JF_MAX_INPUTS; k++) {
         table_close(&opened->tables[k]);
         file_close(&opened->copies[k]);

@@ -12,6 +12,7 @@ typedef struct inputs {
     bool has_several_pipes;
     const options *parsed;
     jf_reducer *declaring; /* holds the names that the spec gives its inputs */
+    mentions mentions;
 
     array arrays[JF_MAX_INPUTS];
     table *owners[JF_MAX_INPUTS];

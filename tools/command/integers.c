@@ -80,7 +80,7 @@ outcome find_largest(const array *numbers, int64_t *largest) {
 outcome open_integers(const char *flag, const char *path, table *opened) {
     const array *numbers = &opened->arrays[0];
     int64_t broken = -1;
-    TRY(table_open_plain(path, opened));
+    TRY(table_open_plain(path, JF_TYPE_NONE, opened));
     if ((numbers->type > JF_TYPE_U64 && !holds_floats(numbers)) || numbers->components > 0)
         return fail("%s takes integers, but %s holds %s", flag, opened->source.name,
                     numbers->is_complex ? "complex numbers" : jf_type_name(numbers->type));

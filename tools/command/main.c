@@ -58,6 +58,7 @@ static const char HELP[] =
     "  --offsets FILE      segment s of axis 0 runs from offset s up to offset s + 1\n"
     "  --keys FILE         an integer for each row, or for each element; negative ones are "
     "skipped\n"
+    "  --by LIST           the labels in these columns of a text\n"
     "  --groups N          the keys are 0 to N - 1; with --keys, the default is up to the largest\n"
     "  --skip-keys         leaves out what has a key of N or more, rather than refuse it\n"
     "\n";
@@ -66,8 +67,14 @@ static const char HELP[] =
 static const char MORE_HELP[] =
     "files:\n"
     "  --column LIST       columns of a text, or fields of a structured array: by name or from 1\n"
+    "  --header, --no-header  whether a text's first row is one, after any --skip-lines N\n"
     "  --delimiter C       of a text, where it is ambiguous: , ; : | tab or space\n"
     "  --decimal C         the same for its decimal mark: . or ,\n"
+    "  --thousands C       its mark of thousands: . , ' or space\n"
+    "  --quote C           its quote: \" ' or none\n"
+    "  --comment LIST      what starts its comments, or none; the default is #, % and //\n"
+    "  --missing LIST      what is missing in it, besides nothing, NA, N/A, NaN and null\n"
+    "  --empty-rows HOW    keep, as rows of missing values, or skip\n"
     "  --dtype TYPE        makes a file raw, of this type: f32, uint8 or '>i2'\n"
     "  --shape LIST        of a raw file; one length may be -1\n"
     "  --skip BYTES        at the start of a raw file\n"

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "files/labels.h"
 #include "files/npy.h"
 #include "values.h"
 
@@ -104,16 +105,39 @@ static void print_in_lists(const output *opened, const void *result) {
         fputc(']', opened->stream);
 }
 
+/* A label has one line, or one object, for the results of all its columns. */
+static void print_with_label(const output *opened, const void *result) {
+    const int64_t width = opened->ndim > 1 ? opened->shape[1] : 1, key = opened->written / width;
+    const bool is_first = opened->written % width == 0,
+               is_last = (opened->written + 1) % width == 0;
+    FILE *stream = opened->stream;
+    if (is_first && opened->is_json)
+        fputs(key > 0 ? ",\n {\"label\": " : "[{\"label\": ", stream);
+    if (is_first)
+        print_label(stream, opened->labels, key, opened->is_json);
+    if (!opened->is_json) {
+        print_result(stream, opened->reducer, result, is_last ? '\n' : ' ');
+        return;
+    }
+    fputs(!is_first ? ", " : width > 1 ? ", \"result\": [" : ", \"result\": ", stream);
+    print_json(stream, opened->reducer, result);
+    if (is_last)
+        fprintf(stream, "%s}%s", width > 1 ? "]" : "", key + 1 == opened->shape[0] ? "]" : "");
+}
+
 static bool ends_in(const char *path, const char *ending) {
     const char *dot = strrchr(path, '.');
     return dot != NULL && strcasecmp(dot, ending) == 0;
 }
 
-outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndim,
+outcome output_open(const options *parsed, const jf_reducer *reducer, const labels *by, size_t ndim,
                     const int64_t *shape, output *opened) {
     const char *path = parsed->output;
-    *opened =
-        (output){.reducer = reducer, .ndim = ndim, .path = path, .is_json = parsed->wants_json};
+    *opened = (output){.reducer = reducer,
+                       .labels = by,
+                       .ndim = ndim,
+                       .path = path,
+                       .is_json = parsed->wants_json};
     memcpy(opened->shape, shape, ndim * sizeof *shape);
     if (path != NULL && opened->is_json && ends_in(path, ".npy"))
         return misuse("--json would write JSON to %s: leave one of them out", path);
@@ -140,10 +164,13 @@ static int write_next(output *to, const void *results, size_t count) {
     if (to->is_npy)
         to->written += (int64_t)fwrite(results, size, count, to->stream);
     for (size_t k = 0; k < count && !to->is_npy && !ferror(to->stream); k++, to->written++) {
-        if (to->is_json)
-            print_in_lists(to, (const char *)results + k * size);
+        const char *result = (const char *)results + k * size;
+        if (to->labels != NULL)
+            print_with_label(to, result);
+        else if (to->is_json)
+            print_in_lists(to, result);
         else
-            print_result(to->stream, to->reducer, (const char *)results + k * size);
+            print_result(to->stream, to->reducer, result, '\n');
     }
     return error_of(to->stream);
 }

@@ -10,6 +10,7 @@
 /* Starts zeroed. Close it even if opening fails. */
 typedef struct output {
     const jf_reducer *reducer;
+    const labels *labels; /* of axis 0, or NULL */
     size_t ndim;
     int64_t shape[JF_MAX_DIMS];
     int64_t written;
@@ -22,7 +23,7 @@ typedef struct output {
     char target[PATH_MAX], temporary[PATH_MAX + 16]; /* if it is to be renamed */
 } output;
 
-outcome output_open(const options *parsed, const jf_reducer *reducer, size_t ndim,
+outcome output_open(const options *parsed, const jf_reducer *reducer, const labels *by, size_t ndim,
                     const int64_t *shape, output *opened);
 
 /* As a jf_write_at_function does. */

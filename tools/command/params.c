@@ -49,7 +49,7 @@ static outcome bind_param(jf_context *context, const jf_reducer *reducer, size_t
         return parse_fields(flag, value, reducer, JF_ROLE_PARAMS, index, 1, params);
     }
     table opened = {0};
-    outcome result = table_open_plain(value, &opened);
+    outcome result = table_open_plain(value, field.type, &opened);
     if (result == SUCCEEDED)
         result = upload(context, &field, &opened.arrays[0], params);
     table_close(&opened);

@@ -70,9 +70,31 @@ static outcome open_devices(options *parsed, reduction *work) {
 
 static outcome create_reducers(const options *parsed, reduction *work) {
     for (device *each = work->devices; each < work->devices + work->device_count; each++) {
-        TRY(checked(create_reducer(each->context, parsed, &each->reducer)));
+        const jf_status status = create_reducer(each->context, parsed, &each->reducer);
+        if (status != JF_OK && parsed->spec.inputs == work->files.names &&
+            strncmp(jf_last_error(), "inputs:", strlen("inputs:")) == 0)
+            return fail(
+                "%s\nA column whose name can't be an input's goes between backticks, as in `long`",
+                jf_last_error());
+        TRY(checked(status));
         TRY(bind_params(each->context, each->reducer, parsed, NULL, &each->params));
     }
+    return SUCCEEDED;
+}
+
+/* Leaving an empty row out moves those below it, which only some jobs can tell. */
+static outcome check_empty_rows(const options *parsed, const reduction *work) {
+    const bool places_matter =
+        parsed->scans || parsed->operand_count > 1 || parsed->every > 0 ||
+        parsed->offsets != NULL || parsed->keys != NULL ||
+        (parsed->axes != NULL && strcmp(parsed->axes, "0") != 0) ||
+        (jf_reducer_traits(work->devices[0].reducer) & JF_TRAIT_SEES_PLACE) != 0;
+    for (const table *each = work->files.tables;
+         places_matter && each < work->files.tables + work->files.table_count; each++)
+        if (each->doubtful_line > 0)
+            return fail("%s:%" PRId64 ": this empty row may be one of missing values, or a gap: "
+                        "give --empty-rows keep or --empty-rows skip",
+                        each->source.name, each->doubtful_line);
     return SUCCEEDED;
 }
 
@@ -112,7 +134,7 @@ static outcome bind_init(const options *parsed, reduction *work) {
 static outcome fold_verbosely(reduction *work, outcome (*fold)(reduction *)) {
     jf_job packed = work->job;
     packed.inputs = packed.keys = NULL;
-    for (size_t k = 0; k < work->device_count; k++) {
+    for (size_t k = 0; k < work->device_count && !work->groups.is_sorted_in_blocks; k++) {
         const jf_status status = jf_prepare(work->devices[k].reducer, &packed, NULL);
         TRY(status == JF_ERROR_NO_COMPILER ? SUCCEEDED : checked(status));
     }
@@ -152,6 +174,7 @@ static outcome reduce(options *parsed, reduction *work) {
         has_grouping(parsed) || (parsed->scans && (parsed->wants_json || parsed->output != NULL));
     TRY(open_inputs(work->devices[0].context, parsed, &work->files));
     TRY(create_reducers(parsed, work));
+    TRY(check_empty_rows(parsed, work));
 
     const bool may_chunk = may_go_in_chunks(parsed);
     TRY(bind_inputs(work->devices[0].reducer, may_chunk, &work->files));
@@ -160,17 +183,21 @@ static outcome reduce(options *parsed, reduction *work) {
         flatten_inputs(&work->files);
     describe_job(parsed, work);
     TRY(bind_init(parsed, work));
-    TRY(bind_grouping(work->devices[0].context, parsed, &work->groups, &work->job));
-    TRY(output_open(parsed, work->devices[0].reducer, work->groups.ndim, work->groups.shape,
-                    &work->results));
-    outcome (*fold)(reduction *) = chunks ? fold_in_chunks : fold_at_once;
+    TRY(bind_grouping(work->devices[0].context, parsed, work->files.tables, &work->groups,
+                      &work->job));
+    TRY(output_open(parsed, work->devices[0].reducer,
+                    parsed->scans ? NULL : work->files.tables->labels, work->groups.ndim,
+                    work->groups.shape, &work->results));
+    outcome (*fold)(reduction *) = chunks                             ? fold_in_chunks
+                                   : work->groups.is_sorted_in_blocks ? fold_in_blocks
+                                                                      : fold_at_once;
     return parsed->is_verbose ? fold_verbosely(work, fold) : fold(work);
 }
 
 outcome run_reduce(options *parsed) {
     reduction work = {.lock = PTHREAD_MUTEX_INITIALIZER};
     const outcome result = output_close(&work.results, reduce(parsed, &work));
-    parsed->spec.types = parsed->spec.inputs = NULL;
+    parsed->spec = (jf_spec)JF_SPEC_INIT;
     release_grouping(&work.groups);
     close_inputs(&work.files);
     for (device *each = work.devices; each < work.devices + work.device_count; each++) {

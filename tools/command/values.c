@@ -101,7 +101,7 @@ static void print_value(FILE *stream, jf_type type, const char *bytes) {
         fprintf(stream, "%" PRIu64, value.bits);
 }
 
-void print_result(FILE *stream, const jf_reducer *reducer, const void *result) {
+void print_result(FILE *stream, const jf_reducer *reducer, const void *result, char end) {
     for (size_t index = 0; index < jf_reducer_field_count(reducer, JF_ROLE_RESULT); index++) {
         const jf_field field = field_at(reducer, JF_ROLE_RESULT, index);
         for (size_t k = 0; k < components_of(&field); k++) {
@@ -111,7 +111,7 @@ void print_result(FILE *stream, const jf_reducer *reducer, const void *result) {
                         (const char *)result + field.offset + k * jf_type_size(field.type));
         }
     }
-    fputc('\n', stream);
+    fputc(end, stream);
 }
 
 static void print_json_value(FILE *stream, jf_type type, const char *bytes) {

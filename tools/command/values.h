@@ -16,9 +16,9 @@ typedef struct record {
 jf_field declared_field_at(const jf_reducer *reducer, jf_role role, size_t index);
 jf_field field_at(const jf_reducer *reducer, jf_role role, size_t index);
 
-/* One line: every component of every field, split by spaces. Floats have the fewest digits that
+/* Up to `end`: every component of every field, split by spaces. Floats have the fewest digits that
  * read back exactly. */
-void print_result(FILE *stream, const jf_reducer *reducer, const void *result);
+void print_result(FILE *stream, const jf_reducer *reducer, const void *result, char end);
 
 /* A result of one field is its value, and any other an object. NaN and the infinities, which JSON
  * lacks, are the strings "nan", "inf" and "-inf". */

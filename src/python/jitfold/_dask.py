@@ -8,14 +8,19 @@ Chunks that differ along the kept axes never meet. So each partial's shape has t
 the folded axes, and a chunk's own along the others.
 """
 
+import contextlib
+import copy
 import dataclasses
 import functools
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import dask.array
 import numpy
 from dask.layers import ArraySliceDep
+from dask.sizeof import sizeof
 
 from ._groups import Groups
 from ._jobs import check_labels, check_numbering, choose_device, common_device, read_params
@@ -36,9 +41,21 @@ GROUPS, COMPONENTS = -1, -2
 MERGED_AT_ONCE = 8
 
 
+class Cell(numpy.ndarray[Any, Any]):
+    """Dask handles any object as a chunk of one element. It must know the size, to spill it."""
+
+
+sizeof.register(Cell, lambda cell: sum(map(sizeof, cell.flat)))
+_gpu_lock = threading.RLock()
+
+
+def _turn_on(chunk: Array) -> AbstractContextManager[Any]:
+    """Dask's threads share a stream, where one call could take the fault of another."""
+    return contextlib.nullcontext() if _device_of(chunk) == HOST else _gpu_lock
+
+
 def _in_cell(value: object, ndim: int) -> Array:
-    """Dask handles any object as a chunk of one element."""
-    cell = numpy.empty((1,) * ndim, object)
+    cell = Cell((1,) * ndim, object)
     cell[(0,) * ndim] = value
     return cell
 
@@ -80,8 +97,11 @@ class Work:
             chunks, options["keys"] = chunks[:-1], chunks[-1]
         if self.settings.scans:
             options.update(self.options("exclusive", "reverse"), after=after)
-        result = (self.reducer.scan if self.settings.scans else self.reducer)(*chunks, **options)
-        library_of(chunks).wait(result[0] if isinstance(result, tuple) else result)
+        with _turn_on(chunks[0]):
+            result = (self.reducer.scan if self.settings.scans else self.reducer)(
+                *chunks, **options
+            )
+            library_of(chunks).wait(result[0] if isinstance(result, tuple) else result)
         return _in_cell(result, len(place))
 
     def start(self, place: Place) -> Partial:
@@ -111,15 +131,17 @@ class Work:
             keys = chunks[-2][
                 tuple(slice(None) if k in self.layout.folded else 0 for k in range(len(place)))
             ]
-            keying = {"keys": Groups(keys, **how), "earlier": chunks[-1].reshape(-1)}
+            with _turn_on(keys):
+                keying = {"keys": Groups(keys, **how), "earlier": chunks[-1].reshape(-1)}
         elif self.settings.groups is not None:
             keying = {
                 "keys": chunks[-1] if self.settings.labels else None,
                 **self.options("skip_keys"),
             }
         origin = [each.start if k in self.layout.folded else 0 for k, each in enumerate(place)]
-        fed = self.start(place).feed(*chunks[: len(self.types)], origin=origin, **keying)
-        return _in_cell((place, bytes(fed)), len(place))
+        with _turn_on(self.like):
+            fed = self.start(place).feed(*chunks[: len(self.types)], origin=origin, **keying)
+            return _in_cell((place, bytes(fed)), len(place))
 
     def merged(self, cells: Any) -> tuple[Place, Partial]:
         held = [cell for cell in _cells_in(cells) if cell is not None]
@@ -129,21 +151,28 @@ class Work:
         return held[0][0], partial
 
     def merge(self, *cells: Any, **_: Any) -> Array:
-        place, partial = self.merged(list(cells))
-        return _in_cell((place, bytes(partial)), len(place))
+        with _turn_on(self.like):
+            place, partial = self.merged(list(cells))
+            return _in_cell((place, bytes(partial)), len(place))
 
     def finish(self, cells: Any, **_: Any) -> Array:
-        place, partial = self.merged(cells)
-        return _in_cell(partial.finish(init=self.extras.get("init"), like=self.like), len(place))
+        with _turn_on(self.like):
+            place, partial = self.merged(cells)
+            result = partial.finish(init=self.extras.get("init"), like=self.like)
+            library_of((self.like,)).wait(result[0] if isinstance(result, tuple) else result)
+        return _in_cell(result, len(place))
 
     def scan(self, place: Place, before: Array, *chunks: Array) -> Array:
-        return self.call(place, *chunks, after=before.item() and self.merged(before)[1])
+        with _turn_on(self.like):
+            return self.call(place, *chunks, after=before.item() and self.merged(before)[1])
 
 
 def _count_keys(keys: Array, groups: int, skips: bool) -> Array:
     """On the host, where a partial wants them."""
-    counts = Reducer("count")(keys, keys=keys, groups=groups, skip_keys=skips)
-    return (counts.get() if hasattr(counts, "get") else counts)[None]
+    with _turn_on(keys):
+        counts = Reducer("count")(keys, keys=keys, groups=groups, skip_keys=skips)
+        library_of((keys,)).wait(counts)
+    return _on_host(counts)[None]
 
 
 def _take_field(cell: Array, number: int) -> Array:
@@ -161,13 +190,6 @@ class Graph:
         self.axes = tuple(range(self.ndim))
         self.arrays = list(arrays)
         self.rechunk({})
-        self.rechunk(
-            {
-                axis: tuple(filter(None, own)) or -1
-                for axis, own in enumerate(self.chunks)
-                if 0 in own
-            }
-        )
 
     def indices(self, number: int) -> Shape:
         """Dask's names for an array's axes."""
@@ -176,7 +198,7 @@ class Graph:
             *(100 * (number + 1) + k for k in range(self.arrays[number].ndim - self.ndim)),
         )
 
-    def rechunk(self, wanted: dict[int, int | Shape]) -> None:
+    def rechunk(self, wanted: dict[int, int]) -> None:
         """Also gives all the arrays the same chunks, with their components whole."""
         pairs: list[Any] = []
         for number, array in enumerate(self.arrays):
@@ -297,8 +319,24 @@ def _as_lazy(array: Array, like: Array) -> Array:
         raise ValueError(
             "the chunks' sizes are unknown, and so their places: call .compute_chunk_sizes()"
         )
-    library_of((array._meta,)).view(array._meta)
+    if library_of((array._meta,)) is not library_of((like,)):
+        raise TypeError("the chunks of Dask's arrays must all be of one library")
+    library_of((like,)).view(array._meta)
+    return _without_empty_chunks(array)
+
+
+def _without_empty_chunks(array: Array) -> Array:
+    """Dask's own flip and broadcast_to go wrong beside them."""
+    for axis, lengths in enumerate(array.chunks):
+        if 0 in lengths and len(lengths) > 1:
+            kept = [k for k, length in enumerate(lengths) if length] or [0]
+            array = array.blocks[(slice(None),) * axis + (kept,)]
     return array
+
+
+def _on_host(array: Array) -> Array:
+    there = array.compute() if isinstance(array, dask.array.Array) else array
+    return as_numpy(there.get() if hasattr(there, "get") else there)
 
 
 def _device_of(chunk: Array) -> int:
@@ -345,7 +383,7 @@ class Dask(Library):
     def call(self, spec: Spec, arrays: Sequence[Array], changes: Changes, extras: Extras) -> Any:
         settings = Settings(**dict(changes))
         like = next(x._meta for x in arrays if isinstance(x, dask.array.Array))
-        offsets = as_numpy(arrays[-1]) if settings.labels == "offsets" else None
+        offsets = _on_host(arrays[-1]) if settings.labels == "offsets" else None
         lazy = [_as_lazy(array, like) for array in arrays[: len(arrays) - (offsets is not None)]]
         given = lazy if offsets is None else [*lazy, offsets]
         described = [(type_of(x.dtype), x.shape) for x in given]
@@ -359,13 +397,20 @@ class Dask(Library):
             types,
             settings,
             layout,
-            extras,
+            copy.deepcopy(extras),  # the caller may change them before anything is computed
             None if offsets is None else offsets.tolist(),
             like,
         )
-        has_row_keys = settings.labels == "keys" and lazy[-1].ndim == 1 and len(layout.folded) == 1
+        has_row_keys = (
+            settings.labels == "keys"
+            and lazy[-1].ndim == 1 == len(layout.folded)
+            and not settings.keepdims
+        )
         fields = _fields(work, program, _spread(program, layout, lazy), has_row_keys)
         return as_result(program.result.names, fields)
+
+    def fetch(self, results: Sequence[Array]) -> Sequence[Array]:
+        return list(dask.compute(*results))
 
     def view(self, array: Array) -> View:
         raise TypeError("this takes an array that is there, and not one of Dask's: call .compute()")
@@ -385,7 +430,7 @@ def _fields(
     is_unordered = settings.scans or program.traits & EXACT or 0 in layout.shape
     needs_order = settings.labels == "keys" and not is_unordered
     ndim = len(layout.shape)
-    if needs_order and not has_row_keys and len(layout.folded) == ndim > 1:
+    if needs_order and not has_row_keys and len(layout.folded) == ndim > 0:
         arrays = [x.reshape(-1, *x.shape[ndim:]) for x in arrays]
         _, flat = lay_out(
             work.spec,

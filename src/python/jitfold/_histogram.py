@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from ._calls import call, call_with_fields
+from ._library import library_of
 from ._options import Axis
 from ._types import Array, is_integer, type_of
 
@@ -24,7 +25,8 @@ r = x >= edges[0] && x <= edges[bins] ? r : -1;"""
 
 def _range_of(x: Array, given: Sequence[float] | None, device: str | None) -> tuple[float, float]:
     if given is None:
-        least, greatest, count = call((("op", "min, max, count"),), (x,), {"device": device})
+        extremes = call((("op", "min, max, count"),), (x,), {"device": device})
+        least, greatest, count = library_of((x,)).fetch(extremes)
         given = (least, greatest) if int(count) else (0, 1)
     low, high = (float(each) for each in given)
     if not (-math.inf < low <= high < math.inf):

@@ -38,6 +38,10 @@ class Library:
         """The arrays of a result as the library's own functions would give them."""
         return result
 
+    def fetch(self, results: Sequence[Array]) -> Sequence[Array]:
+        """Results of one call, ready to be read."""
+        return results
+
     def view(self, array: Array) -> View:
         raise NotImplementedError
 
@@ -88,7 +92,9 @@ class Library:
 
 
 def _is_of(array: Array, module: str, kind: str) -> bool:
-    return module in sys.modules and isinstance(array, getattr(sys.modules[module], kind))
+    return sys.modules.get(module) is not None and isinstance(
+        array, getattr(sys.modules[module], kind)
+    )
 
 
 def _find(array: Array) -> Library:

@@ -1,5 +1,6 @@
 """Reductions in progress."""
 
+import copy
 import operator
 import threading
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,7 @@ from ._library import Library, library_of
 from ._options import Axis, Changes, sort_options
 from ._records import pack_init
 from ._reducer import Reducer, read_types
-from ._specs import as_result, program_for
+from ._specs import EXACT, as_result, program_for
 from ._types import ANYWHERE, HOST, SIZES, Array, Form, Handle, Shape, View, packed_strides
 
 ANY_COUNT = -1
@@ -67,20 +68,23 @@ class Partial:
         if shape is None and any(each is not None for each in (*grouping.values(), sorted_groups)):
             raise ValueError("a partial with a grouping needs the shape of the whole")
         options = {"shape": shape, "keepdims": keepdims, "device": full_name(device), **grouping}
-        self._arguments = (
-            reducer,
-            types,
-            {**options, "sorted_groups": sorted_groups, "params": params},
-        )
+
         self._spec = (Reducer(reducer) if isinstance(reducer, str) else reducer)._spec
         self._types, self._sorted_groups = read_types(types), sorted_groups
         self._program = program_for(self._spec, self._types, full_name(device))
+        if groups is not None and not self._program.traits & EXACT:
+            raise ValueError(
+                "the order of a key's elements can change this operator's bits: give sorted_groups"
+            )
         self._offsets = [] if offsets is None else [_view_integers(offsets, "offsets")]
         self._settings = dict(sort_options((), options, False)[1])
         self._is_flat = shape is None
         self._kept: list[Any] = []
         library = library_of(tuple((params or {}).values()))
         packed = read_params(library, self._program, ANYWHERE, params or {}, self._kept)
+        pointers = [field.name for field in self._program.params.fields if field.is_pointer]
+        own = {k: v if k in pointers else copy.deepcopy(v) for k, v in (params or {}).items()}
+        self._arguments = reducer, types, {**options, "sorted_groups": sorted_groups, "params": own}
         whole, views = self._plan_whole(library_of(()), HOST)
         self._handle = _native.create_partial(
             self._program.reducer,
@@ -163,7 +167,8 @@ class Partial:
         return self
 
     def _in_order(self, origin: Any) -> Shape:
-        indices = tuple(map(operator.index, origin if isinstance(origin, Sequence) else (origin,)))
+        is_several = isinstance(origin, Sequence) or getattr(origin, "ndim", 0) > 0
+        indices = tuple(map(operator.index, origin if is_several else (origin,)))
         if len(indices) != len(self._order):
             raise ValueError(
                 f"the origin has one index for each of {len(self._order)} axes, not {origin}"

@@ -13,7 +13,8 @@ enum {
 /* A file is a run of records, and an array has an element in each: all of it, or one field. */
 typedef struct array {
     file *source;
-    char field[LONGEST_NAME + 1]; /* its name, if the file gives one */
+    char field[LONGEST_NAME + 1]; /* the name of its input, if a snippet gives it one */
+    bool is_text;                 /* it has ranks among strings; see mentions.h */
     jf_type type;
     size_t components; /* that the file gives each element, as for complex numbers; else 0 */
     bool is_complex;   /* they are real and imaginary parts, by turns */

@@ -1,68 +1,34 @@
-/* Cuts a text into cells, and tells which are numbers. Nothing grows with a line's length. */
+/* Tells what a cell of a text holds. strtod reads the numbers. */
 #ifndef JITFOLD_COMMAND_CELLS_H
 #define JITFOLD_COMMAND_CELLS_H
 
-#include "files/array.h"
-
-typedef enum encoding {
-    UTF_8, /* or anything else in which ASCII is itself */
-    UTF_16_LITTLE,
-    UTF_16_BIG
-} encoding;
-
-/* From a file's first bytes. `mark_size` is that of a byte-order mark, or 0. */
-encoding encoding_of(const file *source, size_t *mark_size);
-
-/* Besides a character, a delimiter can be one of these. */
-enum {
-    BLANKS = ' ',      /* any run of spaces and tabs */
-    WHOLE_LINES = '\n' /* a line is one cell */
-};
-
-enum {
-    LONGEST_CELL = 511
-};
+#include "files/table.h"
 
 typedef enum cell_kind {
-    EMPTY_CELL,
+    MISSING_CELL,
     INTEGER_CELL,
     REAL_CELL,
     WORD_CELL
 } cell_kind;
 
 typedef struct cell {
-    char
-        text[LONGEST_CELL + 1]; /* trimmed and unquoted; a longer one is cut short, and is a word */
     cell_kind kind;
-    char decimal_mark; /* of a number that has one; else 0 */
-    bool is_quoted, is_in_comment, ends_row;
-    bool touches_mark; /* its comment has no space after the #, % or // */
-    int64_t line;
-    size_t column; /* from 0 */
+    char decimal_mark;   /* of a number that has one; else 0 */
+    bool may_be_integer; /* that mark could be of thousands, as in 1,234 */
+    double value;        /* unless it is a word or an integer */
+    char plain[512];     /* as C writes it; a longer cell is a word */
 } cell;
 
-typedef struct scanner {
-    const file *source;
-    encoding code;
-    char delimiter;
-    bool reads_comments; /* as rows, rather than skipping them */
+void read_cell(const reading *how, const char *text, cell *found);
 
-    int64_t offset, line;
-    size_t column;
-    bool is_in_comment, touches_mark;
-    int ahead;              /* the next character, or EOF */
-    int error;              /* an errno value */
-    int64_t unclosed_quote; /* its line; else 0 */
-    size_t used, filled;
-    unsigned char buffer[64 << 10];
-} scanner;
+static inline bool is_number(const cell *of) {
+    return of->kind == INTEGER_CELL || of->kind == REAL_CELL;
+}
 
-void scanner_start(scanner *text, const file *source, char delimiter);
+/* Drops blanks, and then single quotes, from both ends. Returns the new start. */
+const char *trim(const char *text, size_t *length);
 
-/* False at the end, which a failure is too. Blank lines have no cells. */
-bool scan_cell(scanner *source, cell *found);
-
-/* After the end: reports any failure. */
-outcome scanner_finish(const scanner *text);
+/* The length of the item of a list that is `text` in any letter case, or that starts it; else 0. */
+size_t find_in_list(const char *list, const char *text, bool may_go_on);
 
 #endif

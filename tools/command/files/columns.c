@@ -1,70 +1,35 @@
 #include "files/columns.h"
 
-#include <ctype.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
-static bool is_in_word(char letter) {
-    return isalnum((unsigned char)letter) || letter == '_';
+#include "files/letters.h"
+
+/* ---- Names ---- */
+
+bool add_name(column_names *names, const char *name, size_t length) {
+    const bool is_full = (names->count & (names->count - 1)) == 0;
+    char **of =
+        is_full ? reallocarray((void *)names->of, 2 * names->count + 1, sizeof *of) : names->of;
+    if (of == NULL)
+        return false;
+    names->of = of;
+    of[names->count] = strndup(name, length);
+    return of[names->count] != NULL && ++names->count > 0;
 }
 
-bool is_unnamed_input(const char *name) {
-    return strlen(name) == 1 && strchr("xyz", name[0]) != NULL;
-}
-
-/* A column called I or t must not take the place of `i` or `T`. */
-static bool is_use_of(const char *code, const char *at, const char *name, size_t length) {
-    const bool is_exact = strncmp(at, name, length) == 0;
-    return (at == code || (!is_in_word(at[-1]) && at[-1] != '.')) && !is_in_word(at[length]) &&
-           at[length + strspn(at + length, " ")] != '(' &&
-           (is_exact || length > 1 || strchr("ijgrT", *at) == NULL);
-}
-
-bool snippets_name(const reading *how, const char *name, char spelling[LONGEST_NAME + 1]) {
-    const size_t length = strlen(name);
-    const char *found = NULL;
-    for (const char *at = name; *at != '\0'; at++)
-        if (!is_in_word(*at) || isdigit((unsigned char)name[0]))
-            return false;
-    for (size_t k = 0; length > 0 && k < sizeof how->snippets / sizeof how->snippets[0]; k++) {
-        const char *code = how->snippets[k] != NULL ? how->snippets[k] : "";
-        for (const char *at = code; (at = strcasestr(at, name)) != NULL; at++)
-            if (is_use_of(code, at, name, length) &&
-                (found == NULL || strncmp(at, name, length) == 0))
-                found = at;
-    }
-    if (found != NULL)
-        snprintf(spelling, LONGEST_NAME + 1, "%.*s", (int)length, found);
-    return found != NULL;
-}
-
-/* In lower case. A byte that is not UTF-8 is taken as Latin-1, as older spreadsheets write it. */
-static wint_t next_letter(const char **text, const char *end) {
-    wchar_t letter = 0;
-    size_t length = mbrtowc(&letter, *text, (size_t)(end - *text), &(mbstate_t){0});
-    if (length == 0 || length > (size_t)(end - *text)) {
-        letter = (unsigned char)**text;
-        length = 1;
-    }
-    *text += length;
-    return towlower((wint_t)letter);
+void free_names(column_names *names) {
+    while (names->count > 0)
+        free(names->of[--names->count]);
+    free((void *)names->of);
 }
 
 static bool is_same_in_any_case(const char *item, size_t length, const char *name) {
-    static _Thread_local locale_t unicode;
-    if (unicode == (locale_t)0)
-        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    const locale_t before = uselocale(unicode);
-    const char *item_end = item + length;
-    const char *name_end = name + strlen(name);
-    bool is_same = true;
-    while (is_same && item < item_end && name < name_end)
-        is_same = next_letter(&item, item_end) == next_letter(&name, name_end);
-    uselocale(before);
-    return is_same && item == item_end && name == name_end;
+    const char *end = item + length;
+    while (item < end && *name != '\0')
+        if (in_lower_case(take_letter(&item)) != in_lower_case(take_letter(&name)))
+            return false;
+    return item == end && *name == '\0';
 }
 
 /* Returns how many have that name. Its own letter case decides between those that differ in it. */
@@ -107,21 +72,19 @@ static bool has_declared(const reading *how, const column_names *names) {
     return how->declared[0] != NULL && !how->has_other_files;
 }
 
-/* Of two columns that differ only in case, a snippet means the one that it spells. */
-static bool is_in_snippets(const reading *how, const column_names *names, size_t column) {
-    char spelling[LONGEST_NAME + 1];
-    size_t place = column;
-    return how->declared[0] == NULL && snippets_name(how, names->of[column], spelling) &&
-           (find_name(spelling, strlen(spelling), names, &place) > 1 || place == column);
+/* A column called I or t must not take the place of `i` or `T`. */
+static size_t find_mention(const mention *of, const column_names *names, size_t *place) {
+    const size_t found =
+        *of->spelling != '\0' ? find_name(of->name, strlen(of->name), names, place) : 0;
+    const bool must_be_exact = of->word.length == 1 && strchr("ijgrT", *of->name) != NULL;
+    return found > 0 && must_be_exact && strcmp(names->of[*place], of->name) != 0 ? 0 : found;
 }
 
-bool has_columns(const reading *how, const column_names *names) {
+/* Whether each item is a column, and some are by name. */
+static bool has_listed(const char *list, const column_names *names) {
     size_t place = 0;
-    bool has_any = how->columns == NULL && has_declared(how, names);
-    for (size_t k = 0; how->columns == NULL && k < names->count; k++)
-        has_any |= is_in_snippets(how, names, k);
-    for (const char *item = how->columns; item != NULL;
-         item = next_item(item, item_length(item, names))) {
+    bool has_any = false;
+    for (const char *item = list; item != NULL; item = next_item(item, item_length(item, names))) {
         const size_t length = item_length(item, names);
         const bool is_number = number_of(item, length, names->count) > 0;
         if (!is_number && find_name(item, length, names, &place) == 0)
@@ -129,6 +92,17 @@ bool has_columns(const reading *how, const column_names *names) {
         has_any |= !is_number;
     }
     return has_any;
+}
+
+bool has_columns(const reading *how, const column_names *names, bool have_numbers) {
+    size_t place = 0;
+    const bool is_by_number =
+        how->columns == NULL || how->columns[strspn(how->columns, "0123456789, ")] == '\0';
+    bool has_any = how->columns == NULL && !have_numbers && has_declared(how, names);
+    for (size_t k = 0;
+         is_by_number && !have_numbers && how->declared[0] == NULL && k < how->mentions->count; k++)
+        has_any |= find_mention(&how->mentions->of[k], names, &place) > 0;
+    return has_any || has_listed(how->columns, names) || has_listed(how->by, names);
 }
 
 names_text describe_names(const column_names *names) {
@@ -146,29 +120,56 @@ names_text describe_names(const column_names *names) {
     return list;
 }
 
-static outcome add_place(const char *file_name, size_t place, choice *chosen) {
-    if (chosen->count == JF_MAX_INPUTS)
-        return fail("more than %d columns of %s are asked for, which is the limit of inputs",
-                    JF_MAX_INPUTS, file_name);
-    chosen->places[chosen->count++] = place;
-    return SUCCEEDED;
-}
+/* ---- Choosing ---- */
 
-static outcome add_named(const char *file_name, const char *item, size_t length,
-                         const column_names *names, size_t width, choice *chosen) {
-    size_t place = 0;
-    const size_t found = find_name(item, length, names, &place);
+static outcome find_place(const char *file_name, const char *item, size_t length,
+                          const column_names *names, size_t width, size_t *place) {
+    const size_t found = find_name(item, length, names, place);
     const size_t number = number_of(item, length, width);
     if (found > 1)
         return fail("%s has %zu columns called '%.*s': give --column a number instead, from 1",
                     file_name, found, (int)length, item);
+    if (found == 0 && number == 0 && names->count > 0)
+        return fail("%s has no column '%.*s'; it has %s%s", file_name, (int)length, item,
+                    describe_names(names).text,
+                    names->count == 1 ? ". If that is a title, give --skip-lines" : "");
     if (found == 0 && number == 0)
-        return names->count > 0
-                   ? fail("%s has no column '%.*s'; it has %s", file_name, (int)length, item,
-                          describe_names(names).text)
-                   : fail("%s has no header, so no column '%.*s'; its columns are 1 to %zu",
-                          file_name, (int)length, item, width);
-    return add_place(file_name, found > 0 ? place : number - 1, chosen);
+        return fail("%s has no header in its first 1000 lines, so no column '%.*s'; its columns "
+                    "are 1 to %zu. --skip-lines passes over titles",
+                    file_name, (int)length, item, width);
+    *place = found > 0 ? *place : number - 1;
+    return SUCCEEDED;
+}
+
+/* What one choice has to go by. */
+typedef struct chooser {
+    const reading *how;
+    const char *file_name;
+    const column_names *names;
+    size_t width;
+    choice *chosen;
+    size_t listed; /* how many of the first are from --column, or declared */
+} chooser;
+
+static outcome add_column(const chooser *work, const char *item, size_t length, size_t width) {
+    choice *chosen = work->chosen;
+    if (chosen->count == MOST_CHOSEN)
+        return fail("more than %d columns of %s are asked for, which is the limit", MOST_CHOSEN,
+                    work->file_name);
+    return find_place(work->file_name, item, length, work->names, width,
+                      &chosen->of[chosen->count++].place);
+}
+
+static outcome add_labels(const chooser *work) {
+    choice *chosen = work->chosen;
+    for (const char *item = work->how->by; item != NULL;
+         item = next_item(item, item_length(item, work->names))) {
+        if (chosen->label_count == MOST_LABEL_COLUMNS)
+            return fail("--by has more than %d columns, which is the limit", MOST_LABEL_COLUMNS);
+        TRY(find_place(work->file_name, item, item_length(item, work->names), work->names,
+                       work->width, &chosen->labels[chosen->label_count++]));
+    }
+    return SUCCEEDED;
 }
 
 /* Names that mean something, and are not the file's, are more likely a slip than meant by position.
@@ -176,7 +177,7 @@ static outcome add_named(const char *file_name, const char *item, size_t length,
 static outcome check_unmatched(const reading *how, const char *file_name,
                                const column_names *names) {
     for (const char *const *name = how->declared; *name != NULL; name++)
-        if (names->count > 1 && !is_unnamed_input(*name) && !how->declares_array &&
+        if (names->count > 1 && strstr("x y z", *name) == NULL && !how->declares_array &&
             !how->has_other_files)
             return fail("%s has the columns %s, which are not all of the spec's inputs: choose "
                         "with --column",
@@ -184,54 +185,139 @@ static outcome check_unmatched(const reading *how, const char *file_name,
     return SUCCEEDED;
 }
 
-static bool snippets_spell(const reading *how, const char *name) {
-    char spelling[LONGEST_NAME + 1];
-    return snippets_name(how, name, spelling) && strcmp(spelling, name) == 0;
-}
-
 /* Some letters already mean something to a snippet, and the one that was meant can't be told. */
-static outcome check_letter(const reading *how, const char *file_name, const char *name) {
-    const char lower[] = {(char)tolower((unsigned char)name[0]), '\0'};
-    if (strcmp(name, "T") == 0 && snippets_spell(how, name))
+static outcome check_letter(const chooser *work, const mention *each) {
+    const char letter = each->word.length == 1 ? *each->name : ' ';
+    const size_t position = (size_t)(letter - 'x');
+    size_t place = 0;
+    if (strchr("xyzijgT", letter) == NULL || find_name(each->name, 1, work->names, &place) == 0)
+        return SUCCEEDED;
+    const char *name = work->names->of[place];
+    bool is_listed = false;
+    for (size_t k = 0; k < work->listed; k++)
+        is_listed |= work->chosen->of[k].place == place;
+    if (letter == 'T' && *name == 'T' && (is_listed || work->listed == 0))
         return fail("%s has a column 'T', but in a snippet that is a type: call the column 't'",
-                    file_name);
-    if (strlen(name) == 1 && strchr("IJG", name[0]) != NULL && snippets_spell(how, lower) &&
-        !snippets_spell(how, name))
-        return fail("%s has a column '%s', but in a snippet '%s' is an index: write '%s' for the "
+                    work->file_name);
+    if (strchr("ijg", letter) != NULL && *name != letter && !is_spelt(work->how->mentions, name) &&
+        (is_listed || work->listed == 0))
+        return fail("%s has a column '%s', but in a snippet '%c' is an index: write '%s' for the "
                     "column, or leave it out with --column",
-                    file_name, name, lower, name);
+                    work->file_name, name, letter, name);
+    const bool is_other_input =
+        position < 3 &&
+        (work->how->has_other_files
+             ? work->listed > 0 && !is_listed
+             : position < work->listed &&
+                   (work->chosen->of[position].place != place || work->chosen->side_by_side > 0));
+    if (is_other_input ||
+        (work->listed > 0 && !is_listed && *name == letter && strchr("ijg", letter) != NULL))
+        return fail("%s has a column '%s', but '%c' may also mean %s: write `%s` for the file's "
+                    "column, with the backticks, or %s",
+                    work->file_name, name, letter,
+                    is_other_input ? "one from --column" : "an index", name,
+                    is_other_input ? "the other's own name" : "declare the --inputs");
     return SUCCEEDED;
 }
 
-static outcome check_letters(const reading *how, const char *file_name, const column_names *names,
-                             const choice *chosen) {
-    for (size_t k = 0; how->declared[0] == NULL && k < names->count; k++) {
-        bool may_be_meant = how->columns == NULL;
-        for (size_t other = 0; other < chosen->count; other++)
-            may_be_meant |= chosen->places[other] == k;
-        if (may_be_meant)
-            TRY(check_letter(how, file_name, names->of[k]));
+/* Gives the name an input, which is a new one unless its column is listed and has no name yet. */
+static outcome add_mentioned(chooser *work, const mention *each, bool may_rename) {
+    choice *chosen = work->chosen;
+    size_t place = 0;
+    const size_t position = each->word.length == 1 ? (size_t)(*each->name - 'x') : SIZE_MAX;
+    const bool is_positional =
+        position < 3 && position < work->listed && !work->how->has_other_files;
+    chosen_column *own = is_positional ? &chosen->of[position] : NULL;
+    for (chosen_column *other = chosen->of; other < chosen->of + chosen->count; other++)
+        own = strcmp(other->spelling, each->spelling) == 0 && *each->spelling != '\0' ? other : own;
+    if (own == NULL &&
+        ((position < 3 && work->listed > 0 && work->how->has_other_files) ||
+         work->how->declared[0] != NULL || find_mention(each, work->names, &place) == 0))
+        return SUCCEEDED;
+    for (size_t k = 0; own == NULL && may_rename && k < work->listed; k++) {
+        const char letter[] = {(char)(k < 3 ? 'x' + k : ' '), '\0'};
+        own = chosen->of[k].place == place && *chosen->of[k].spelling == '\0' &&
+                      !is_spelt(work->how->mentions, letter)
+                  ? &chosen->of[k]
+                  : NULL;
     }
+    if (own == NULL) {
+        TRY(add_column(work, each->name, strlen(each->name), 0));
+        own = &chosen->of[chosen->count - 1];
+    }
+    for (const mention *other = work->how->mentions->of; other < each; other++)
+        if (strcmp(other->spelling, each->spelling) == 0 &&
+            (other->value == NULL) != (each->value == NULL))
+            return fail("'%s' is compared with a string, so it is text, and can't also be a number",
+                        each->name);
+    memcpy(own->spelling, each->spelling, sizeof own->spelling);
+    own->is_text = each->value != NULL;
+    return SUCCEEDED;
+}
+
+/* With no map the first is folded, so numbers come before text, and then in the file's order. */
+static int compare_columns(const void *one, const void *other) {
+    const chosen_column *a = one, *b = other;
+    return a->is_text != b->is_text ? a->is_text - b->is_text
+                                    : (a->place > b->place) - (a->place < b->place);
+}
+
+static outcome add_listed(chooser *work) {
+    const reading *how = work->how;
+    choice *chosen = work->chosen;
+    for (const char *item = how->columns; item != NULL;
+         item = next_item(item, item_length(item, work->names)))
+        TRY(add_column(work, item, item_length(item, work->names), work->width));
+    if (how->columns == NULL && !has_declared(how, work->names))
+        TRY(check_unmatched(how, work->file_name, work->names));
+    for (size_t k = 0;
+         how->columns == NULL && has_declared(how, work->names) && how->declared[k] != NULL; k++)
+        TRY(add_column(work, how->declared[k], strlen(how->declared[k]), 0));
+    for (size_t k = 0; k < chosen->count && !how->has_other_files && how->declared[k] != NULL; k++)
+        snprintf(chosen->of[k].spelling, sizeof chosen->of[k].spelling, "%s", how->declared[k]);
+    work->listed = chosen->count;
     return SUCCEEDED;
 }
 
 outcome choose_columns(const reading *how, const char *file_name, const column_names *names,
                        size_t width, choice *chosen) {
-    chosen->count = 0;
-    for (const char *item = how->columns; item != NULL;
-         item = next_item(item, item_length(item, names)))
-        TRY(add_named(file_name, item, item_length(item, names), names, width, chosen));
-    TRY(check_letters(how, file_name, names, chosen));
-    if (how->columns != NULL)
-        return SUCCEEDED;
-    if (!has_declared(how, names))
-        TRY(check_unmatched(how, file_name, names));
-    for (const char *const *name = how->declared; has_declared(how, names) && *name != NULL; name++)
-        TRY(add_named(file_name, *name, strlen(*name), names, 0, chosen));
-    for (size_t k = 0; k < names->count; k++)
-        if (is_in_snippets(how, names, k))
-            TRY(add_named(file_name, names->of[k], strlen(names->of[k]), names, 0, chosen));
+    const mentions *all = how->mentions;
+    chooser work = {how, file_name, names, width, chosen, 0};
+    TRY(add_labels(&work));
+    TRY(add_listed(&work));
+    const bool takes_one_input = how->mentions->snippets[0] == NULL && !how->has_other_files &&
+                                 how->declared[1] == NULL && !is_spelt(all, "y") &&
+                                 !is_spelt(all, "z");
+    chosen->side_by_side = takes_one_input && chosen->count > 1 ? chosen->count : 0;
+    for (size_t k = 0; k < all->count; k++) {
+        TRY(how->declared[0] == NULL ? check_letter(&work, &all->of[k]) : SUCCEEDED);
+        TRY(add_mentioned(&work, &all->of[k], chosen->side_by_side == 0));
+    }
+    qsort(chosen->of + work.listed, chosen->count - work.listed, sizeof *chosen->of,
+          compare_columns);
+    if (chosen->count == 0 && chosen->label_count > 0 && how->only_counts)
+        chosen->of[chosen->count++] = (chosen_column){chosen->labels[0], "", .is_text = true};
+    if (chosen->count - chosen->side_by_side + (chosen->side_by_side > 0) > JF_MAX_INPUTS)
+        return fail("more than %d columns of %s are asked for, which is the limit of inputs",
+                    JF_MAX_INPUTS, file_name);
+    if (chosen->of[0].is_text &&
+        (chosen->side_by_side > 0 || (all->snippets[0] == NULL && !how->only_counts)))
+        return fail("%s: text can only be counted; give --column the numbers to fold", file_name);
     return SUCCEEDED;
+}
+
+bool is_label(const choice *chosen, size_t place) {
+    for (size_t k = 0; k < chosen->label_count; k++)
+        if (chosen->labels[k] == place)
+            return true;
+    return false;
+}
+
+bool reads_as_text(const choice *chosen, size_t place) {
+    for (size_t k = 0; k < chosen->count; k++)
+        if (chosen->of[k].place == place && chosen->of[k].is_text)
+            return true;
+    return is_label(chosen, place);
 }
 
 const char *column_advice(const reading *how, const char *advice) {

@@ -5,31 +5,43 @@
 #include "files/table.h"
 
 enum {
-    MOST_NAMES = 4096
+    MOST_CHOSEN = 256,
+    MOST_LABEL_COLUMNS = 16
 };
 
+/* Starts zeroed. */
 typedef struct column_names {
-    char of[MOST_NAMES][LONGEST_NAME + 1];
+    char **of;
     size_t count;
 } column_names;
 
+/* False if there is no memory. */
+bool add_name(column_names *names, const char *name, size_t length);
+void free_names(column_names *names);
+
+typedef struct chosen_column {
+    size_t place;
+    char spelling[LONGEST_NAME + 1]; /* of its input; empty if that is the next of x, y and z */
+    bool is_text;                    /* it is compared with strings, or only counted */
+} chosen_column;
+
 typedef struct choice {
-    size_t places[JF_MAX_INPUTS];
-    size_t count; /* 0 if the command line has no wish */
+    chosen_column of[MOST_CHOSEN];
+    size_t count;        /* 0 if the command line has no wish */
+    size_t side_by_side; /* of the first, which are folded each by itself, as one input; or 0 */
+    size_t labels[MOST_LABEL_COLUMNS], label_count;
 } choice;
 
-/* Whether a snippet has that word in it, in any letter case, and how it spells it. */
-bool snippets_name(const reading *how, const char *name, char spelling[LONGEST_NAME + 1]);
+/* Whether the command line asks for columns by name, and these are such. Only a flag can ask for
+ * them where they `have_numbers`. */
+bool has_columns(const reading *how, const column_names *names, bool have_numbers);
 
-/* Whether it is x, y or z. */
-bool is_unnamed_input(const char *name);
-
-/* Whether the command line asks for columns by name, and these are such. */
-bool has_columns(const reading *how, const column_names *names);
-
-/* --column may also count the `width` columns, from 1. */
+/* --column and --by may also count the `width` columns, from 1. */
 outcome choose_columns(const reading *how, const char *file_name, const column_names *names,
                        size_t width, choice *chosen);
+
+bool is_label(const choice *chosen, size_t place);
+bool reads_as_text(const choice *chosen, size_t place);
 
 /* To end a message about a file that has more than is wanted: `advice`, if --column applies. */
 const char *column_advice(const reading *how, const char *advice);

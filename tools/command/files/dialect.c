@@ -1,298 +1,362 @@
-/* Each delimiter is tried on the first rows, and the one that makes most of them numbers wins. Only
- * here can a row be left out, as a title: from `first_line` on, what does not fit is refused. */
+/* The first lines are read with each delimiter in turn, and the reading that makes the best table
+ * is kept. Only here can a row be left out, as a title: from `first_line` on, what does not fit is
+ * refused. */
 #include "files/dialect.h"
 
-#include <inttypes.h>
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "files/cells.h"
+
 enum {
-    SAMPLE_ROWS = 200,
-    SAMPLE_CELLS = 1 << 20
+    SAMPLE_ROWS = 1000,
+    SAMPLE_BYTES = 4 << 20
 };
 
-/* Of equals, the first wins. */
-static const char DELIMITERS[] = {WHOLE_LINES, '\t', ';', ',', BLANKS};
-
+/* What matters of a row that is not empty. Its names are among its words. */
 typedef struct row {
     int64_t line, next_line;
-    size_t width, numbers, words;
-    size_t near_numbers; /* among the words */
-    bool is_comment, starts_with_word, starts_in_first;
+    size_t width, numbers, words, names, years;
+    double first_number;
+    bool is_comment, is_named, follows_gap, starts_with_quote, repeats, counts_up, has_fractions;
+    bool starts_empty, starts_with_name, starts_with_number, ends_empty;
+    bool is_grouped, has_zero_group; /* it could be one number, as 1,234 could; as 1,000 must */
 } row;
 
-typedef struct sample {
-    row rows[SAMPLE_ROWS];
-    size_t count;
-} sample;
+typedef struct trial {
+    dialect form;
+    row rows[SAMPLE_ROWS + 1], *end;
+    const row *model; /* the last with a number that is as wide as the one above; else the last */
+    const row *header;
+    size_t rows_with_numbers;
+    bool has_words;          /* beside its numbers */
+    bool has_pair, has_list; /* a list is a row of several numbers and no words */
+} trial;
 
-bool is_near_number(const char *word) {
-    static const char *const missing[] = {"na",      "n/a",     "#n/a",  "null", "none", "nil",
-                                          "missing", "unknown", "error", "-",    "?"};
-    for (size_t k = 0; k < sizeof missing / sizeof missing[0]; k++)
-        if (strcasecmp(word, missing[k]) == 0)
-            return true;
-    size_t digits = 0, letters = 0;
-    for (const char *at = word; *at != '\0'; at++) {
-        digits += *at >= '0' && *at <= '9';
-        letters += (*at | ' ') >= 'a' && (*at | ' ') <= 'z';
+/* A word that is no number gone wrong, as 1O, $5, ? and #REF! are. */
+static bool is_name(const char *word) {
+    size_t letters = 0;
+    for (const char *at = word; *at != '\0'; at++)
+        letters += isalpha((unsigned char)*at) != 0;
+    return isalpha((unsigned char)*word) ||
+           (*word != '#' &&
+            (letters > 3 || (strlen(word) > 2 && strpbrk(word, "0123456789") == NULL)));
+}
+
+static void note_cell(const char *text, size_t column, const cell *seen, row *made) {
+    const double value = seen->kind == INTEGER_CELL ? strtod(seen->plain, NULL) : -1;
+    const size_t digits = strspn(text + (*text == '-'), "0123456789");
+    const bool is_group = column > 0 && made->is_grouped && digits == 3 && is_number(seen);
+    const bool has_name = seen->kind == WORD_CELL && is_name(text);
+    made->first_number = made->numbers == 0 ? value : made->first_number;
+    made->counts_up &= !is_number(seen) || value == made->first_number + (double)made->numbers;
+    made->years +=
+        value >= 1800 && value <= 2200 && (made->years == 0 || value != made->first_number);
+    made->has_zero_group |= is_group && *text == '0';
+    made->is_grouped =
+        is_group || (column == 0 && seen->kind == INTEGER_CELL && digits <= 3 && *text != '0');
+    made->has_fractions |= seen->decimal_mark != '\0';
+    made->starts_with_name |= has_name && made->numbers + made->words == 0;
+    made->starts_with_number |= column == 0 && is_number(seen);
+    made->numbers += is_number(seen);
+    made->words += seen->kind == WORD_CELL;
+    made->names += has_name;
+}
+
+/* False if all its cells are empty. */
+static bool describe_row(const row_reader *from, bool seeks_names, dialect *form, row *made) {
+    char **cells = from->cells;
+    *made = (row){from->line,
+                  from->next_line,
+                  from->width,
+                  .is_comment = from->has_mark,
+                  .starts_with_quote = from->starts_with_quote,
+                  .counts_up = true,
+                  .repeats = from->width > 1 && strcmp(cells[0], cells[1]) == 0,
+                  .starts_empty = *cells[0] == '\0',
+                  .ends_empty = *cells[from->width - 1] == '\0'};
+    for (size_t column = 0; column < from->width; column++) {
+        cell seen;
+        read_cell(from->how, cells[column], &seen);
+        note_cell(cells[column], column, &seen, made);
+        form->has_mark[seen.decimal_mark == ','] |=
+            seen.kind == REAL_CELL && seen.decimal_mark != '\0' && !from->has_mark;
     }
-    const bool starts_with_letter = (*word | ' ') >= 'a' && (*word | ' ') <= 'z';
-    return word[0] == '#' || (digits > 0 && letters <= 3 && !starts_with_letter);
+    made->is_named = seeks_names &&
+                     has_columns(from->how, &(column_names){cells, from->width}, made->numbers > 0);
+    return from->used > from->width;
 }
 
-/* Rows that are all empty are left out. With `names`, keeps the row's cells there. */
-static bool scan_row(scanner *text, row *found, column_names *names) {
-    cell next;
-    *found = (row){0};
-    while (found->width < SAMPLE_CELLS && scan_cell(text, &next)) {
-        if (next.column == 0)
-            *found = (row){.line = next.line,
-                           .is_comment = next.is_in_comment,
-                           .starts_in_first = next.kind != EMPTY_CELL};
-        found->starts_with_word |= next.kind == WORD_CELL && found->numbers == 0;
-        found->numbers += next.kind == INTEGER_CELL || next.kind == REAL_CELL;
-        found->words += next.kind == WORD_CELL;
-        found->near_numbers += next.kind == WORD_CELL && is_near_number(next.text);
-        found->width = next.column + 1;
-        found->next_line = text->line + (text->ahead == EOF);
-        if (names != NULL && next.column < MOST_NAMES) {
-            snprintf(names->of[next.column], LONGEST_NAME + 1, "%.*s", LONGEST_NAME, next.text);
-            names->count = found->width;
-        }
-        if (next.ends_row && found->numbers + found->words > 0)
-            return true;
+static void take_sample(const file *source, const reading *how, trial *made) {
+    row_reader from;
+    const row *above = NULL;
+    bool follows_gap = false;
+    rows_open(&from, source, how, made->form.delimiter);
+    from.strips_marks = true;
+    for (size_t size = 0;
+         made->end < made->rows + SAMPLE_ROWS && from.line - SAMPLE_ROWS < how->skipped_lines &&
+         (size < SAMPLE_BYTES || made->rows_with_numbers < 3) && next_row(&from);
+         size += from.used) {
+        row *now = made->end;
+        const bool is_row = from.line > how->skipped_lines &&
+                            describe_row(&from, !how->has_no_header, &made->form, now);
+        now->follows_gap = follows_gap;
+        follows_gap = !is_row;
+        made->end += is_row;
+        if (!is_row || now->is_comment)
+            continue;
+        const bool is_split = now->numbers > 0 && (now->width > 1 || from.delimiter == WHOLE_LINES);
+        const bool is_pair = is_split && (from.delimiter == WHOLE_LINES ||
+                                          (above != NULL && above->width == now->width));
+        made->model = is_pair || !made->has_pair ? now : made->model;
+        made->has_pair |= is_pair;
+        made->has_list |= is_split && now->width > 1 && now->words == 0;
+        made->rows_with_numbers += now->numbers > 0;
+        above = now;
     }
-    return found->width == SAMPLE_CELLS;
-}
-
-static void take_sample(scanner *text, const file *source, char delimiter, sample *taken) {
-    scanner_start(text, source, delimiter);
-    for (taken->count = 0;
-         taken->count < SAMPLE_ROWS && scan_row(text, &taken->rows[taken->count], NULL);)
-        if (taken->rows[taken->count++].width == SAMPLE_CELLS)
-            break;
-}
-
-static bool is_text_row(const row *of) {
-    return of->numbers == 0 && of->near_numbers < of->words;
-}
-
-/* ---- The delimiter ---- */
-
-typedef struct score {
-    size_t rows_of_numbers, rows_with_numbers, split_rows;
-    int64_t first_split_line;
-    bool splits_last_row, splits_header;
-} score;
-
-static score try_delimiter(scanner *text, const file *source, char delimiter) {
-    sample taken;
-    score counts = {0};
-    take_sample(text, source, delimiter, &taken);
-    for (const row *each = taken.rows; each < taken.rows + taken.count; each++) {
-        counts.rows_of_numbers += each->words == 0;
-        if (counts.rows_with_numbers == 0 && each->numbers == 0)
-            counts.splits_header = is_text_row(each) && each->width > 1;
-        counts.splits_last_row = each->width > 1;
-        counts.rows_with_numbers += each->numbers > 0;
-        if (each->numbers > 0 && each->width > 1 && counts.split_rows++ == 0)
-            counts.first_split_line = each->line;
-    }
-    return counts;
-}
-
-/* Where columns of words leave few rows of numbers alone, the first that splits most rows wins; so
- * does one that splits the header, against blanks. With no numbers at all, there is only the header
- * to go by. */
-static size_t best_delimiter(const score *scores) {
-    size_t best = 0;
-    size_t rows = 0;
-    for (size_t k = 0; k < sizeof DELIMITERS; k++) {
-        best = scores[k].rows_of_numbers > scores[best].rows_of_numbers ? k : best;
-        rows = scores[k].rows_with_numbers > rows ? scores[k].rows_with_numbers : rows;
-    }
-    for (size_t k = 0; rows == 0 && DELIMITERS[k] != BLANKS; k++)
-        if (scores[k].splits_last_row)
-            return k;
-    const bool has_words = 2 * scores[best].rows_of_numbers < rows;
-    for (size_t k = 0; (has_words || DELIMITERS[best] == BLANKS) && k < sizeof DELIMITERS; k++)
-        if (2 * scores[k].split_rows >= rows &&
-            (has_words || (scores[k].splits_header && DELIMITERS[k] != ',')))
-            return k;
-    return best;
-}
-
-static outcome read_delimiter(const char *name, char *delimiter) {
-    if (strcmp(name, "tab") == 0 || strcmp(name, "\\t") == 0)
-        name = "\t";
-    if (strcmp(name, "space") == 0)
-        name = " ";
-    if (strlen(name) != 1 || strchr("\t ,;:|", name[0]) == NULL)
-        return misuse("--delimiter is one of , ; : | tab and space, not '%s'", name);
-    *delimiter = name[0];
-    return SUCCEEDED;
+    *made->end = (row){0};
+    for (const row *each = made->rows; each < made->end; each++)
+        made->has_words |=
+            each->words > 0 && each->width == made->model->width && !each->is_comment &&
+            (each == made->model ||
+             (each->numbers > 0 && made->model->numbers < each->numbers + each->words));
+    rows_close(&from);
 }
 
 /* ---- The header ---- */
 
-/* The first row that has the columns asked for. A title or a comment may have their names too, so a
- * better one is taken if it comes before the data. Unless --column asks, it must look like a header
- * too. */
-static bool find_named_header(const file *source, const reading *how, dialect *found) {
-    row next, best = {0};
-    scanner_start(&found->text, source, found->delimiter);
-    found->text.reads_comments = true;
-    for (size_t k = 0; k < SAMPLE_ROWS && scan_row(&found->text, &next, &found->names); k++) {
-        if (!next.is_comment && (next.words == 0 || (best.line > 0 && next.numbers > 0)))
+/* The next that is no comment, or the zeroed one at the end. */
+static const row *row_below(const row *above) {
+    for (above += above->line > 0; above->is_comment;)
+        above++;
+    return above;
+}
+
+/* The width of a table under that header, or 0 if it has none. A delimiter may end each line; R and
+ * pandas give the rows' labels no name. */
+static size_t width_under(const reading *how, const row *header, const row *data) {
+    const row *next = row_below(data);
+    const bool has_labels =
+        how->has_header || header->starts_with_quote ||
+        (data->starts_with_number && data->first_number >= 0 && data->first_number <= 1 &&
+         next->first_number == data->first_number + 1 && header->width > 1);
+    if (data->line == 0 || header->width == data->width)
+        return header->width;
+    const bool fits = header->width + 1 == data->width
+                          ? data->ends_empty || (has_labels && !header->is_comment)
+                          : header->width == data->width + 1 && header->ends_empty;
+    return fits ? data->width : 0;
+}
+
+static size_t table_width(const reading *how, const trial *of, const row *header) {
+    const size_t width = width_under(how, header, row_below(header));
+    return width > 0 ? width : width_under(how, header, of->model);
+}
+
+/* The first row with the names that are asked for. A comment or a title gives way to a later one.
+ */
+static const row *find_named_header(const reading *how, const trial *of) {
+    const row *best = NULL;
+    bool is_past_data = false;
+    for (const row *each = of->rows; each < of->end; each++) {
+        const bool is_plain = !each->is_comment && each->numbers == 0;
+        if (each->is_named && table_width(how, of, each) > (of->form.delimiter != WHOLE_LINES) &&
+            (best == NULL
+                 ? is_plain || !is_past_data
+                 : is_plain && (best->is_comment || (best->words == 1 && each->words > 1))))
+            best = each;
+        else if (!each->is_comment && each->numbers > 0 && each->width == of->model->width)
+            is_past_data = true;
+        if (is_past_data && (best != NULL || !of->has_words))
             break;
-        if (next.words > 0 && (how->columns != NULL || is_text_row(&next)) &&
-            has_columns(how, &found->names) &&
-            (best.line == 0 || best.is_comment || (!next.is_comment && next.words > best.words)))
-            best = next;
     }
-    found->first_line = best.line;
-    return best.line > 0 && (how->columns != NULL || next.width == best.width);
+    return best;
 }
 
-/* The width of most rows that have numbers, by Boyer and Moore's vote. */
-static size_t usual_width(const sample *taken) {
-    size_t width = 0, lead = 0;
-    for (const row *each = taken->rows; each < taken->rows + taken->count; each++) {
-        if (each->numbers == 0)
-            continue;
-        width = lead == 0 ? each->width : width;
-        lead = each->width == width ? lead + 1 : lead - 1;
+/* Where any row of words could be data, the first that is all names. Above numbers alone it is the
+ * last, but for one that could be a row of words for what is missing. */
+static const row *find_header(const reading *how, const trial *of) {
+    const row *model = of->model, *best = NULL;
+    for (const row *each = of->rows; each < of->end; each++) {
+        const bool is_data = each->numbers > 0 && each->width == model->width &&
+                             (of->has_words || !each->starts_with_name ||
+                              (best != NULL && best->words >= model->numbers));
+        if (is_data && !each->is_comment)
+            break;
+        const bool is_full = each->names == each->words &&
+                             each->words + each->starts_empty >= model->words + model->numbers;
+        const bool replaces = best == NULL || best->is_comment ||
+                              (!each->is_comment && !of->has_words &&
+                               (model->width == 1 ? each->follows_gap
+                                                  : each->words >= best->words && !each->repeats));
+        if (replaces && each->numbers == 0 && each->names > 0 && (!of->has_words || is_full) &&
+            width_under(how, each, each->width == model->width ? model : row_below(each)) ==
+                model->width)
+            best = each;
     }
-    return width;
+    return best;
 }
 
-static bool has_columns_of_words(const sample *taken) {
-    size_t pure = 0, mixed = 0;
-    for (const row *each = taken->rows; each < taken->rows + taken->count; each++)
-        *(each->words == 0 ? &pure : &mixed) += each->numbers > 0;
-    return mixed > pure;
+static bool is_title(const trial *of, const row *each) {
+    return each->width != of->model->width && each->names > 0 &&
+           (each->numbers == 0 || (!of->has_words && each->starts_with_name));
 }
 
-/* Any row of words could be data there, so the header is the first that is full, and no row with a
- * number is a title unless it is narrower or wider and that header follows. */
-static size_t find_data_among_words(const sample *taken) {
-    const size_t width = usual_width(taken);
-    size_t first = taken->count;
-    for (size_t k = 0; k < taken->count; k++) {
-        const row *each = &taken->rows[k];
-        if (each->width == width && is_text_row(each) && each->words + 1 >= width &&
-            (each->words == width || !each->starts_in_first))
-            return k + 1;
-        first = first == taken->count && !is_text_row(each) ? k : first;
-        if (each->width == width)
-            return first < k ? first : k;
+static void lay_out(const reading *how, trial *made) {
+    dialect *form = &made->form;
+    const row *first = made->rows->is_comment ? row_below(made->rows) : made->rows;
+    const row *header = how->has_header && first->line > 0 ? first : find_named_header(how, made);
+    form->is_named = header != NULL;
+    header = header != NULL || how->has_no_header ? header : find_header(how, made);
+    form->has_header = header != NULL && !header->is_comment;
+    form->first_line = form->is_named || form->has_header
+                           ? header->next_line
+                           : how->skipped_lines + (how->skipped_lines < INT64_MAX);
+    for (; !form->is_named && !form->has_header && !how->has_no_header && is_title(made, first);
+         first = row_below(first))
+        form->first_line = first->next_line;
+    made->header = header;
+    form->width = header == NULL                       ? first->width
+                  : table_width(how, made, header) > 0 ? table_width(how, made, header)
+                                                       : header->width;
+    form->starts_with_number = made->model->starts_with_number;
+}
+
+/* ---- The delimiter ---- */
+
+/* A longer number wins, and of equals the first in DELIMITERS. */
+static int64_t rank_of(const trial *of, const trial *whole) {
+    const row *model = of->model;
+    const bool is_table = of->has_pair && (of->has_list || !whole->has_pair ||
+                                           model->next_line >= whole->model->next_line);
+    const bool fits_header =
+        of->form.has_header && of->header->width == model->width && model->width > 1;
+    const int64_t tier = of->form.is_named && of->header->is_named ? 5
+                         : is_table && of != whole                 ? 4
+                         : of->has_list                            ? 3
+                         : of->has_pair                            ? 2
+                                                                   : model->width > 1;
+    return tier << 60 |
+           (tier == 4 ? model->next_line << 2 | fits_header << 1 | (model->words == 0) : 0);
+}
+
+static const char DELIMITERS[] = {WHOLE_LINES, '\t', ';', ',', BLANKS};
+
+/* Lines such as 1,5 are single numbers, unless a header or a flag says that they are two. */
+static const trial *choose(const reading *how, const trial *trials) {
+    const trial *whole = trials, *best = trials + 1;
+    for (const trial *each = best; each < trials + sizeof DELIMITERS; each++)
+        best = rank_of(each, whole) > rank_of(best, whole) ? each : best;
+    const char delimiter = best->form.delimiter;
+    const bool is_mark =
+        (how->decimal != NULL && *how->decimal == delimiter) ||
+        (how->thousands != NULL && (*how->thousands == 's' ? ' ' : *how->thousands) == delimiter);
+    const bool may_be_mark = delimiter == ',' && how->decimal == NULL &&
+                             (best->header == NULL || best->header->width == 1);
+    const bool are_single =
+        whole->rows_with_numbers > 0 && whole->rows_with_numbers >= best->rows_with_numbers;
+    const bool is_named = best->form.is_named && best->header->is_named;
+    return rank_of(best, whole) == 0 || rank_of(whole, whole) > rank_of(best, whole) ||
+                   (are_single && !is_named && (is_mark || may_be_mark))
+               ? whole
+               : best;
+}
+
+/* ---- What the rules can't settle ---- */
+
+static outcome check_thousands(const file *source, const trial *of) {
+    const row *grouped = NULL;
+    bool are_all = true, has_sign = false;
+    for (const row *each = of->rows; each < of->end; each++) {
+        const bool is_data = each->line >= of->form.first_line && !each->is_comment;
+        has_sign |= !each->is_comment &&
+                    (each->width != of->model->width || (each->is_grouped && of->form.has_mark[1]));
+        are_all &= !is_data || each->width == 1 || each->is_grouped;
+        grouped = is_data && each->width > 1 &&
+                          (grouped == NULL ? each->is_grouped || each->has_zero_group
+                                           : each->has_zero_group && !grouped->has_zero_group)
+                      ? each
+                      : grouped;
     }
-    return first;
+    const char *mark = of->form.delimiter == ',' ? "," : "space";
+    if (grouped != NULL && (grouped->has_zero_group || (are_all && has_sign)))
+        return refuse_line(source, grouped->line,
+                           "this may be a number with its thousands marked, or several numbers: "
+                           "give --thousands %s or --delimiter %s",
+                           mark, mark);
+    return SUCCEEDED;
 }
 
-/* The data starts with the first row of numbers alone. Rows before it are titles, unless they could
- * be data and no full header comes between. */
-static size_t find_data(const sample *taken) {
-    const row *rows = taken->rows;
-    size_t first = 0;
-    if (has_columns_of_words(taken))
-        return find_data_among_words(taken);
-    while (first < taken->count && rows[first].words > 0)
+/* pandas calls columns that have no names 0, 1, 2, and people call them after years. */
+static outcome check_first_row(const file *source, const reading *how, const trial *of) {
+    const row *first = of->rows;
+    while (first < of->end &&
+           (first->is_comment || (first->line < of->form.first_line && first != of->header)))
         first++;
-    const size_t width = first < taken->count ? rows[first].width
-                         : taken->count > 0   ? rows[first - 1].width
-                                              : 0;
-    for (size_t k = first; k-- > 0 && !(is_text_row(&rows[k]) && rows[k].words == width);) {
-        const row *above = &rows[k];
-        if (!is_text_row(above) && (above->width == width || !above->starts_with_word ||
-                                    above->near_numbers == above->words))
-            first = k;
-    }
-    return first;
+    const row *next = row_below(first);
+    const char *dot = strrchr(source->name, '.');
+    const bool may_be_pandas = (of->form.delimiter == ',' && first->width > 2) ||
+                               (dot != NULL && strcasecmp(dot, ".csv") == 0);
+    const bool numbers_columns = may_be_pandas && first->words == 0 && first->numbers > 0 &&
+                                 first->counts_up && first->first_number == 0 &&
+                                 next->first_number != (double)first->numbers &&
+                                 next->width == first->width;
+    const bool has_years =
+        first->years > 1 && first->years == first->numbers && next->years < next->numbers;
+    const char *list = how->by != NULL ? how->by : how->columns;
+    const bool is_all_text = of->rows_with_numbers == 0 && of->has_words && list != NULL &&
+                             isdigit((unsigned char)*list);
+    if (next->line > 0 && (of->form.has_header ? is_all_text : numbers_columns || has_years))
+        return refuse_line(source, first->line, "%s",
+                           "this may be a header or a row: give --header or --no-header");
+    return SUCCEEDED;
 }
 
-/* Reads the last row that starts before `line`, comments included. */
-static row read_row_before(const file *source, int64_t line, dialect *found) {
-    row next, last = {0};
-    for (int round = 0; round < 2; round++) {
-        scanner_start(&found->text, source, found->delimiter);
-        found->text.reads_comments = true;
-        while (scan_row(&found->text, &next, &found->names) && next.line < line) {
-            if (round == 1 && next.line == last.line)
-                return last;
-            last = round == 0 ? next : last;
-        }
+static outcome read_names(const file *source, const reading *how, const trial *of,
+                          column_names *names) {
+    row_reader from;
+    rows_open(&from, source, how, of->form.delimiter);
+    from.strips_marks = true;
+    while (next_row(&from) && from.line < of->header->line)
+        continue;
+    const size_t width = of->form.width,
+                 shift = width > from.width && !row_below(of->header)->ends_empty;
+    bool has_all = from.fault == NULL;
+    for (size_t column = 0, length = 0; has_all && column < width; column++) {
+        const char *name =
+            trim(column - shift < from.width ? from.cells[column - shift] : "", &length);
+        has_all = add_name(names, name, length);
     }
-    return last;
+    rows_close(&from);
+    return has_all ? SUCCEEDED : fail("out of memory");
 }
 
-static void find_header(const file *source, const reading *how, dialect *found) {
-    found->title_width = 0;
-    if (find_named_header(source, how, found)) {
-        const row header = read_row_before(source, found->first_line + 1, found);
-        found->first_line = header.next_line;
-        found->width = header.width;
-        found->header_line = header.is_comment ? 0 : header.line;
-        return;
+static outcome settle(const file *source, const reading *how, trial *trials, dialect *found) {
+    const char *given = how->delimiter;
+    for (size_t k = 0; k < (given != NULL ? 1 : sizeof DELIMITERS); k++) {
+        trials[k].form.delimiter = (char)(given == NULL      ? DELIMITERS[k]
+                                          : *given == 's'    ? BLANKS
+                                          : given[1] != '\0' ? '\t'
+                                                             : *given);
+        trials[k].model = trials[k].end = trials[k].rows;
+        take_sample(source, how, &trials[k]);
+        lay_out(how, &trials[k]);
     }
-    sample taken;
-    take_sample(&found->text, source, found->delimiter, &taken);
-    const size_t first = find_data(&taken);
-    const row *data = first < taken.count ? &taken.rows[first] : NULL;
-    const row *above = first > 0 ? &taken.rows[first - 1] : NULL;
-    found->width = data != NULL ? data->width : above != NULL ? above->width : 0;
-    /* Empty cells just under the header are data too. */
-    found->first_line = above != NULL ? above->next_line : 1;
-
-    const bool is_above = above != NULL && above->width == found->width;
-    const row header = read_row_before(source,
-                                       is_above       ? above->line + 1
-                                       : data != NULL ? data->line
-                                                      : 0,
-                                       found);
-    if (header.width != found->width || !is_text_row(&header))
-        found->names.count = 0;
-    found->header_line = found->names.count == 0 || header.is_comment ? 0 : header.line;
-    if (found->names.count == 0 && above != NULL && is_text_row(above)) {
-        found->title_line = above->line;
-        found->title_width = above->width;
-    }
-}
-
-/* 1,5 is one number or two, and only a header can tell which. */
-static outcome settle_commas(const file *source, const reading *how, int64_t line, dialect *found) {
-    found->delimiter = ',';
-    find_header(source, how, found);
-    if (how->decimal != NULL ? how->decimal[0] == '.' : found->names.count == 2)
-        return SUCCEEDED;
-    found->delimiter = WHOLE_LINES;
-    find_header(source, how, found);
-    if (how->decimal != NULL || has_columns(how, &found->names))
-        return SUCCEEDED;
-    return fail("%s:%" PRId64
-                ": the comma may split two numbers, or be a decimal comma: say which, with "
-                "--delimiter , or --decimal ,",
-                source->name, line);
+    const trial *best = given != NULL ? trials : choose(how, trials);
+    const char delimiter = best->form.delimiter;
+    *found = best->form;
+    if (given == NULL && (delimiter == ',' || delimiter == BLANKS) && best->header == NULL)
+        TRY(check_thousands(source, best));
+    if (!found->is_named && !how->has_no_header && !how->is_plain)
+        TRY(check_first_row(source, how, best));
+    return best->header != NULL ? read_names(source, how, best, &found->names) : SUCCEEDED;
 }
 
 outcome find_dialect(const file *source, const reading *how, dialect *found) {
-    if (how->decimal != NULL && strcmp(how->decimal, ".") != 0 && strcmp(how->decimal, ",") != 0)
-        return misuse("--decimal is . or , but not '%s'", how->decimal);
-    if (how->delimiter != NULL) {
-        TRY(read_delimiter(how->delimiter, &found->delimiter));
-    } else {
-        score scores[sizeof DELIMITERS];
-        for (size_t k = 0; k < sizeof DELIMITERS; k++)
-            scores[k] = try_delimiter(&found->text, source, DELIMITERS[k]);
-        score *commas =
-            &scores[(const char *)memchr(DELIMITERS, ',', sizeof DELIMITERS) - DELIMITERS];
-        if (how->decimal != NULL && how->decimal[0] == ',' && commas->rows_of_numbers == 0)
-            commas->split_rows = 0;
-        found->delimiter = DELIMITERS[best_delimiter(scores)];
-        if (found->delimiter == WHOLE_LINES && commas->split_rows > 0 &&
-            commas->rows_of_numbers >= scores[0].rows_of_numbers)
-            return settle_commas(source, how, commas->first_split_line, found);
-    }
-    find_header(source, how, found);
-    return SUCCEEDED;
+    trial *trials = calloc(sizeof DELIMITERS, sizeof *trials);
+    const outcome result =
+        trials != NULL ? settle(source, how, trials, found) : fail("out of memory");
+    free(trials);
+    return result;
 }

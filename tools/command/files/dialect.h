@@ -1,24 +1,20 @@
-/* Works out, from its first rows, how a text is cut into cells and where its data starts. */
+/* Settles, from a text's first lines, its delimiter and its header. docs/files.md has the rules. */
 #ifndef JITFOLD_COMMAND_DIALECT_H
 #define JITFOLD_COMMAND_DIALECT_H
 
-#include "files/cells.h"
 #include "files/columns.h"
+#include "files/rows.h"
 
 typedef struct dialect {
     char delimiter;
-    int64_t first_line; /* what starts before this is a title, a comment or the header */
-    size_t width;       /* of the header, else of the first row of data */
-    /* Of a row of words just above the data that is not its header; else 0. */
-    int64_t title_line;
-    size_t title_width;
-    column_names names;  /* none if there is no header */
-    int64_t header_line; /* 0 if there is none, or it is a comment */
-    scanner text;
+    size_t width;
+    int64_t first_line;      /* what starts before this is a title, a comment or the header */
+    column_names names;      /* none if there is no header; the caller frees them */
+    bool has_header;         /* that is not a comment */
+    bool is_named;           /* a flag or a snippet says that the header is one */
+    bool starts_with_number; /* a usual row does */
+    bool has_mark[2];        /* some column has a decimal point, or a comma */
 } dialect;
-
-/* Whether a word may be a number gone wrong, such as 1O, $5 or N/A. */
-bool is_near_number(const char *word);
 
 outcome find_dialect(const file *source, const reading *how, dialect *found);
 

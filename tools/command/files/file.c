@@ -128,7 +128,8 @@ outcome spool_open(const file *source, FILE **spool) {
 
 /* A failure is told at once, since parsing the next number clears errno. */
 outcome spool_write(const char *name, FILE *spool, const void *bytes, size_t size) {
-    return fwrite(bytes, 1, size, spool) == size ? SUCCEEDED : refuse_spool(&(file){.name = name});
+    return fwrite_unlocked(bytes, 1, size, spool) == size ? SUCCEEDED
+                                                          : refuse_spool(&(file){.name = name});
 }
 
 outcome spool_replace(FILE *spool, outcome written, file *source) {

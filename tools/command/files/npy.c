@@ -113,6 +113,10 @@ static bool read_shape(cursor *text, array *described) {
 
 /* ---- The header ---- */
 
+enum {
+    MOST_FIELDS = 4096
+};
+
 typedef struct field {
     char code[CODE_SIZE];
     int64_t offset, repeats;
@@ -121,7 +125,8 @@ typedef struct field {
 /* An array that is not structured has one field, with no name. */
 typedef struct header {
     column_names names;
-    field fields[MOST_NAMES];
+    field fields[MOST_FIELDS];
+    char spellings[MOST_FIELDS][LONGEST_NAME + 1], *name_list[MOST_FIELDS];
     size_t field_count;
     int64_t record_size;
     array whole; /* only its shape */
@@ -182,11 +187,12 @@ static bool read_field(cursor *text, const char *prefix, int depth, header *foun
     found->has_objects |= made.code[strspn(made.code, "<>|=")] == 'O';
     found->record_size = made.offset + size * made.repeats;
     if (own_name[0] != '\0' && (!is_nested || made.repeats != 1)) {
-        if (count_before == MOST_NAMES)
+        if (count_before == MOST_FIELDS)
             return false;
         found->field_count = count_before + 1;
         found->fields[count_before] = made;
-        snprintf(found->names.of[count_before], LONGEST_NAME + 1, "%.*s", LONGEST_NAME, name);
+        snprintf(found->name_list[count_before] = found->spellings[count_before], LONGEST_NAME + 1,
+                 "%.*s", LONGEST_NAME, name);
     }
     return found->record_size <= LARGEST_RECORD;
 }
@@ -203,7 +209,7 @@ static bool read_fields(cursor *text, const char *prefix, int depth, header *fou
 static bool read_descr(cursor *text, header *found) {
     if (accept(text, "[")) {
         const bool is_read = read_fields(text, "", 0, found);
-        found->names.count = found->field_count;
+        found->names = (column_names){found->name_list, found->field_count};
         return is_read && found->field_count > 0;
     }
     field *only = &found->fields[found->field_count++];
@@ -233,8 +239,8 @@ static outcome read_dict(cursor text, const char *name, header *found) {
         is_valid = read_item(&text, found);
         accept(&text, ",");
     }
-    if (!is_valid && found->field_count == MOST_NAMES)
-        return fail("%s has more than %d fields, which is the limit", name, MOST_NAMES);
+    if (!is_valid && found->field_count == MOST_FIELDS)
+        return fail("%s has more than %d fields, which is the limit", name, MOST_FIELDS);
     if (!is_valid || !found->has_descr || !found->has_order || !found->has_shape)
         return fail("the .npy header of %s is damaged", name);
     if (found->has_objects)
@@ -285,9 +291,10 @@ static outcome read_opaque_type(const reading *how, const char *code, table *ope
                       how->dtype, added->record_size);
 }
 
-static outcome add_array(const reading *how, const header *found, size_t place, table *opened) {
-    const field *own = &found->fields[place];
-    const char *name = found->names.of[place];
+static outcome add_array(const reading *how, const header *found, const chosen_column *chosen,
+                         table *opened) {
+    const field *own = &found->fields[chosen->place];
+    const char *name = found->spellings[chosen->place];
     array *added = &opened->arrays[opened->array_count++];
     *added = found->whole;
     if (name[0] == '\0' && opened->array_count == 1 && own->code[0] != '\0' &&
@@ -302,7 +309,7 @@ static outcome add_array(const reading *how, const header *found, size_t place, 
                 : "convert it to bools, integers, or real or complex floats of up to 64 bits");
     if (own->repeats > 1)
         added->components = (size_t)own->repeats * (added->components > 0 ? added->components : 1);
-    memcpy(added->field, name, sizeof added->field);
+    memcpy(added->field, chosen->spelling, sizeof added->field);
     added->field_offset = own->offset;
     added->record_size = found->record_size;
     array_pack(added, found->is_column_major);
@@ -314,8 +321,12 @@ static outcome add_arrays(const reading *how, const header *found, table *opened
     opened->has_columns = found->names.count > 0;
     if (opened->has_columns)
         TRY(choose_columns(how, opened->source.name, &found->names, found->field_count, &chosen));
+    if (chosen.side_by_side > 0)
+        return fail("the fields of %s can't be folded each by itself at once: choose one, or join "
+                    "them with --map",
+                    opened->source.name);
     if (chosen.count == 0 && found->field_count > 1 && how->declared[0] == NULL &&
-        how->snippets[0] == NULL)
+        how->mentions->snippets[0] == NULL)
         return fail("%s has the fields %s: %s", opened->source.name,
                     describe_names(&found->names).text,
                     column_advice(how, "choose with --column, or name them in --map"));
@@ -323,7 +334,8 @@ static outcome add_arrays(const reading *how, const header *found, table *opened
         return fail("%s has %zu fields, past the limit of %d inputs: choose with --column",
                     opened->source.name, found->field_count, JF_MAX_INPUTS);
     for (size_t k = 0; k < (chosen.count > 0 ? chosen.count : found->field_count); k++)
-        TRY(add_array(how, found, chosen.count > 0 ? chosen.places[k] : k, opened));
+        TRY(add_array(how, found, chosen.count > 0 ? &chosen.of[k] : &(chosen_column){.place = k},
+                      opened));
     return SUCCEEDED;
 }
 

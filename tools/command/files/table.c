@@ -1,8 +1,11 @@
 #include "files/table.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "files/cells.h"
+#include "files/labels.h"
 #include "files/npy.h"
 #include "files/raw.h"
 #include "files/text.h"
@@ -47,14 +50,41 @@ static outcome read_any_format(const reading *how, table *opened) {
     return read_text(how, opened);
 }
 
+static outcome check_flag(const char *flag, const char *value, const char *letters,
+                          const char *words, const char *both) {
+    const bool is_letter = value != NULL && strlen(value) == 1 && strchr(letters, *value) != NULL;
+    if (value == NULL || is_letter ||
+        (islower((unsigned char)*value) && find_in_list(words, value, false) > 0))
+        return SUCCEEDED;
+    return misuse("%s is %s, not '%s'", flag, both, value);
+}
+
+outcome check_reading(const reading *how) {
+    const bool is_escaped_tab = how->delimiter != NULL && strcmp(how->delimiter, "\\t") == 0;
+    TRY(check_flag("--delimiter", is_escaped_tab ? NULL : how->delimiter, "\t ,;:|", "tab,space",
+                   "one of , ; : | tab and space"));
+    TRY(check_flag("--decimal", how->decimal, ".,", "", ". or ,"));
+    TRY(check_flag("--thousands", how->thousands, ".,' ", "space", "one of . , ' and space"));
+    TRY(check_flag("--quote", how->quote, "\"'", "none", "\", ' or none"));
+    TRY(check_flag("--empty-rows", how->empty_rows, "", "skip,keep", "skip or keep"));
+    if (how->decimal != NULL && how->thousands != NULL && *how->decimal == *how->thousands)
+        return misuse("--decimal and --thousands can't both be '%s'", how->decimal);
+    return how->has_header && how->has_no_header
+               ? misuse("give --header or --no-header, but not both")
+               : SUCCEEDED;
+}
+
 outcome table_open(const char *path, const reading *how, table *opened) {
     TRY(file_open(path, &opened->source));
     TRY(file_peek(&opened->source, SNIFFED_SIZE));
     TRY(read_any_format(how, opened));
+    if (opened->is_text)
+        return SUCCEEDED;
     return table_check_size(opened, opened->source.is_pipe ? UNKNOWN_SIZE : opened->source.size);
 }
 
 void table_close(table *opened) {
+    close_labels(opened->labels);
     file_close(&opened->source);
 }
 
@@ -67,6 +97,16 @@ static bool count_bytes(const array *of, int64_t *size) {
         is_huge &= of->shape[axis] > 0;
     }
     return !is_huge;
+}
+
+/* Fortran writes a record's length in 4 bytes before it, and again after it. */
+static bool is_fortran_record(const table *opened, int64_t needed, int64_t available) {
+    uint32_t length = 0;
+    if (!opened->is_raw || opened->arrays[0].start != sizeof length ||
+        available != needed + (int64_t)sizeof length)
+        return false;
+    memcpy(&length, opened->source.head, sizeof length);
+    return length == needed || __builtin_bswap32(length) == needed;
 }
 
 outcome table_check_size(table *opened, int64_t size) {
@@ -87,7 +127,7 @@ outcome table_check_size(table *opened, int64_t size) {
         return fail("%s is cut short: %s promises %" PRId64 " bytes of data, but %" PRId64
                     " follow",
                     name, claim, needed, available);
-    if (needed < available)
+    if (needed < available && !is_fortran_record(opened, needed, available))
         return fail("%s has %" PRId64 " bytes after the array that %s describes%s", name,
                     available - needed, claim,
                     opened->is_raw
@@ -103,8 +143,15 @@ outcome table_settle(table *opened) {
     return table_check_size(opened, opened->source.size);
 }
 
-outcome table_open_plain(const char *path, table *opened) {
-    TRY(table_open(path, &(reading){.skip = -1, .needs_shape = true, .is_plain = true}, opened));
+outcome table_open_plain(const char *path, jf_type type, table *opened) {
+    static const mentions none;
+    TRY(table_open(path,
+                   &(reading){.skip = -1,
+                              .mentions = &none,
+                              .declared_types = {type},
+                              .needs_shape = true,
+                              .is_plain = true},
+                   opened));
     if (opened->array_count > 1)
         return fail("%s has several fields, but must be one array of numbers", opened->source.name);
     return table_settle(opened);
