@@ -74,6 +74,7 @@ TEST(lists_types_and_empty_cells) {
                                       PLAIN("N/A\nnull\nNA\n2\n", "[\"nan\",\"nan\",\"nan\",2.5]"),
                                       {"-99\n2\n", "--missing", "ND,-99", "[\"nan\",2.5]"},
                                       PLAIN("Report\n\nprice\n1\n", "[1]"),
+                                      PLAIN("sep=,\nprice\n1\n", "[1]"),
                                       {"1,000,000\n5\n", "--thousands", ",", "[1000000,5]"},
                                       {"Betrag\n1 234,50\n12\xc2\xa0"
                                        "345,00\n",

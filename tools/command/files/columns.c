@@ -313,13 +313,6 @@ bool is_label(const choice *chosen, size_t place) {
     return false;
 }
 
-bool reads_as_text(const choice *chosen, size_t place) {
-    for (size_t k = 0; k < chosen->count; k++)
-        if (chosen->of[k].place == place && chosen->of[k].is_text)
-            return true;
-    return is_label(chosen, place);
-}
-
 const char *column_advice(const reading *how, const char *advice) {
     return how->is_plain
                ? "this file must hold one array of numbers, and --column does not apply to it"

@@ -41,7 +41,6 @@ outcome choose_columns(const reading *how, const char *file_name, const column_n
                        size_t width, choice *chosen);
 
 bool is_label(const choice *chosen, size_t place);
-bool reads_as_text(const choice *chosen, size_t place);
 
 /* To end a message about a file that has more than is wanted: `advice`, if --column applies. */
 const char *column_advice(const reading *how, const char *advice);

@@ -75,6 +75,9 @@ static size_t length_of_mark(const reading *how, const char *line) {
         return strcmp(how->comment, "none") != 0
                    ? find_in_list(how->comment, line + (*line == '"'), true)
                    : 0;
+    if (*line == 's' && strncmp(line, "sep=", 4) == 0 &&
+        strcspn(line, "\r\n") == 5) /* Excel's hint */
+        return 5;
     const bool has_mark = (*line == '#' && !is_spreadsheet_error(line)) || *line == '%' ||
                           (line[0] == '/' && line[1] == '/');
     return has_mark ? strspn(line, "#%/") : 0;

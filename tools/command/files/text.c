@@ -351,7 +351,10 @@ static outcome check_whole(const parser *state) {
                 lost == &own->huge ? "i64"
                                    : "f64, which a missing value or another column calls for");
     }
-    if (state->total.line > 0 && state->how->comment == NULL && !reads_as_text(&state->chosen, 0))
+    const bool is_total_apart =
+        is_label(&state->chosen, 0) ||
+        rank_among_strings(state->how->mentions, state->total.text) % 2 == 1;
+    if (state->total.line > 0 && state->how->comment == NULL && !is_total_apart)
         return refuse_line(state->source, state->total.line,
                            "the last row is called '%s', and may hold the totals: leave it out "
                            "with --comment '#,%s', or keep it with --comment '#'",
