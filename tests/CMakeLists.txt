@@ -64,7 +64,7 @@ add_suite(rounding cpu gpu)
 add_suite(check cpu)
 add_suite(files cpu)
 add_suite(text cpu)
-add_suite(tables cpu gpu)
+add_suite(tables cpu stand-in gpu)
 add_suite(interface cpu)
 add_suite(process cpu)
 

@@ -11,7 +11,13 @@ static const char FRUIT[] = "fruit,kg,Unit price,day\n"
                             "\"plum, red\",3,4,2024-02-01\n"
                             "pear,5,2.5,2024-02-07\n";
 
+static void skip_unless_on_cpu(void) {
+    if (device_under_test != ON_CPU)
+        SKIP_BECAUSE("the reading of a text is the same for every device");
+}
+
 TEST(rows_that_look_like_something_else_are_read) {
+    skip_unless_on_cpu();
     static const char *const cases[][3] = {
         {"tip,size\n1,2\n4,3\n", "sum --column tip --where 'size > 2'", "4\n"},
         {"site,rain\na,1.5\nb,NA\nc,2.5\n", "nanmean --column rain", "2\n"},
@@ -23,6 +29,11 @@ TEST(rows_that_look_like_something_else_are_read) {
         {"\"Sepal.Length\" \"long\"\n\"1\" 5 2\n\"2\" 4 3\n", "sum --map 'Sepal.Length * `long`'",
          "22\n"},
         {"x\n1\n\n3\n", "mean", "2\n"},
+        {"\"price\"\n6,25\n1,50\n", "sum --column price", "7.75\n"},
+        {"k,v\nx,1\n#ff0000,2\n", "sum --by k", "#ff0000 2\nx 1\n"},
+        {"Run of 2024\n# a b c\n5 6 4\n1 2 3\n", "sum --column c", "7\n"},
+        {"Date: today\nOperator: Ann Lee\n\n748 17\n4467 85\n", "sum", "5317\n"},
+        {"1,2\n3,4\n", "sum --column 2", "6\n"},
         {"k,v\na,1\n,\nb,3\n", "mean --column v", "2\n"},
         {"k,v\na,1\nTotal,1\n", "sum --column v --where 'k != \"Total\"'", "1\n"},
         {"v,t,rate\n2,a,b\n",
@@ -35,6 +46,7 @@ TEST(rows_that_look_like_something_else_are_read) {
 /* Each has a text, a job, the place that its message names, that message's advice, and the result
  * with it. */
 TEST(advice_leads_to_the_right_number) {
+    skip_unless_on_cpu();
     static const char boxes[] = "item,qty\n# of boxes,5\nnails,7\n% done,9\n";
     static const char quotes[] = "title\tv\n\"open\t3\nplain\t4\nshut\"\t5\nlast\t6\n";
     static const char *const cases[][5] = {
@@ -49,7 +61,11 @@ TEST(advice_leads_to_the_right_number) {
         {"v\n1\n\n1\n", "nansum --map 'x * j'", ":3:", "--empty-rows keep", "2\n"},
         {quotes, "sum --column v", ":2:", "--quote none", "18\n"},
         {quotes, "sum --column v", ":2:", "--quote '\"'", "11\n"},
-        {"k,v\na,1\nTotal,1\n", "sum --column v", ":3:", "--comment '#,Total'", "1\n"},
+        {"k,v\nTotal Wine,1\nTotal,1\n", "sum --column v", ":3:", "--comment '#,Total'", "1\n"},
+        {"a,b\n0,10,\n1,30,1.0\n", "sum --column a", "no header", "--header", "40\n"},
+        {"Run of 2024\n5 6 4\n1 2 3\n", "sum --column 3", ":1:", "--header", "7\n"},
+        {"day,v\n2024-01-01,1\n#2024-01-02,100\n", "sum --column v", ":3:", "--comment '#'", "1\n"},
+        {"n,k\n1,\"Big\" one\n2,\"c\"\n", "sum --column n", ":2:", "--quote none", "3\n"},
         {"k,v\na,1\nTotal,1\n", "sum --column v --where 'k != \"b\"'", ":3:", "--comment '#'",
          "2\n"},
         {"k,v\na,\"1,234\"\n", "sum --column v", ":2:", "--thousands ,", "1234\n"},
@@ -73,6 +89,7 @@ TEST(advice_leads_to_the_right_number) {
 }
 
 TEST(nothing_is_rounded_or_hidden) {
+    skip_unless_on_cpu();
     static const char stamps[] = "row,stamp\n1,1700000000000000001\n2,\n3,1700000000000000003\n";
     static const char points[] = "x,y,price,i\n1,5,100,7\n9,2,300,7\n";
     assert_fails(run_on(stamps, "reduce nanargmax $t --column stamp"), 1,
@@ -87,6 +104,7 @@ TEST(nothing_is_rounded_or_hidden) {
 
 /* The first reading sees only integers, and nothing in the last column. */
 TEST(what_comes_late_counts) {
+    skip_unless_on_cpu();
     assert_prints(run_shell("(seq 5000; echo 0.5) | jitfold reduce sum -"), "12502500.5\n");
     assert_prints(run_shell("(yes '1;' | head -5000; echo '1;7') | jitfold reduce nansum -"),
                   "5008\n");
@@ -131,6 +149,8 @@ TEST(labels_stay_text) {
 
 /* Past 2^21 rows the keys are sorted in blocks. This operator shows any other order. */
 TEST(a_long_table_by_labels_has_the_bits_of_its_keys) {
+    if (stand_in != NULL)
+        SKIP_BECAUSE("the stand-in would take minutes");
     const char *table = fresh_path(".csv");
     const char *job = "--column v --acc u32 --map '(u32)(x + i)' --combine 'a * 31u + b' --empty 0";
     const ending wanted = run_shell(
@@ -158,12 +178,14 @@ TEST(several_columns_and_filters_on_text) {
                  "text can only be counted");
     assert_fails(run_on(FRUIT, "reduce sum $t --map kg --where 'kg == \"2\"'"), 1,
                  "can't also be a number");
+    assert_fails(run_on(FRUIT, "reduce count $t --where 'fruit == \"\\x41\"'"), 1, "an escape");
     assert_prints(
         run_shell("printf 'a\\nb\\n' | jitfold reduce count - --dtype u8 --where \"x == '\\n'\""),
         "2\n");
 }
 
 TEST(wide_tables_long_names_and_limits) {
+    skip_unless_on_cpu();
     assert_prints(
         run_shell(
             "(seq -s, -f c%%g 4999 | sed 's/$/,x/'; seq -s, 5000) | jitfold reduce sum - --map x"),
@@ -181,14 +203,17 @@ TEST(wide_tables_long_names_and_limits) {
     assert_fails(
         run_shell("head -c 70000000 /dev/zero | tr '\\0' 1 | jitfold reduce sum - --delimiter ,"),
         1, ":1: a row is past the limit of 64 MiB");
-    assert_fails(
-        run_shell("head -c 5000000 /dev/zero | tr '\\0' , | jitfold reduce sum - --delimiter ,"), 1,
-        "limit of 4194304 cells");
+    assert_fails(run_shell("head -c 5000000 /dev/zero | tr '\\0' , | jitfold reduce sum -"), 1,
+                 "limit of 4194304 cells");
+    assert_prints(run_shell("(yes '# note' | head -3000; printf '# a b\\n1 2\\n') | jitfold reduce "
+                            "sum - --column b"),
+                  "2\n");
     assert_fails(run_shell("seq 4200000 | jitfold reduce count - --by 1"), 1,
                  "more than 4194304 labels");
 }
 
 TEST(params_and_records_of_other_programs) {
+    skip_unless_on_cpu();
     assert_prints(
         run_on("10 20 30\n",
                "reduce sum --count 3 --params 'const f64 *p' --param p=$t --map 'p[i] / 8'"),

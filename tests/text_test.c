@@ -63,6 +63,7 @@ TEST(one_table_in_many_dresses) {
 
 TEST(lists_types_and_empty_cells) {
     static const text_case cases[] = {PLAIN("7", "[7]"),
+                                      PLAIN("Model,T2\nPoints,25\n\n5,6,8\n", "[5,6,8]"),
                                       PLAIN("1,2,3", "[1,2,3]"),
                                       PLAIN("a,b,c\n1,2,3\n", "[[1,2,3]]"),
                                       PLAIN("0,1,2\n3,4,5\n", "[[0,1,2],[3,4,5]]"),
@@ -164,6 +165,7 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
     static const text_case cases[] = {
         PLAIN("1,2\n3,4\n", ":1: the comma may split two numbers"),
         PLAIN("Results\n1\n1,5\n", ":3: the comma may split"),
+        PLAIN("Results, March\nv\n1,5\n", ":2: 'v' is not"),
         PLAIN("1\n2\nthree\n", ":3: 'three' is not a number"),
         PLAIN("1O\n2\n", ":1: '1O' is not a number"),
         PLAIN("1;x;3\n4;5;6\n", ":1: 'x' is not a number"),
@@ -192,7 +194,7 @@ TEST(what_could_be_misread_is_refused_with_its_line) {
         PLAIN("v\nmissing\n1\n", ":2: 'missing' is not"),
         {"id,v\n#1,10\n3,30\n", "--column", "v", ":2: this may be a comment or a row"},
         PLAIN("\"v\"\n\"1\",50\n\"2\",60\n", "may be the rows' labels"),
-        PLAIN("1\n\"2\"5\n", ":2: a quote is never closed"),
+        PLAIN("1\n\"2\"5\n", ":2: a cell goes on after its closing quote"),
         PLAIN("0,1,2\n10,20,30\n", ":1: this may be a header or a row"),
         {",0,1\n0,10,20\n", "--column", "2", ":1: this may be a header or a row"},
         {"ann,$5\nbob,2\ncy,3\n", "--column", "2", ":1: '$5' is not"},

@@ -25,14 +25,13 @@ const char *trim(const char *text, size_t *length) {
     return text + is_quoted;
 }
 
-size_t find_in_list(const char *list, const char *text, bool may_go_on) {
+bool is_in_list(const char *list, const char *text) {
     for (size_t length = 0; *list != '\0'; list += length + (list[length] == ',')) {
         length = strcspn(list, ",");
-        if (length > 0 && (may_go_on ? strncmp : strncasecmp)(list, text, length) == 0 &&
-            (may_go_on || text[length] == '\0'))
-            return length;
+        if (strncasecmp(list, text, length) == 0 && text[length] == '\0')
+            return true;
     }
-    return 0;
+    return false;
 }
 
 /* Takes out each mark that has digits before it and just three after. Spreadsheets write a space as
@@ -72,13 +71,13 @@ void read_cell(const reading *how, const char *text, cell *found) {
     if (length >= sizeof found->plain)
         return;
     ((char *)memcpy(plain, text, length))[length] = '\0';
-    if (length == 0 || (how->missing != NULL && find_in_list(how->missing, plain, false) > 0) ||
-        (*plain > '9' && find_in_list("NA,N/A,null", plain, false) > 0)) {
+    if (length == 0 || (how->missing != NULL && is_in_list(how->missing, plain)) ||
+        (*plain > '9' && is_in_list("NA,N/A,null", plain))) {
         found->kind = MISSING_CELL;
         found->value = NAN;
         return;
     }
-    if (*plain > '9' && find_in_list("true,false", plain, false) > 0)
+    if (*plain > '9' && is_in_list("true,false", plain))
         memcpy(plain, length == strlen("true") ? "1" : "0", 2);
     if (strncmp(plain, "\xe2\x88\x92", 3) == 0) /* a typographer's minus */
         *(char *)memmove(plain, plain + 2, length - 1) = '-';

@@ -28,7 +28,7 @@ static inline bool is_number(const cell *of) {
 /* Drops blanks, and then single quotes, from both ends. Returns the new start. */
 const char *trim(const char *text, size_t *length);
 
-/* The length of the item of a list that is `text` in any letter case, or that starts it; else 0. */
-size_t find_in_list(const char *list, const char *text, bool may_go_on);
+/* In any letter case; commas split the list. */
+bool is_in_list(const char *list, const char *text);
 
 #endif

@@ -135,7 +135,7 @@ static outcome find_place(const char *file_name, const char *item, size_t length
                     names->count == 1 ? ". If that is a title, give --skip-lines" : "");
     if (found == 0 && number == 0)
         return fail("%s has no header in its first 1000 lines, so no column '%.*s'; its columns "
-                    "are 1 to %zu. --skip-lines passes over titles",
+                    "are 1 to %zu. --header takes the first row, after any --skip-lines",
                     file_name, (int)length, item, width);
     *place = found > 0 ? *place : number - 1;
     return SUCCEEDED;
@@ -245,6 +245,10 @@ static outcome add_mentioned(chooser *work, const mention *each, bool may_rename
         TRY(add_column(work, each->name, strlen(each->name), 0));
         own = &chosen->of[chosen->count - 1];
     }
+    if (each->has_odd_escape)
+        return fail("a string that is compared with '%s' has an escape other than \\n, \\t, \\\\ "
+                    "or a quote: write the letter itself",
+                    each->name);
     for (const mention *other = work->how->mentions->of; other < each; other++)
         if (strcmp(other->spelling, each->spelling) == 0 &&
             (other->value == NULL) != (each->value == NULL))

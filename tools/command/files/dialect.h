@@ -8,12 +8,12 @@
 typedef struct dialect {
     char delimiter;
     size_t width;
-    int64_t first_line;      /* what starts before this is a title, a comment or the header */
-    column_names names;      /* none if there is no header; the caller frees them */
-    bool has_header;         /* that is not a comment */
-    bool is_named;           /* a flag or a snippet says that the header is one */
-    bool starts_with_number; /* a usual row does */
-    bool has_mark[2];        /* some column has a decimal point, or a comma */
+    int64_t first_line;     /* what starts before this is a title, a comment or the header */
+    column_names names;     /* none if there is no header; the caller frees them */
+    bool has_header;        /* that is not a comment */
+    bool is_named;          /* a flag or a snippet says that the header is one */
+    bool starts_with_digit; /* a usual row does */
+    bool has_mark[2];       /* some column has a decimal point, or a comma */
 } dialect;
 
 outcome find_dialect(const file *source, const reading *how, dialect *found);

@@ -91,8 +91,11 @@ static outcome add_mention(mentions *all, token word, token string) {
         return fail("out of memory");
     all->of = longer;
     mention *made = &all->of[all->count++];
-    *made = (mention){word, string, copy_unquoted(word),
-                      string.length > 0 ? copy_unquoted(string) : NULL, ""};
+    *made = (mention){
+        word, string, copy_unquoted(word), string.length > 0 ? copy_unquoted(string) : NULL,
+        "",   false};
+    for (size_t k = 0; k < string.length; k++)
+        made->has_odd_escape |= string.at[k] == '\\' && strchr("nt\\\"'", string.at[++k]) == NULL;
     if (made->name == NULL || (string.length > 0 && made->value == NULL))
         return fail("out of memory");
     spell(all, made);

@@ -25,6 +25,7 @@ typedef struct mention {
     token word, string;              /* the second may be empty */
     char *name, *value;              /* those with no backticks, quotes or escapes */
     char spelling[LONGEST_NAME + 1]; /* the name, unless C does not allow it */
+    bool has_odd_escape;
 } mention;
 
 /* Starts zeroed. Free it even if finding fails. */

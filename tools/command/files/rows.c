@@ -1,5 +1,6 @@
 #include "files/rows.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,8 +8,8 @@
 
 enum {
     LONGEST_ROW = 64 << 20,
-    MOST_CELLS = 1 << 22,
-    READ_SIZE = 256 << 10
+    READ_SIZE = 256 << 10,
+    SHORT_CELL = 16 /* is copied with no branch on its length; every buffer has the slack */
 };
 
 static const char TOO_LONG[] = "a row is past the limit of 64 MiB; break it into lines";
@@ -18,12 +19,12 @@ void rows_open(row_reader *rows, const file *source, const reading *how, char de
     *rows = (row_reader){source, how, delimiter, .next_line = 1, .room = room};
     rows->offset = source->head_size >= 3 && memcmp(source->head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     rows->bytes = calloc(room + 1, 1);
-    rows->text = malloc(room);
+    rows->text = malloc(room + SHORT_CELL);
     rows->cells = malloc((room < MOST_CELLS ? room : MOST_CELLS) * sizeof *rows->cells);
     rows->fault = rows->bytes && rows->text && rows->cells ? NULL : "out of memory";
     csv_init(&rows->parser, delimiter == BLANKS ? CSV_EMPTY_IS_NULL : 0);
     csv_set_delim(&rows->parser, (unsigned char)delimiter);
-    csv_set_blk_size(&rows->parser, room < READ_SIZE ? room : READ_SIZE);
+    csv_set_blk_size(&rows->parser, room < READ_SIZE ? room + SHORT_CELL : READ_SIZE);
     if (how->quote != NULL)
         csv_set_quote(&rows->parser, how->quote[1] == '\0' ? (unsigned char)how->quote[0] : '\1');
 }
@@ -70,34 +71,51 @@ static bool is_spreadsheet_error(const char *text) {
            strncasecmp(text, "#N/A", 4) == 0 || (capitals == 2 && strncmp(text, "#NV", 3) == 0);
 }
 
-static size_t length_of_mark(const reading *how, const char *line) {
-    if (how->comment != NULL)
-        return strcmp(how->comment, "none") != 0
-                   ? find_in_list(how->comment, line + (*line == '"'), true)
-                   : 0;
-    if (*line == 's' && strncmp(line, "sep=", 4) == 0 &&
-        strcspn(line, "\r\n") == 5) /* Excel's hint */
-        return 5;
+/* A mark that ends in a letter, such as Total, must be all of the first cell. */
+static size_t length_of_given_mark(const row_reader *rows, const char *line) {
+    const char *list = rows->how->comment, ends[] = {'"', '\r', '\n', rows->delimiter, '\0'};
+    line += *line == '"';
+    for (size_t length = 0; strcmp(rows->how->comment, "none") != 0 && *list != '\0';
+         list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        if (length > 0 && strncmp(list, line, length) == 0 &&
+            (!isalpha((unsigned char)list[length - 1]) || strcspn(line + length, ends) == 0))
+            return length;
+    }
+    return 0;
+}
+
+static size_t length_of_mark(const row_reader *rows, const char *line) {
+    if (rows->how->comment != NULL)
+        return length_of_given_mark(rows, line);
+    if (rows->line == 1 && strncmp(line, "sep=", 4) == 0 && strcspn(line, "\r\n") == 5)
+        return 5; /* Excel's hint */
     const bool has_mark = (*line == '#' && !is_spreadsheet_error(line)) || *line == '%' ||
                           (line[0] == '/' && line[1] == '/');
     return has_mark ? strspn(line, "#%/") : 0;
+}
+
+static bool has_even_quotes(const row_reader *rows, const char *line, size_t length) {
+    bool is_even = true;
+    for (size_t k = 0; k < length; k++)
+        is_even ^= line[k] == (char)rows->parser.quote_char;
+    return is_even;
 }
 
 /* A # after a number starts a comment, and so does any between blanks. */
 static size_t length_without_comment(const row_reader *rows, char *line, size_t length) {
     char *mark = memchr(line, '#', length);
     if (mark == NULL || mark == line || (mark[-1] != ' ' && mark[-1] != '\t') ||
-        length_of_mark(rows->how, mark) == 0)
+        length_of_mark(rows, mark) == 0)
         return length;
-    size_t quotes = 0;
-    for (const char *at = line; at < mark; at++)
-        quotes += *at == '"';
+
     const char *before = memrchr(line, rows->delimiter, (size_t)(mark - line));
     cell last;
     *mark = '\0';
     read_cell(rows->how, before != NULL ? before + 1 : line, &last);
     *mark = '#';
-    return quotes % 2 == 0 && (rows->delimiter == BLANKS || is_number(&last))
+    return has_even_quotes(rows, line, (size_t)(mark - line)) &&
+                   (rows->delimiter == BLANKS || is_number(&last))
                ? (size_t)(mark - line)
                : length;
 }
@@ -108,14 +126,10 @@ static void take_cell(void *text, size_t length, void *opaque) {
         rows->fault = "a row is past the limit of 4194304 cells; break it into lines";
     if (text == NULL || rows->fault != NULL)
         return;
-    static char stand_ins[] = "?";
-    if (rows->width < rows->unread_count && rows->is_unread[rows->width] &&
-        rows->next_line == rows->line + 1) {
-        rows->cells[rows->width++] = stand_ins + (length == 0);
-        rows->used += length > 0 ? 2 : 1;
-        return;
-    }
-    char *own = rows->cells[rows->width++] = memcpy(rows->text + rows->used, text, length);
+    char *own = rows->cells[rows->width++] = rows->text + rows->used;
+    memcpy(own, text, SHORT_CELL);
+    if (length > SHORT_CELL)
+        memcpy(own, text, length);
     own[length] = '\0';
     rows->used += length + 1;
 }
@@ -130,10 +144,12 @@ static void split_line(row_reader *rows, char *line, size_t length) {
                            (tab = memchr(tab, '\t', (size_t)(line + length - tab))) != NULL;)
         *tab = ' ';
     const char end = line[length];
-    line[length] = '\n';
+    if (end != '\n')
+        line[length] = '\n';
     if (csv_parse(&rows->parser, line, length + 1, take_cell, end_row, rows) <= length)
         rows->fault = "out of memory";
-    line[length] = end;
+    if (end != '\n')
+        line[length] = end;
 }
 
 /* A comment ends with its line, whatever quotes it has. */
@@ -158,7 +174,7 @@ bool next_row(row_reader *rows) {
     if (line == NULL)
         return false;
     const size_t indent = *line > ' ' ? 0 : strspn(line, rows->delimiter == '\t' ? " " : " \t");
-    const size_t mark = length_of_mark(rows->how, line + indent);
+    const size_t mark = length_of_mark(rows, line + indent);
     const size_t skipped = indent + (rows->strips_marks ? mark : 0);
     rows->has_mark = mark > 0;
     rows->has_space_after_mark = line[indent + mark] == ' ';
@@ -168,6 +184,9 @@ bool next_row(row_reader *rows) {
     if (!rows->is_whole)
         split_line(rows, line + skipped,
                    length_without_comment(rows, line + skipped, length - skipped));
+    if (!rows->is_whole && !rows->has_mark && has_even_quotes(rows, line, length))
+        rows->fault = "a cell goes on after its closing quote; if quotes are plain text here, give "
+                      "--quote none";
     if (!rows->is_whole)
         read_on_in_quotes(rows, length + 1);
     if (rows->width == 0)

@@ -13,16 +13,15 @@ enum {
     WHOLE_LINES = '\0' /* a line is one cell */
 };
 
+enum {
+    MOST_CELLS = 1 << 22
+};
+
 typedef struct row_reader {
     const file *source; /* in UTF-8, or anything else in which ASCII is itself */
     const reading *how;
     char delimiter;
     bool strips_marks; /* from comments, so that a header can be found in one */
-
-    /* Optional, for each of the first columns: whether it is enough to know if its cell is empty.
-     */
-    const bool *is_unread;
-    size_t unread_count;
 
     /* The row, which lasts until the next. A blank line has one empty cell. */
     char **cells;

@@ -53,8 +53,7 @@ static outcome read_any_format(const reading *how, table *opened) {
 static outcome check_flag(const char *flag, const char *value, const char *letters,
                           const char *words, const char *both) {
     const bool is_letter = value != NULL && strlen(value) == 1 && strchr(letters, *value) != NULL;
-    if (value == NULL || is_letter ||
-        (islower((unsigned char)*value) && find_in_list(words, value, false) > 0))
+    if (value == NULL || is_letter || (islower((unsigned char)*value) && is_in_list(words, value)))
         return SUCCEEDED;
     return misuse("%s is %s, not '%s'", flag, both, value);
 }

@@ -76,7 +76,7 @@ typedef struct parser {
     dialect form;
     choice chosen; /* with none, every column that has a name or a value is taken */
     input inputs[MOST_CHOSEN];
-    bool *is_taken, *is_unread;
+    bool *is_taken;
     bool has_learnt;              /* of a type or a column, so that what was written is wrong */
     seen_cell marked[2], grouped; /* with a point and with a comma; such as 1,234 */
     bool has_fractions;           /* which show that a mark is not of thousands */
@@ -102,18 +102,19 @@ static seen_cell *note(seen_cell *first, const parser *state, const char *text) 
 
 static outcome refuse_word(const parser *state, const char *text) {
     const char *word = note(&(seen_cell){0}, state, text)->text;
-    const bool has_others = state->chosen.count == 0 && state->form.width > 1;
     if (state->how->is_plain)
         return refuse(state, "'%s' is not a number; %s", word, column_advice(state->how, NULL));
+    const bool has_others = state->chosen.count == 0 && state->form.width > 1;
     return refuse(
-        state, "'%s' is not a number; if it is %s missing, give --missing%s%s%s", word,
-        strpbrk(word, "123456789") == NULL
-            ? (state->rows == 0 ? "a header or a title, give --header or --skip-lines; if" : "")
-            : "one with its thousands marked, give --thousands; if",
-        !has_others ? "" : "; to take only some columns, give --column",
+        state,
+        "'%s' is not a number; give --missing if it stands for no value, --thousands if those are "
+        "marked%s%s%s",
+        word,
+        state->rows > 0 ? ""
+                        : ", --skip-lines if the table starts below, --header if it starts here",
         !has_others                   ? ""
-        : state->form.names.count > 0 ? ", from "
-                                      : " their numbers",
+        : state->form.names.count > 0 ? "; to take only some columns, give --column, from "
+                                      : "; to take only some columns, give --column their numbers",
         has_others ? describe_names(&state->form.names).text : "");
 }
 
@@ -178,13 +179,13 @@ static outcome put_row(parser *state, char *const *cells, size_t width) {
 }
 
 /* A line that starts as a comment does may be a row. A space after its mark speaks for a comment,
- * and so does a first column of numbers. */
+ * and so does a first column of numbers or dates. */
 static outcome tell_comment(const parser *state, bool *is_comment) {
     const row_reader *from = &state->from;
-    const int signs = from->has_space_after_mark + state->form.starts_with_number;
+    const int signs = from->has_space_after_mark + state->form.starts_with_digit;
     *is_comment = from->has_mark;
     if (!from->has_mark || state->how->comment != NULL || from->width != state->form.width ||
-        state->chosen.count == 0 || signs == 2)
+        state->chosen.count + state->chosen.label_count == 0 || signs == 2)
         return SUCCEEDED;
     *is_comment = signs > 0;
     for (const chosen_column *each = state->chosen.of;
@@ -222,8 +223,8 @@ static outcome check_quotes(const parser *state) {
     }
     if (numbers > 0 && delimiters >= breaks * (state->form.width - 1) && state->how->quote == NULL)
         return refuse(state, "%s",
-                      "this may be a cell of several lines, or rows with stray quotes: give "
-                      "--quote '\"' or --quote none");
+                      "this may be rows with stray quotes, or a cell of several lines: give "
+                      "--quote none or --quote '\"'");
     return SUCCEEDED;
 }
 
@@ -246,7 +247,7 @@ static outcome check_width(parser *state) {
 
 static bool is_total(const char *label) {
     const size_t length = strcspn(label, ":"), word = strlen("total");
-    return (length == strlen("sum") && strncasecmp(label, "sum", length) == 0) ||
+    return is_in_list("sum,sum:,totals", label) ||
            (length >= word && strncasecmp(label + length - word, "total", word) == 0);
 }
 
@@ -282,8 +283,6 @@ static outcome read_rows(parser *state, int64_t most_lines) {
     rewind(state->spool);
     restart_labels(state->labels);
     rows_open(&state->from, state->source, state->how, state->form.delimiter);
-    state->from.is_unread = state->is_unread;
-    state->from.unread_count = state->chosen.count > 0 ? state->form.width : 0;
     while (result == SUCCEEDED && state->from.line - state->form.first_line < most_lines &&
            next_row(&state->from))
         result = state->from.line >= state->form.first_line ? take_row(state) : SUCCEEDED;
@@ -397,17 +396,13 @@ static void describe_arrays(const parser *state, table *opened) {
 static outcome start_columns(parser *state) {
     const dialect *form = &state->form;
     TRY(choose_columns(state->how, state->source->name, &form->names, form->width, &state->chosen));
-    if ((state->is_taken = calloc(form->width + 1, 2)) == NULL)
+    if ((state->is_taken = calloc(form->width + 1, 1)) == NULL)
         return fail("out of memory");
-    state->is_unread = state->is_taken + form->width;
-    for (size_t k = 1; k < form->width; k++)
-        state->is_unread[k] = !is_label(&state->chosen, k);
     for (size_t k = 0; k < form->width; k++)
         state->is_taken[k] =
             (form->width == 1 || (k < form->names.count && *form->names.of[k] != '\0')) &&
             !is_label(&state->chosen, k);
     for (size_t k = 0; k == 0 || k < state->chosen.count; k++) {
-        state->is_unread[state->chosen.of[k].place] = false;
         const jf_type declared = state->how->declared_types[state->chosen.side_by_side > 1 ? 0 : k];
         const bool is_declared =
             !state->chosen.of[k].is_text && declared != JF_TYPE_NONE &&
