@@ -31,18 +31,19 @@ add_executable(jitfold-host host/main.c)
 target_link_libraries(jitfold-host PRIVATE jitfold)
 add_dependencies(jitfold-tests jitfold_command jitfold-host sim_cuda sim_nvrtc sim_builtins sim_files)
 
-# One test body serves every device. Where there is no GPU, its runs are reported as skipped.
+# One test body serves every device. Where there is no GPU, its runs are reported as skipped. The
+# suites of a device share their kernels, from run to run too.
 function(add_suite suite)
     foreach(device IN LISTS ARGN)
         add_test(NAME ${suite}.${device} COMMAND jitfold-tests ${suite} ${device}
                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-        set_tests_properties(${suite}.${device} PROPERTIES SKIP_RETURN_CODE 77)
+        set(environment JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-${device})
+        if(device STREQUAL "stand-in")
+            list(APPEND environment LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/sim JITFOLD_NVRTC=)
+        endif()
+        set_tests_properties(${suite}.${device} PROPERTIES SKIP_RETURN_CODE 77
+                             ENVIRONMENT "${environment}")
     endforeach()
-    set(sim ${CMAKE_CURRENT_BINARY_DIR}/sim)
-    if("stand-in" IN_LIST ARGN)
-        set_tests_properties(${suite}.stand-in PROPERTIES ENVIRONMENT
-                             "LD_LIBRARY_PATH=${sim};JITFOLD_NVRTC=")
-    endif()
 endfunction()
 
 foreach(suite order layouts types errors cache command specs builtins gallery property groupings

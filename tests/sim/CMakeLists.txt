@@ -30,6 +30,12 @@ add_nvrtc("" 13 ${CMAKE_CURRENT_BINARY_DIR})
 add_nvrtc(_older 12 ${CMAKE_CURRENT_BINARY_DIR}/older)
 add_dependencies(sim_nvrtc sim_nvrtc_older sim_builtins_older)
 
+# The key of a cache entry knows nothing of the stand-in's own compiler, so its kernels go with it.
+set_source_files_properties(nvrtc.c PROPERTIES OBJECT_DEPENDS
+                            "${CMAKE_CURRENT_SOURCE_DIR}/language.hpp;${CMAKE_CURRENT_SOURCE_DIR}/machine.h")
+add_custom_command(TARGET sim_nvrtc POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E rm -rf ${CMAKE_CURRENT_BINARY_DIR}/../kernels-stand-in)
+
 # This one is preloaded into the command, and into the compilers that it starts.
 add_library(sim_files SHARED files.c)
 set_target_properties(sim_files PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -47,12 +47,16 @@ static void read_more(row_reader *rows) {
     rows->at = 0;
     rows->offset += (int64_t)size;
     rows->bytes[rows->filled += size] = '\0';
+    rows->is_plain = strchrnul(rows->bytes, '\r') == rows->bytes + rows->filled &&
+                     strchr(rows->bytes, '#') == NULL;
 }
 
 /* With no line break, but with room for one. NULL at the end. */
 static char *next_line(row_reader *rows, size_t *length) {
     for (; rows->fault == NULL; read_more(rows)) {
-        char *start = rows->bytes + rows->at, *end = start + (*length = strcspn(start, "\r\n"));
+        char *start = rows->bytes + rows->at,
+             *end = rows->is_plain ? strchrnul(start, '\n') : start + strcspn(start, "\r\n");
+        *length = (size_t)(end - start);
         const size_t left = rows->filled - rows->at - *length;
         if (left < 2 && rows->offset < rows->source->size)
             continue;
@@ -104,7 +108,7 @@ static bool has_even_quotes(const row_reader *rows, const char *line, size_t len
 
 /* A # after a number starts a comment, and so does any between blanks. */
 static size_t length_without_comment(const row_reader *rows, char *line, size_t length) {
-    char *mark = memchr(line, '#', length);
+    char *mark = rows->is_plain ? NULL : memchr(line, '#', length);
     if (mark == NULL || mark == line || (mark[-1] != ' ' && mark[-1] != '\t') ||
         length_of_mark(rows, mark) == 0)
         return length;

@@ -36,6 +36,7 @@ typedef struct row_reader {
     size_t room, at, filled, used;
     int64_t offset;
     bool is_whole;
+    bool is_plain; /* the bytes have no carriage return, zero or # */
 } row_reader;
 
 /* Close it even if it has a fault. */
