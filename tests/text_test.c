@@ -80,7 +80,7 @@ TEST(lists_types_and_empty_cells) {
                                       {"Betrag\n1 234,50\n12\xc2\xa0"
                                        "345,00\n",
                                        "--thousands", "space", "[1235.0,12345.5]"},
-                                      {"a\nb\nc\n1\n", "--skip-lines", "2", "[1]"},
+                                      {"a\n\"b\nc\n1\n", "--skip-lines", "2", "[1]"},
                                       PLAIN("nan\n-Inf\n", "[\"nan\",\"-inf\"]"),
                                       PLAIN("a,b\n1,\n,2\n", "[[1.5,\"nan\"],[\"nan\",2.5]]"),
                                       PLAIN("v\n\"\"\n1\n", "[\"nan\",1.5]"),

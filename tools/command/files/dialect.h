@@ -11,7 +11,7 @@ typedef struct dialect {
     int64_t first_line;     /* what starts before this is a title, a comment or the header */
     column_names names;     /* none if there is no header; the caller frees them */
     bool has_header;        /* that is not a comment */
-    bool is_named;          /* a flag or a snippet says that the header is one */
+    bool is_certain;        /* a flag or a snippet says that the header is one */
     bool starts_with_digit; /* a usual row does */
     bool has_mark[2];       /* some column has a decimal point, or a comma */
 } dialect;

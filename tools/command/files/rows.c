@@ -173,6 +173,8 @@ static void read_on_in_quotes(row_reader *rows, size_t size) {
 
 bool next_row(row_reader *rows) {
     size_t length = 0;
+    while (rows->next_line <= rows->how->skipped_lines && next_line(rows, &length) != NULL)
+        continue;
     rows->line = rows->next_line;
     char *line = next_line(rows, &length);
     if (line == NULL)

@@ -4,14 +4,10 @@
 
 #include <errno.h>
 #include <iconv.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "files/cells.h"
-#include "files/dialect.h"
-#include "files/labels.h"
-#include "values.h"
+#include "files/convert.h"
 
 enum {
     FIRST_READING_LINES = 1000,
@@ -56,250 +52,7 @@ static outcome copy_as_utf_8(const file *source, FILE *spool) {
                              source->name, strerror(error));
 }
 
-/* ---- Cells ---- */
-
-/* The first cell of some kind. */
-typedef struct seen_cell {
-    int64_t line; /* 0 if there has been none */
-    char text[48];
-} seen_cell;
-
-typedef struct input {
-    jf_type type;
-    bool is_declared, has_reals;
-    seen_cell huge, inexact; /* integers that i64, or f64, can't hold */
-} input;
-
-typedef struct parser {
-    const file *source;
-    const reading *how;
-    dialect form;
-    choice chosen; /* with none, every column that has a name or a value is taken */
-    input inputs[MOST_CHOSEN];
-    bool *is_taken;
-    bool has_learnt;              /* of a type or a column, so that what was written is wrong */
-    seen_cell marked[2], grouped; /* with a point and with a comma; such as 1,234 */
-    bool has_fractions;           /* which show that a mark is not of thousands */
-    labels *labels;
-
-    /* Of one reading. */
-    row_reader from;
-    FILE *spool;
-    int64_t rows, cells, first_empty_line, doubtful_line;
-    bool is_ragged;
-    seen_cell total;
-} parser;
-
-#define refuse(state, ...) refuse_line((state)->source, (state)->from.line, __VA_ARGS__)
-
-static seen_cell *note(seen_cell *first, const parser *state, const char *text) {
-    if (first->line == 0) {
-        first->line = state->from.line;
-        snprintf(first->text, sizeof first->text, "%.*s", (int)strcspn(text, "\n\033"), text);
-    }
-    return first;
-}
-
-static outcome refuse_word(const parser *state, const char *text) {
-    const char *word = note(&(seen_cell){0}, state, text)->text;
-    if (state->how->is_plain)
-        return refuse(state, "'%s' is not a number; %s", word, column_advice(state->how, NULL));
-    const bool has_others = state->chosen.count == 0 && state->form.width > 1;
-    return refuse(
-        state,
-        "'%s' is not a number; give --missing if it stands for no value, --thousands if those are "
-        "marked%s%s%s",
-        word,
-        state->rows > 0 ? ""
-                        : ", --skip-lines if the table starts below, --header if it starts here",
-        !has_others                   ? ""
-        : state->form.names.count > 0 ? "; to take only some columns, give --column, from "
-                                      : "; to take only some columns, give --column their numbers",
-        has_others ? describe_names(&state->form.names).text : "");
-}
-
-static outcome put_number(parser *state, const char *text, input *own) {
-    cell seen;
-    int64_t bytes = 0;
-    read_cell(state->how, text, &seen);
-    if (seen.kind == WORD_CELL)
-        return refuse_word(state, text);
-    if (seen.kind == REAL_CELL && seen.decimal_mark != '\0') {
-        note(&state->marked[seen.decimal_mark == ','], state, text);
-        state->has_fractions |= !seen.may_be_integer;
-        if (seen.may_be_integer)
-            note(&state->grouped, state, text);
-    }
-    own->has_reals |= seen.kind == REAL_CELL;
-    if (seen.kind != INTEGER_CELL && own->type == JF_TYPE_I64 && !own->is_declared) {
-        own->type = JF_TYPE_F64;
-        state->has_learnt = true;
-    }
-    const bool fits = seen.kind == INTEGER_CELL && parse_number(seen.plain, JF_TYPE_I64, &bytes);
-    if (seen.kind == INTEGER_CELL && !own->is_declared &&
-        (!fits || (long double)bytes != (double)bytes))
-        note(fits ? &own->inexact : &own->huge, state, text);
-    if (own->type == JF_TYPE_F64 && seen.kind != INTEGER_CELL && !isinf(seen.value))
-        memcpy(&bytes, &seen.value, sizeof bytes);
-    else if ((own->type != JF_TYPE_I64 || (own->is_declared && !fits)) &&
-             !parse_number(seen.kind == MISSING_CELL ? "nan" : seen.plain, own->type, &bytes))
-        return refuse(state, "'%s' is not a value of %s", note(&(seen_cell){0}, state, text)->text,
-                      jf_type_name(own->type));
-    state->cells++;
-    return spool_write(state->source->name, state->spool, &bytes, sizeof bytes);
-}
-
-/* ---- Rows ---- */
-
-/* With no `cells`, all are empty. */
-static outcome put_row(parser *state, char *const *cells, size_t width) {
-    const choice *chosen = &state->chosen;
-    for (size_t k = 0; k < chosen->count; k++) {
-        const char *text = cells != NULL ? cells[chosen->of[k].place] : "";
-        TRY(chosen->of[k].is_text
-                ? spool_write(state->source->name, state->spool,
-                              &(int64_t){rank_among_strings(state->how->mentions, text)},
-                              sizeof(int64_t))
-                : put_number(state, text, &state->inputs[k]));
-    }
-    for (size_t k = 0; chosen->count == 0 && k < width; k++) {
-        const char *text = cells != NULL ? cells[k] : "";
-        const bool is_known = k >= state->form.width || is_label(chosen, k);
-        state->has_learnt |= !is_known && *text != '\0' && !state->is_taken[k];
-        if (!is_known)
-            state->is_taken[k] |= *text != '\0';
-        if (state->is_ragged && *text == '\0' && k + 1 < width)
-            return refuse(state, "%s", "a cell is empty, in rows of different lengths");
-        if (state->is_ragged ? *text != '\0' : state->is_taken[k])
-            TRY(put_number(state, text, state->inputs));
-    }
-    TRY(chosen->label_count > 0 ? add_label(state->labels, cells) : SUCCEEDED);
-    state->rows++;
-    return SUCCEEDED;
-}
-
-/* A line that starts as a comment does may be a row. A space after its mark speaks for a comment,
- * and so does a first column of numbers or dates. */
-static outcome tell_comment(const parser *state, bool *is_comment) {
-    const row_reader *from = &state->from;
-    const int signs = from->has_space_after_mark + state->form.starts_with_digit;
-    *is_comment = from->has_mark;
-    if (!from->has_mark || state->how->comment != NULL || from->width != state->form.width ||
-        state->chosen.count + state->chosen.label_count == 0 || signs == 2)
-        return SUCCEEDED;
-    *is_comment = signs > 0;
-    for (const chosen_column *each = state->chosen.of;
-         each < state->chosen.of + state->chosen.count; each++) {
-        cell seen;
-        read_cell(state->how, from->cells[each->place], &seen);
-        if (!each->is_text && seen.kind == WORD_CELL)
-            return SUCCEEDED;
-    }
-    return signs == 0
-               ? SUCCEEDED
-               : refuse(state,
-                        "this may be a comment or a row: give --comment '%.*s' or --comment none",
-                        from->cells[0][0] == '/' ? 2 : 1, from->cells[0]);
-}
-
-/* A stray quote makes one cell of several rows. */
-static outcome check_quotes(const parser *state) {
-    const char ends[] = {'\n', state->form.delimiter, '\0'};
-    size_t breaks = 0, delimiters = 0, numbers = 0;
-    for (size_t k = 0; k < state->from.width; k++) {
-        char *part = state->from.cells[k];
-        for (char end = strchr(part, '\n') != NULL ? '\n' : '\0'; end != '\0';) {
-            const size_t length = strcspn(part, ends);
-            cell seen;
-            end = part[length];
-            part[length] = '\0';
-            read_cell(state->how, part, &seen);
-            part[length] = end;
-            part += length + 1;
-            numbers += is_number(&seen);
-            breaks += end == '\n';
-            delimiters += end != '\n' && end != '\0';
-        }
-    }
-    if (numbers > 0 && delimiters >= breaks * (state->form.width - 1) && state->how->quote == NULL)
-        return refuse(state, "%s",
-                      "this may be rows with stray quotes, or a cell of several lines: give "
-                      "--quote none or --quote '\"'");
-    return SUCCEEDED;
-}
-
-/* Where no column matters, the lines of a list may be of any lengths. */
-static outcome check_width(parser *state) {
-    const dialect *form = &state->form;
-    const bool is_list = (form->delimiter == BLANKS || form->delimiter == ',') &&
-                         form->names.count == 0 && state->chosen.count == 0 &&
-                         !state->how->needs_shape;
-    state->has_learnt |= is_list && !state->is_ragged;
-    state->is_ragged = is_list;
-    return is_list
-               ? SUCCEEDED
-               : refuse(state,
-                        "this row has %zu cell%s, but %s %zu; see --delimiter, --comment and "
-                        "--skip-lines",
-                        state->from.width, state->from.width == 1 ? "" : "s",
-                        form->names.count > 0 ? "the header has" : "the first has", form->width);
-}
-
-static bool is_total(const char *label) {
-    const size_t length = strcspn(label, ":"), word = strlen("total");
-    return is_in_list("sum,sum:,totals", label) ||
-           (length >= word && strncasecmp(label + length - word, "total", word) == 0);
-}
-
-static outcome take_row(parser *state) {
-    const row_reader *from = &state->from;
-    const char *empty_rows = state->how->empty_rows;
-    bool is_comment = false;
-    if (from->used == from->width && !(from->starts_with_quote && state->form.width == 1)) {
-        const bool could_be_data = from->width == state->form.width && !from->has_mark;
-        if (could_be_data && empty_rows == NULL && state->first_empty_line == 0 &&
-            (state->rows > 0 || state->form.has_header))
-            state->first_empty_line = from->line;
-        return could_be_data && empty_rows != NULL && *empty_rows == 'k'
-                   ? put_row(state, NULL, from->width)
-                   : SUCCEEDED;
-    }
-    TRY(tell_comment(state, &is_comment));
-    if (is_comment)
-        return SUCCEEDED;
-    TRY(from->next_line > from->line + 1 ? check_quotes(state) : SUCCEEDED);
-    TRY(from->width != state->form.width ? check_width(state) : SUCCEEDED);
-    state->doubtful_line = state->first_empty_line;
-    state->total.line = 0;
-    if (from->offset == state->source->size && is_total(from->cells[0]))
-        note(&state->total, state, from->cells[0]);
-    return put_row(state, from->cells, from->width);
-}
-
-static outcome read_rows(parser *state, int64_t most_lines) {
-    outcome result = SUCCEEDED;
-    state->rows = state->cells = state->first_empty_line = state->doubtful_line = 0;
-    state->has_learnt = false;
-    rewind(state->spool);
-    restart_labels(state->labels);
-    rows_open(&state->from, state->source, state->how, state->form.delimiter);
-    while (result == SUCCEEDED && state->from.line - state->form.first_line < most_lines &&
-           next_row(&state->from))
-        result = state->from.line >= state->form.first_line ? take_row(state) : SUCCEEDED;
-    if (result == SUCCEEDED && state->from.fault != NULL)
-        result = refuse(state, "%s", state->from.fault);
-    rows_close(&state->from);
-    /* Columns that are folded side by side are one array, and so of one type. */
-    for (size_t k = 1; k < 2 * state->chosen.side_by_side; k++) {
-        input *own = &state->inputs[k % state->chosen.side_by_side],
-              *before = &state->inputs[(k - 1) % state->chosen.side_by_side];
-        state->has_learnt |= own->type != before->type;
-        own->type = before->type == JF_TYPE_F64 ? JF_TYPE_F64 : own->type;
-    }
-    return result;
-}
-
-/* ---- The whole ---- */
+/* ---- What only the whole can show ---- */
 
 /* Semicolons go with decimal commas, and the other delimiters with points. */
 static outcome check_decimals(const parser *state) {
@@ -329,7 +82,7 @@ static outcome check_decimals(const parser *state) {
             state->grouped.text, mark, mark,
             state->form.delimiter == WHOLE_LINES ? ", or --delimiter , if it is two numbers" : "");
     if (mark == ',' && state->form.delimiter == WHOLE_LINES &&
-        !(state->form.is_named && state->form.has_header))
+        !(state->form.is_certain && state->form.has_header))
         return refuse_line(state->source, commas->line, "%s",
                            "the comma may split two numbers, or be a decimal comma: say which, "
                            "with --delimiter , or --decimal ,");
@@ -361,33 +114,39 @@ static outcome check_whole(const parser *state) {
     return check_decimals(state);
 }
 
+/* ---- The arrays ---- */
+
+/* Of `columns` neighbours from `first` on, in rows of `width` numbers. With 0, it has one axis. */
+static void add_array(const parser *state, size_t first, int64_t columns, int64_t width,
+                      table *opened) {
+    const int64_t size = sizeof(double);
+    array *made = &opened->arrays[opened->array_count++];
+    *made = (array){&opened->source,
+                    .type = state->inputs[first].type,
+                    .is_text = state->chosen.of[first].is_text,
+                    .record_size = columns > 0 ? size : size * width,
+                    .field_offset = (int64_t)first * size,
+                    .ndim = columns > 0 ? 2 : 1,
+                    .shape = {state->cells / width, columns},
+                    .strides = {size * width, size}};
+    memcpy(made->field, state->chosen.of[first].spelling, sizeof made->field);
+}
+
 /* As with numpy.loadtxt, one column has one dimension. So has one row, unless a header makes it a
  * table's. */
 static void describe_arrays(const parser *state, table *opened) {
     const choice *chosen = &state->chosen;
-    const int64_t width = chosen->count > 0  ? (int64_t)chosen->count
-                          : state->is_ragged ? 1
-                                             : state->cells / state->rows;
-    const bool is_list =
-        chosen->count == 0 && (state->is_ragged || (state->rows == 1 && !state->form.has_header &&
-                                                    chosen->label_count == 0));
-    const int64_t side_by_side = chosen->count > 0 ? (int64_t)chosen->side_by_side : width;
-    for (size_t k = 0; k == 0 || k < chosen->count;
-         k += k == 0 && side_by_side > 1 ? (size_t)side_by_side : 1) {
-        array *made = &opened->arrays[opened->array_count++];
-        const int64_t record_size =
-            (int64_t)sizeof(double) * (is_list || side_by_side > 1 ? 1 : width);
-        *made =
-            (array){&opened->source,
-                    .type = state->inputs[k].type,
-                    .is_text = chosen->of[k].is_text,
-                    .record_size = record_size,
-                    .field_offset = (int64_t)(k * sizeof(double)),
-                    .ndim = side_by_side > 1 && !is_list ? 2 : 1,
-                    .shape = {is_list ? state->cells : state->rows, k == 0 ? side_by_side : 1},
-                    .strides = {(int64_t)sizeof(double) * (is_list ? 1 : width), sizeof(double)}};
-        memcpy(made->field, chosen->of[k].spelling, sizeof made->field);
-    }
+    const bool is_list = state->is_ragged ||
+                         (state->rows == 1 && !state->form.has_header && chosen->label_count == 0);
+    const int64_t width = chosen->count > 0 ? (int64_t)chosen->count
+                          : is_list         ? 1
+                                            : state->cells / state->rows;
+    const int64_t first_columns = chosen->count > 0 ? (int64_t)chosen->side_by_side
+                                  : width > 1       ? width
+                                                    : 0;
+    add_array(state, 0, first_columns, width, opened);
+    for (size_t k = first_columns > 0 ? (size_t)first_columns : 1; k < chosen->count; k++)
+        add_array(state, k, first_columns > 0, width, opened);
     opened->has_columns = opened->is_text = true;
     opened->folds_each_column = chosen->side_by_side > 1;
     opened->doubtful_line = state->doubtful_line;
