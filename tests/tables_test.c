@@ -34,6 +34,8 @@ TEST(rows_that_look_like_something_else_are_read) {
         {"Run of 2024\n# a b c\n5 6 4\n1 2 3\n", "sum --column c", "7\n"},
         {"Date: today\nOperator: Ann Lee\n\n748 17\n4467 85\n", "sum", "5317\n"},
         {"1,2\n3,4\n", "sum --column 2", "6\n"},
+        {"New York,3814\nLot 7,17\n", "sum --column 2", "3831\n"},
+        {"Results, March\n669;54,5\n10;75,25\n", "sum --column 2", "129.75\n"},
         {"k,v\na,1\n,\nb,3\n", "mean --column v", "2\n"},
         {"k,v\na,1\nTotal,1\n", "sum --column v --where 'k != \"Total\"'", "1\n"},
         {"v,t,rate\n2,a,b\n",

@@ -43,11 +43,14 @@ static fit fit_of(const trial *of, const trial *whole) {
                                      : NOTHING;
 }
 
-/* Among tables: the one that goes on longer, then one with a header, then one with no words. */
+/* Among tables: the one that goes on longer; one of tabs or semicolons, which numbers and words
+ * seldom hold; one that starts sooner; one with a header; one with no words. */
 static int64_t merit_of(const trial *of) {
     const row *model = of->lines.model, *header = of->top.header;
+    const bool is_rare = of->lines.delimiter == '\t' || of->lines.delimiter == ';';
     const bool has_header = header != NULL && !header->is_comment && header->width == model->width;
-    return model->next_line << 2 | has_header << 1 | (model->words == 0);
+    return model->next_line << 16 | is_rare << 15 | (int64_t)model->run << 2 | has_header << 1 |
+           (model->words == 0);
 }
 
 static bool is_better(const trial *one, const trial *other, const trial *whole) {

@@ -81,7 +81,7 @@ static void spell(mentions *all, mention *made) {
         snprintf(made->spelling, sizeof made->spelling, "%s", made->name);
     else if (first < made && *first->spelling == '_')
         memcpy(made->spelling, first->spelling, sizeof made->spelling);
-    else if (all->odd_names < (made->word.length > 2 ? MOST_ODD_NAMES : 10))
+    else if (all->odd_names < MOST_ODD_NAMES && made->word.length > (all->odd_names < 10 ? 1 : 2))
         snprintf(made->spelling, sizeof made->spelling, "_%zu", all->odd_names++);
 }
 

@@ -65,7 +65,10 @@ static bool describe_row(const row_reader *from, sample *all, row *made) {
 }
 
 /* Of a row that is no comment. */
-static void weigh_row(sample *all, const row *now, const row *above) {
+static void weigh_row(sample *all, row *now, const row *above) {
+    now->run = now->numbers == 0                             ? 0
+               : above != NULL && above->width == now->width ? above->run + 1
+                                                             : 1;
     const bool is_whole = all->delimiter == WHOLE_LINES;
     const bool is_split = now->numbers > 0 && (now->width > 1 || is_whole);
     const bool is_pair = is_split && (is_whole || (above != NULL && above->width == now->width));

@@ -13,6 +13,7 @@ enum {
 typedef struct row {
     int64_t line, next_line;
     size_t width, numbers, words, names, years;
+    size_t run;          /* of rows up to this one that have numbers and its width */
     double first_number; /* -1 unless it is an integer */
     bool is_comment, follows_gap;
     bool is_named;  /* it has the columns that the command line asks for */
