@@ -18,7 +18,7 @@ void rows_open(row_reader *rows, const file *source, const reading *how, char de
     const size_t room = (source->size < LONGEST_ROW ? (size_t)source->size : LONGEST_ROW) + 2;
     *rows = (row_reader){source, how, delimiter, .next_line = 1, .room = room};
     rows->offset = source->head_size >= 3 && memcmp(source->head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    rows->bytes = calloc(room + 1, 1);
+    rows->bytes = calloc(room + SHORT_CELL, 1);
     rows->text = malloc(room + SHORT_CELL);
     rows->cells = malloc((room < MOST_CELLS ? room : MOST_CELLS) * sizeof *rows->cells);
     rows->fault = rows->bytes && rows->text && rows->cells ? NULL : "out of memory";
