@@ -187,7 +187,7 @@ static outcome check_unmatched(const reading *how, const char *file_name,
 
 /* Some letters already mean something to a snippet, and the one that was meant can't be told. */
 static outcome check_letter(const chooser *work, const mention *each) {
-    const char letter = each->word.length == 1 ? *each->name : ' ';
+    const char letter = (char)(each->word.length == 1 ? *each->name : ' ');
     const size_t position = (size_t)(letter - 'x');
     size_t place = 0;
     if (strchr("xyzijgT", letter) == NULL || find_name(each->name, 1, work->names, &place) == 0)

@@ -230,7 +230,7 @@ outcome read_rows(parser *state, int64_t most_lines) {
     outcome result = SUCCEEDED;
     state->rows = state->cells = state->first_empty_line = state->doubtful_line = 0;
     state->has_learnt = false;
-    rewind(state->spool);
+    fseek(state->spool, 0, SEEK_SET); /* a failure stays in the stream */
     restart_labels(state->labels);
     rows_open(&state->from, state->source, state->how, state->form.delimiter);
     while (result == SUCCEEDED && state->from.line - state->form.first_line < most_lines &&

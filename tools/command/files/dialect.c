@@ -11,6 +11,9 @@
 
 /* Of equals, the first wins. */
 static const char DELIMITERS[] = {WHOLE_LINES, '\t', ';', ',', BLANKS};
+enum {
+    DELIMITER_COUNT = sizeof DELIMITERS
+};
 
 typedef struct trial {
     sample lines;
@@ -80,7 +83,7 @@ static bool cuts_numbers(const reading *how, const trial *of, const trial *whole
 
 static const trial *choose(const reading *how, const trial *trials) {
     const trial *whole = trials, *best = trials + 1;
-    for (const trial *each = best; each < trials + sizeof DELIMITERS; each++)
+    for (const trial *each = best; each < trials + DELIMITER_COUNT; each++)
         best = is_better(each, best, whole) ? each : best;
     return fit_of(best, whole) == NOTHING || is_better(whole, best, whole) ||
                    cuts_numbers(how, best, whole)
@@ -171,7 +174,7 @@ static outcome read_names(const file *source, const reading *how, const trial *o
 
 static outcome settle(const file *source, const reading *how, trial *trials, dialect *found) {
     const bool is_given = how->delimiter != NULL;
-    for (size_t k = 0; k < (is_given ? 1 : sizeof DELIMITERS); k++) {
+    for (size_t k = 0; k < (is_given ? 1 : DELIMITER_COUNT); k++) {
         take_sample(source, how, (char)(is_given ? letter_of(how->delimiter) : DELIMITERS[k]),
                     &trials[k].lines);
         trials[k].top = find_heading(&trials[k].lines);
@@ -193,7 +196,7 @@ static outcome settle(const file *source, const reading *how, trial *trials, dia
 }
 
 outcome find_dialect(const file *source, const reading *how, dialect *found) {
-    trial *trials = calloc(sizeof DELIMITERS, sizeof *trials);
+    trial *trials = calloc(DELIMITER_COUNT, sizeof *trials);
     const outcome result =
         trials != NULL ? settle(source, how, trials, found) : fail("out of memory");
     free(trials);

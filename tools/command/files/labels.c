@@ -103,7 +103,7 @@ void close_labels(labels *all) {
 
 void restart_labels(labels *all) {
     if (all != NULL)
-        rewind(all->spool);
+        fseek(all->spool, 0, SEEK_SET); /* a failure stays in the stream */
 }
 
 /* ---- Adding ---- */

@@ -127,7 +127,7 @@ static void add_array(const parser *state, size_t first, int64_t columns, int64_
                     .record_size = columns > 0 ? size : size * width,
                     .field_offset = (int64_t)first * size,
                     .ndim = columns > 0 ? 2 : 1,
-                    .shape = {state->cells / width, columns},
+                    .shape = {width > 0 ? state->cells / width : 0, columns},
                     .strides = {size * width, size}};
     memcpy(made->field, state->chosen.of[first].spelling, sizeof made->field);
 }
