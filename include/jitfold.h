@@ -130,8 +130,8 @@ typedef struct jf_options {
      * Default: $JITFOLD_CACHE_LIMIT, such as "256K" or "2G", else 1 GiB. */
     uint64_t cache_limit;
     /* Bytes of input in each chunk of data that is not on the device. Buffers take under eight
-     * times this, and a few MiB more; it changes no result. From 4 KiB to 1 GiB; default: 32 MiB.
-     */
+     * times this, and a few MiB more; it changes no result. From 4 KiB to 1 GiB; default: 32
+     * MiB. */
     size_t piece_size;
     jf_compile_policy compile;
     uint32_t reserved;
@@ -394,8 +394,8 @@ typedef struct jf_job {
     const void *init;
     size_t init_size;
     /* Host or device memory with room for a result for each output, in row-major order. It must not
-     * overlap what the job reads, but see `scan`, nor have just 8 bytes for each narrower number.
-     */
+     * overlap what the job reads, but see `scan`, nor have just 8 bytes for each narrower
+     * number. */
     void *output;
     size_t output_size;
     /* A CUstream or cudaStream_t. NULL is the legacy default stream; for the per-thread default
@@ -506,8 +506,8 @@ JF_API jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan 
  *
  * One thread may use a partial at a time, even through a pointer to const. A call that fails leaves
  * it as it was. On a GPU, all but feeding and finishing a job use the legacy default stream, and
- * all may wait. A partial keeps its reducer alive. On failure, one that a call was to make is NULL.
- */
+ * all may wait. A partial keeps its reducer alive. On failure, one that a call was to make is
+ * NULL. */
 
 /* For a flat array, whose length is told only in the end. `params` are as in jf_job. */
 JF_API jf_status jf_partial_create(jf_reducer *reducer, const void *params, size_t params_size,
@@ -630,8 +630,8 @@ typedef struct jf_batch {
  * limit. Otherwise older entries make way for them, and the log hears how many. */
 JF_API jf_status jf_precompile(const jf_context *context, const jf_batch *batch);
 
-/* The strings are printable ASCII, are "" where unknown, and last only for the call that gets this.
- */
+/* The strings are printable ASCII, are "" where unknown, and last only for the call that gets
+ * this. */
 typedef struct jf_cache_entry {
     size_t struct_size;
     const char *file;   /* its name in the folder */

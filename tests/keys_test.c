@@ -160,8 +160,8 @@ static int64_t bin_by_definition(double x, const double range[2], int64_t count,
     return x <= (is_f32 ? (float)range[1] : range[1]) ? bin : -1;
 }
 
-/* Each edge, the floats on either side of it, and a value between two. `every` makes each a group.
- */
+/* Each edge, the floats on either side of it, and a value between two. `every` makes each a
+ * group. */
 static void check_edges(jf_type type, const double range[2], int64_t count) {
     const struct {
         double low, high;

@@ -87,8 +87,8 @@ TEST(so_do_the_kernels_for_keys_selections_and_exact_sums) {
                                    BUILD(.target = targets[target], .kernel = cases[k].kernel)));
 }
 
-/* These inputs have the most bytes to stage, and these accumulators the most to pass between warps.
- */
+/* These inputs have the most bytes to stage, and these accumulators the most to pass between
+ * warps. */
 TEST(the_largest_blocks_fit_in_shared_memory) {
     const char *const inputs[] = {"u8 x[63]", "f64 x[16]", "u8 x[31]", "u8 x[3]", "u8 x"};
     require_nvrtc(compile_sum("sm_90"));

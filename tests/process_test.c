@@ -235,8 +235,8 @@ static size_t count_mapped_kernels(void) {
     return strtoul(ended.out, NULL, 10);
 }
 
-/* This compiler builds once, and then appends each source to a copy, which makes another library.
- */
+/* This compiler builds once, and then appends each source to a copy, which makes another
+ * library. */
 TEST(kernels_that_no_reducer_uses_are_unloaded) {
     const char *built = fresh_path(".so");
     set_variable(

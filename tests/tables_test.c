@@ -34,6 +34,10 @@ TEST(rows_that_look_like_something_else_are_read) {
         {"Run of 2024\n# a b c\n5 6 4\n1 2 3\n", "sum --column c", "7\n"},
         {"Date: today\nOperator: Ann Lee\n\n748 17\n4467 85\n", "sum", "5317\n"},
         {"1,2\n3,4\n", "sum --column 2", "6\n"},
+        {"v,top,w\n1,0,1\n7,0,2\n",
+         "sum --column v --preamble 'enum { top = 5 }; i64 f(i64 w) { return w; }' --where 'x > "
+         "top && f(w) > 0'",
+         "7\n"},
         {"New York,3814\nLot 7,17\n", "sum --column 2", "3831\n"},
         {"Results, March\n669;54,5\n10;75,25\n", "sum --column 2", "129.75\n"},
         {"k,v\na,1\n,\nb,3\n", "mean --column v", "2\n"},

@@ -13,8 +13,8 @@ static unsigned kinds_for(const jf_reducer *reducer, const jf_job *job) {
     return jf_kernels_for(&reducer->kernels.tuning, job->grouping, job->group_count != 0);
 }
 
-/* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or not.
- */
+/* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or
+ * not. */
 static jf_status allow_for_any_alignment(const jf_task *task, size_t *workspace_size) {
     const jf_record *inputs = &task->kernels->program->inputs;
     jf_problem moved = task->problem;

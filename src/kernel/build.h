@@ -14,8 +14,8 @@ jf_status jf_kernel_source(const jf_program *program, jf_variant variant, jf_tex
 jf_status jf_compile(const jf_program *program, const char *source, const jf_target *target,
                      jf_image *image);
 
-/* The bytes that keep `image` in the cache. `program` is NULL for a kernel that serves every spec.
- */
+/* The bytes that keep `image` in the cache. `program` is NULL for a kernel that serves every
+ * spec. */
 void jf_encode_kernel(const jf_program *program, jf_variant variant, const jf_hash *key,
                       const jf_image *image, jf_text *entry);
 

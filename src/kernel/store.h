@@ -15,8 +15,8 @@ enum {
 
 typedef struct jf_device jf_device;
 
-/* How kernels get onto a device, and off it. `load` and `unload` come between `enter` and `leave`.
- */
+/* How kernels get onto a device, and off it. `load` and `unload` come between `enter` and
+ * `leave`. */
 typedef struct jf_loader {
     jf_device *device;
     const jf_target *target;

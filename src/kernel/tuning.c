@@ -113,8 +113,8 @@ static int choose_share(const jf_tuning *tuning) {
                   power_within(MOST_UNROLLED_BYTES / 2, tuning->acc_size));
 }
 
-/* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has fewer.
- */
+/* Joins across lanes cost more for each scalar of the accumulator, and a longer vector has
+ * fewer. */
 static jf_geometry shape_rows(const jf_tuning *tuning, const struct entry *entry, int vector,
                               int doublings) {
     const size_t room = (size_t)entry->rows.room;

@@ -1,5 +1,5 @@
-/* Checks that a partial lacks nothing, folds each output's subtrees into one, and concludes them.
- */
+/* Checks that a partial lacks nothing, folds each output's subtrees into one, and concludes
+ * them. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

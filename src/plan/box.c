@@ -131,8 +131,8 @@ static double cost_of_partials(const division *axes, const jf_box *box) {
 
 /* ---- The tiles ---- */
 
-/* The threads follow memory: along the lines as far as their positions are near, and then across.
- */
+/* The threads follow memory: along the lines as far as their positions are near, and then
+ * across. */
 static void lay_threads(const division *axes, int64_t shares, jf_box *box) {
     const size_t last = axes->lines.ndim - 1;
     const int64_t width = axes->lines.extents[last];

@@ -7,8 +7,8 @@ enum {
 };
 
 /* Elements from one window to the next in shared memory. A warp's stores and its loads should both
- * spread over the banks: it stores to a few neighbouring places of each line, and loads one share.
- */
+ * spread over the banks: it stores to a few neighbouring places of each line, and loads one
+ * share. */
 static int choose_pitch(const jf_box *box, const jf_geometry *geometry) {
     const int64_t least = jf_divide_up(box->window_length, geometry->loads) * (geometry->loads + 1);
     const int64_t wanted = box->tile_lines < BANKS ? jf_divide_up(BANKS, box->tile_lines)

@@ -71,8 +71,8 @@ static jf_kernel_kind choose_general(const jf_tuning *tuning, jf_problem *proble
 }
 
 /* Whether a general kernel is quicker than the boxes kernel. They are for long, aligned stretches,
- * and start and end more slowly: above all the rows kernel, where a struct meets a short last tile.
- */
+ * and start and end more slowly: above all the rows kernel, where a struct meets a short last
+ * tile. */
 static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tuning *tuning) {
     const jf_layout *positions = &problem->positions;
     const jf_cut *cut = &problem->cut;

@@ -42,8 +42,8 @@ static double partial_bytes(const jf_cut *cut, size_t acc_size) {
     return 2 * (double)cut->length * (double)cut->column_count * (double)acc_size;
 }
 
-/* A warp has as many lanes across as there are adjacent vectors, and as it has shared memory for.
- */
+/* A warp has as many lanes across as there are adjacent vectors, and as it has shared memory
+ * for. */
 static int widest_shift(const jf_planner *planner) {
     const jf_layout *columns = &planner->plan->problem.columns;
     const int64_t adjacent = jf_reads_elements(planner) ? columns->extents[columns->ndim - 1]

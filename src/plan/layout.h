@@ -53,8 +53,8 @@ void jf_layout_pack_rows(jf_layout *layout, size_t input, int64_t stride);
 jf_layout jf_layout_of_input(const jf_layout *layout, size_t input);
 
 /* Prepares to copy an input: appends to `source` the axes along which it is not broadcast, and
- * gives it the strides that it will have along them once they are packed. Returns their elements.
- */
+ * gives it the strides that it will have along them once they are packed. Returns their
+ * elements. */
 int64_t jf_layout_move_axes(jf_layout *layout, size_t input, jf_layout *source);
 
 /* Narrows these axes to the largest box that starts at their position `first`, and holds at most

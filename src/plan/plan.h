@@ -101,8 +101,8 @@ typedef struct jf_steps {
         jf_position_table table;
         jf_index_map positions;
     };
-    /* The part of the scratch that must be zero before the first step. A scan's header starts it.
-     */
+    /* The part of the scratch that must be zero before the first step. A scan's header starts
+     * it. */
     size_t zeroes_at, zeroes_size;
     size_t count;
     jf_step items[JF_MOST_STEPS];

@@ -2,8 +2,8 @@
  *
  * Its elements form columns of positions. A cut divides every column into the same segments, and
  * each segment of each column is a group. Take the shape (5, 6, 7), folded along axes 0 and 2: it
- * has 6 columns of 35 positions, and one segment. Cut by offsets, it has 42 columns of 5 positions.
- */
+ * has 6 columns of 35 positions, and one segment. Cut by offsets, it has 42 columns of 5
+ * positions. */
 #ifndef JF_PLAN_PROBLEM_H
 #define JF_PLAN_PROBLEM_H
 
@@ -25,8 +25,8 @@ typedef enum jf_table_use {
 
 typedef struct jf_problem {
     /* The folded axes in the order of the fold, with the inputs' origins; and the kept axes. Those
-     * are in the order of the outputs, unless they have a last view that gives a column's output.
-     */
+     * are in the order of the outputs, unless they have a last view that gives a column's
+     * output. */
     jf_layout positions, columns;
     jf_cut cut;
     jf_keying keying;

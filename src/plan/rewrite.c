@@ -4,7 +4,7 @@
 
 enum {
     /* Elements that lie further apart than this share no trip to memory. */
-    FAR_BYTES = 64
+    LINE_BYTES = 64
 };
 
 bool jf_folds_whole_columns(const jf_problem *problem) {
@@ -35,11 +35,11 @@ void jf_order_columns(jf_problem *problem) {
 static bool are_side_by_side(const jf_layout *end_to_end, const jf_layout *columns) {
     const size_t inputs = end_to_end->input_count;
     const size_t last = end_to_end->ndim - 1;
-    const uint64_t jumps = last > 0 ? FAR_BYTES / (uint64_t)end_to_end->extents[last] : 0;
+    const uint64_t jumps = last > 0 ? LINE_BYTES / (uint64_t)end_to_end->extents[last] : 0;
     uint64_t across = UINT64_MAX;
     for (size_t axis = 0; axis < columns->ndim; axis++)
-        across = JF_MIN(across, jf_layout_step(columns, inputs, axis, FAR_BYTES));
-    return across < jf_layout_step(end_to_end, inputs, last, FAR_BYTES) + jumps;
+        across = JF_MIN(across, jf_layout_step(columns, inputs, axis, LINE_BYTES));
+    return across < jf_layout_step(end_to_end, inputs, last, LINE_BYTES) + jumps;
 }
 
 static void lay_end_to_end(const jf_problem *problem, jf_layout *end_to_end) {

@@ -114,8 +114,8 @@ static bool has_room(const jf_planner *planner, tile shape) {
            published <= input / SCRATCH_DIVISOR + (double)FREE_SCRATCH / (double)cut->column_count;
 }
 
-/* A warp's width of columns, or else one; then more if they are short, or fewer if they need room.
- */
+/* A warp's width of columns, or else one; then more if they are short, or fewer if they need
+ * room. */
 static tile shape_tile(const jf_planner *planner) {
     const jf_cut *cut = &planner->cut;
     const int64_t threads = planner->geometry->block_size;

@@ -3,8 +3,8 @@
 #include "plan/planner.h"
 
 enum {
-    /* Up to here, a group's result is as much traffic as its elements if its sector is not shared.
-     */
+    /* Up to here, a group's result is as much traffic as its elements if its sector is not
+     * shared. */
     MOST_BYTES_FOR_A_RESULT = 8,
     /* Of sectors that are partly used, the L2 cache keeps this many until the rest is wanted. */
     MOST_OPEN_SECTORS = 1 << 12

@@ -47,8 +47,8 @@ static jf_stack stack_of(const band *now, int64_t line, int64_t done) {
     return own;
 }
 
-/* Sends `box`, which has the same `count` positions of each line, and folds those from `done` on.
- */
+/* Sends `box`, which has the same `count` positions of each line, and folds those from `done`
+ * on. */
 static jf_status fold_box(const band *now, const jf_layout *box, int64_t done, int64_t count) {
     jf_transfer *transfer = &now->chunker->transfer;
     jf_problem line = now->chunker->block;

@@ -143,8 +143,8 @@ static jf_status scan_subtrees(scanner *self, int64_t j, int64_t total) {
 }
 
 /* Of the next chunk, after `done` of a segment's `length`. Where it can, it ends as the longest
- * subtrees do. Boxes counted from the end of a layout are those counted from its start, mirrored.
- */
+ * subtrees do. Boxes counted from the end of a layout are those counted from its start,
+ * mirrored. */
 static int64_t measure_chunk(const scanner *self, int64_t done, int64_t length) {
     const int64_t most = jf_power_of_two_at_most(self->most_rows);
     const int64_t left = length - done;

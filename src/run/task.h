@@ -1,5 +1,5 @@
-/* A task is a problem with all that it takes to run it: kernels, memory, and where each array is.
- */
+/* A task is a problem with all that it takes to run it: kernels, memory, and where each array
+ * is. */
 #ifndef JF_RUN_TASK_H
 #define JF_RUN_TASK_H
 

@@ -12,8 +12,8 @@ typedef struct read_spec_file {
     jf_spec_file spec_file;
 } read_spec_file;
 
-/* Threads that race each read it, and one copy is kept. With no lock, a fork can't leave one held.
- */
+/* Threads that race each read it, and one copy is kept. With no lock, a fork can't leave one
+ * held. */
 jf_status jf_builtin_spec_file(const jf_spec_file **spec_file) {
     static _Atomic(read_spec_file *) kept;
     if (kept == NULL) {

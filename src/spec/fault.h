@@ -29,8 +29,8 @@ typedef struct jf_kernel_params {
     max_align_t bytes[JF_MAX_RECORD_SIZE / sizeof(max_align_t) + 1];
 } jf_kernel_params;
 
-/* `params` themselves or, if the program has checks, a copy in `room` that points them to `word`.
- */
+/* `params` themselves or, if the program has checks, a copy in `room` that points them to
+ * `word`. */
 const void *jf_params_for_kernel(const jf_program *program, const void *params, jf_fault *word,
                                  jf_kernel_params *room);
 

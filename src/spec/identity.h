@@ -10,8 +10,8 @@ typedef struct jf_identity {
     jf_hash spec, params;
 } jf_identity;
 
-/* Spacing, comments, a spec's name and `order` don't count; nor do padding and pointers in params.
- */
+/* Spacing, comments, a spec's name and `order` don't count; nor do padding and pointers in
+ * params. */
 jf_status jf_identify(const jf_program *program, const void *params, jf_identity *identity);
 
 #endif

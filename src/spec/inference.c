@@ -151,8 +151,8 @@ static jf_type type_of_result(jf_type operand, const jf_yield *yield, bool is_un
                : integer_holding(operand, yield->bounds);
 }
 
-/* Statements may say `r = a`, so there a result of several fields must be the operand's own type.
- */
+/* Statements may say `r = a`, so there a result of several fields must be the operand's own
+ * type. */
 jf_status jf_infer_out(jf_program *program, const jf_snippet *finish, jf_record *out) {
     const jf_record *operand = finish->scope.operand;
     if (!operand->is_scalar && finish->is_statements)

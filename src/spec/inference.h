@@ -1,6 +1,6 @@
 /* Chooses the types that a spec leaves out. Where an input has no declared type they hold the true
- * values. Where all are declared they follow those inputs, as C would, and grow only for a float.
- */
+ * values. Where all are declared they follow those inputs, as C would, and grow only for a
+ * float. */
 #ifndef JF_SPEC_INFERENCE_H
 #define JF_SPEC_INFERENCE_H
 

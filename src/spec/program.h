@@ -11,8 +11,8 @@
 enum {
     JF_MAX_OPERATORS = 64,
     JF_MOST_SELECTED = 1024,
-    /* Of all the operators together, less what `where` adds. A built-in's may be twice its result.
-     */
+    /* Of all the operators together, less what `where` adds. A built-in's may be twice its
+     * result. */
     JF_MAX_ACC_SIZE = 2 * JF_MAX_RECORD_SIZE
 };
 

@@ -42,8 +42,8 @@ JF_INLINE void jf_prefetch_quarter(jf_element start) {
     JF_EACH_INPUT(JF_PREFETCH)
 }
 
-/* Leaves the fold of each run in `level`, from `slot` on. Two rounds of four keep the code small.
- */
+/* Leaves the fold of each run in `level`, from `slot` on. Two rounds of four keep the code
+ * small. */
 JF_INLINE void jf_fold_batch(const jf_params *restrict params, jf_element start, jf_indices first,
                              jf_level *restrict level, i64 slot) {
     jf_element rows = JF_ZERO;

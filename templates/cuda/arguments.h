@@ -112,8 +112,8 @@ typedef enum jf_handover {
 typedef struct jf_rows_arguments {
     JF_COMMON_ARGUMENTS;
     /* The first wave of blocks may start while the launch ahead is ending. Block b of it then
-     * fetches into the cache for block (b + 1) * prefetch_spacing - 1, which is always in the grid.
-     */
+     * fetches into the cache for block (b + 1) * prefetch_spacing - 1, which is always in the
+     * grid. */
     unsigned prefetching_blocks, prefetch_spacing;
     /* Elements for each warp, and partials for each warp of the last block, as powers of two. */
     int span_shift;

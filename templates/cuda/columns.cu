@@ -140,8 +140,8 @@ JF_INLINE void load_partials(const Work &work, i64 row, Accs &accs) {
         accs.of[v] = ((const jf_acc *)work.arguments.runs.accumulators)[output_of(work, row, v)];
 }
 
-/* A lane takes in those below it, up to the end of its subtree or of the `left` rows from its own.
- */
+/* A lane takes in those below it, up to the end of its subtree or of the `left` rows from its
+ * own. */
 JF_INLINE void join_lanes(const Work &work, int down, int left, int rows_each, Accs &accs) {
     const int reach = down > 0 ? at_most(left, (down & -down) * rows_each) : left;
     JF_ROLLED

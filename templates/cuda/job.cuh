@@ -59,8 +59,8 @@ JF_INLINE jf_element step_along(jf_element element, const jf_kernel_axis &axis, 
     return element;
 }
 
-/* Calls visit(axis, steps) for each axis, with the steps along it that lead to a row-major index.
- */
+/* Calls visit(axis, steps) for each axis, with the steps along it that lead to a row-major
+ * index. */
 template <class Visit>
 JF_INLINE void unravel(const jf_kernel_layout &layout, i64 index, Visit visit) {
     if (layout.ndim == 1)

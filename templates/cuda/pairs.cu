@@ -61,8 +61,8 @@ JF_INLINE void load_tile(const Work &work, int done) {
     __syncthreads();
 }
 
-/* Folds Count positions of the tile, from `first` in the piece, for all of this thread's columns.
- */
+/* Folds Count positions of the tile, from `first` in the piece, for all of this thread's
+ * columns. */
 template <unsigned Common, int Count>
 JF_INLINE Accs fold_positions(const Work &work, int first, int in_tile) {
     Accs accs;

@@ -175,8 +175,8 @@ JF_INLINE void keep_first_lefts(const Work &work, const Round &round, int count)
 
 #else
 
-/* Shared memory has no room for lefts. A stride is one piece, so all of them can be fetched anew.
- */
+/* Shared memory has no room for lefts. A stride is one piece, so all of them can be fetched
+ * anew. */
 JF_INLINE void get_piece_left(const Work &work, const Round &round, int rank, jf_acc &left) {
     fetch_far_left(work, round, rank, left);
 }

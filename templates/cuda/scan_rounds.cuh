@@ -29,8 +29,8 @@ struct Round {
     Places grouped;
 };
 
-/* Segments -1 and `segment_count` are the elements in no group, before the others and after them.
- */
+/* Segments -1 and `segment_count` are the elements in no group, before the others and after
+ * them. */
 JF_INLINE bool is_group(const jf_cut &cut, i64 segment) {
     return (u64)segment < (u64)cut.segment_count;
 }
@@ -108,8 +108,8 @@ JF_INLINE Round round_of_runs(const jf_scan_arguments &arguments, i64 tile) {
     return round;
 }
 
-/* Of the last segment that starts before a tile. Long segments get slots as they do in tiles.cuh.
- */
+/* Of the last segment that starts before a tile. Long segments get slots as they do in
+ * tiles.cuh. */
 JF_INLINE Round piece_before(const jf_scan_arguments &arguments, const jf_scan_tile &tile,
                              i64 piece) {
     return piece_of(arguments, tile.segment - 1, {tile.previous_start, tile.start}, piece,

@@ -1,5 +1,5 @@
-/* What one thread does with a share: folds it, or scans it in its registers; scan.cu has the terms.
- */
+/* What one thread does with a share: folds it, or scans it in its registers; scan.cu has the
+ * terms. */
 namespace jf_kernel {
 
 #if JF_STAGED

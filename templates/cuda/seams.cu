@@ -6,8 +6,8 @@
  * the output if that was all of a segment's. The next round then reads partials that far apart. A
  * run belongs to the tile that it starts in, so each tile has a few possible jobs for each column:
  * one for each long segment that starts there, and one for the segment that enters from before.
- * Each gets a thread. It folds a short run alone, and the whole warp takes the long ones in turn.
- */
+ * Each gets a thread. It folds a short run alone, and the whole warp takes the long ones in
+ * turn. */
 namespace jf_kernel {
 
 constexpr int LONGEST_RUN_ALONE = 8;

@@ -6,8 +6,8 @@
  * planner chose, and the host has worked out where each position lies.
  *
  * Take (3, 2^21) along axis 0, with 16 loads and 256 threads: a thread takes 4 groups, 256 apart.
- * So block 0 has groups 0 to 1023, and its thread 7 loads 3 elements each of 7, 263, 519 and 775.
- */
+ * So block 0 has groups 0 to 1023, and its thread 7 loads 3 elements each of 7, 263, 519 and
+ * 775. */
 namespace jf_kernel {
 
 template <int Groups>

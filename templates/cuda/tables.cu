@@ -129,8 +129,8 @@ struct Held {
 /* So a group with more than a ninth of the elements stays in every thread's registers. */
 constexpr int CREDIT_FOR_A_HIT = 8, MOST_CREDIT = 32;
 
-/* How a loop gets its elements' groups. The first two are for a packed column with direct entries.
- */
+/* How a loop gets its elements' groups. The first two are for a packed column with direct
+ * entries. */
 enum Keys {
     NO_KEYS,
     PACKED_KEYS,

@@ -34,8 +34,8 @@ JF_INLINE jf_acc exchange(jf_acc acc, int distance) {
     return acc;
 }
 
-/* Folds the accumulators of the first `live` lanes, in place. The others never reach the operator.
- */
+/* Folds the accumulators of the first `live` lanes, in place. The others never reach the
+ * operator. */
 JF_INLINE void fold_lanes(const jf_params *params, jf_acc &acc, int live) {
     JF_ROLLED
     for (int distance = 1; distance < live; distance *= 2) {

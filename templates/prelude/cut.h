@@ -1,8 +1,8 @@
 /* How a job's elements fall into groups. The library and its kernels compile this one file.
  *
  * The elements form `column_count` columns of `length` positions, and a cut divides every column
- * into the same segments. Segment s of column c is one group; its output is s * column_count + c.
- */
+ * into the same segments. Segment s of column c is one group; its output is s * column_count +
+ * c. */
 #ifndef JF_TEMPLATES_PRELUDE_CUT_H
 #define JF_TEMPLATES_PRELUDE_CUT_H
 
@@ -23,8 +23,7 @@ typedef struct jf_cut {
     int offset_size;
 
     /* If `permutation_size` is 4 or 8, position p stands for the element at permutation[p], which
-     * is unsigned.
-     */
+     * is unsigned. */
     int permutation_size;
     const void *permutation;
     long long index_period; /* if not 0, `i` is that element's index modulo this */

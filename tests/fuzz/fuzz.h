@@ -22,8 +22,8 @@ char *copy_of(const void *bytes, size_t size);
 /* A path at which the bytes can be read, until the next call. A pipe holds at most 64 KiB. */
 const char *path_to(const void *bytes, size_t size, bool is_pipe);
 
-/* Takes what came of a spec: a message, or a reducer with sound records and sources. Destroys it.
- */
+/* Takes what came of a spec: a message, or a reducer with sound records and sources. Destroys
+ * it. */
 void check_reducer(jf_status status, jf_reducer *reducer);
 
 /* Ends the bytes in the checksum of the rest, which a fuzzer would never guess. */

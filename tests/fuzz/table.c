@@ -16,12 +16,12 @@ static reading choose_reading(unsigned choice, unsigned flags, mentions *words) 
         {.declared = {"a", "b"}, .declared_types = {JF_TYPE_U8, JF_TYPE_F32}},
         {.declared = {"m"}, .declares_array = true, .needs_shape = true},
         {.declared = {"x"}, .declared_types = {JF_TYPE_F16}, .has_other_files = true}};
-    static const char *const snippets[][SNIPPET_COUNT] = {
-        {NULL}, {NULL}, {"price * qty", "a > 0"}, {NULL, "`b` < 'c' && x"}};
+    static const jf_spec specs[] = {
+        {0}, {0}, {.map = "price * qty", .where = "a > 0"}, {.where = "`b` < 'c' && x"}};
     static const char *const delimiters[] = {NULL, NULL, ";", "space"};
     static const char *const decimals[] = {NULL, NULL, ",", "."};
     reading how = ways[choice % 8];
-    MUST_HOLD(find_mentions(snippets[flags % 4], NULL, words) == SUCCEEDED);
+    MUST_HOLD(find_mentions(&specs[flags % 4], words) == SUCCEEDED);
     how.mentions = words;
     how.skip = -1;
     how.delimiter = delimiters[choice / 8 % 4];
@@ -40,7 +40,8 @@ static reading choose_reading(unsigned choice, unsigned flags, mentions *words) 
 static void rewrite(const uint8_t *bytes, size_t size) {
     char *code = strndup((const char *)bytes, size < 256 ? size : 256);
     mentions words = {0};
-    if (find_mentions((const char *[SNIPPET_COUNT]){code}, NULL, &words) == SUCCEEDED) {
+    if (find_mentions(&(jf_spec){.map = code, .preamble = code + strlen(code) / 2}, &words) ==
+        SUCCEEDED) {
         for (size_t k = 0; k < words.count; k++) {
             array input = {.is_text = true};
             memcpy(input.field, words.of[k].spelling, sizeof input.field);

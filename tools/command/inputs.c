@@ -175,9 +175,8 @@ static void name_inputs(options *parsed, inputs *opened) {
 
 outcome open_inputs(jf_context *context, options *parsed, inputs *opened) {
     reading *how = &parsed->files;
-    const char *const snippets[] = {parsed->spec.map, parsed->spec.where, parsed->spec.key};
     TRY(check_reading(how));
-    TRY(find_mentions(snippets, parsed->spec.params, &opened->mentions));
+    TRY(find_mentions(&parsed->spec, &opened->mentions));
     find_declared(context, parsed, opened);
     how->mentions = &opened->mentions;
     how->only_counts = parsed->spec.op != NULL && strcmp(parsed->spec.op, "count") == 0;

@@ -179,8 +179,8 @@ static const struct flag *flag_for(int code) {
     return NULL;
 }
 
-/* getopt takes any unique prefix, but a prefix that is unique today may not be in a later release.
- */
+/* getopt takes any unique prefix, but a prefix that is unique today may not be in a later
+ * release. */
 static bool is_spelled_out(const struct flag *flag, const char *argument) {
     const size_t length = strlen(flag->name);
     return strncmp(argument + 2, flag->name, length) == 0 &&

@@ -1,5 +1,5 @@
-/* A dot product in f32. Over 10^8 pairs a plain loop would stall at 2^24; a pairwise fold does not.
- */
+/* A dot product in f32. Over 10^8 pairs a plain loop would stall at 2^24; a pairwise fold does
+ * not. */
 #include <math.h>
 
 #include "example.h"

@@ -1,7 +1,7 @@
 /* The gravitational pull on each of some bodies, from all of them. The job has the shape (bodies,
  * bodies): one input repeats along each row and the others down each column, so no pair is ever
- * stored. The forces have the same bits on every device, and so would a simulation that used them.
- */
+ * stored. The forces have the same bits on every device, and so would a simulation that used
+ * them. */
 #include <math.h>
 
 #include "example.h"

@@ -15,8 +15,8 @@ typedef struct jf_cpu_row {
     int64_t i;
 } jf_cpu_row;
 
-/* Packed elements for a scan: `length` positions of one group, or one position of `length` groups.
- */
+/* Packed elements for a scan: `length` positions of one group, or one position of `length`
+ * groups. */
 typedef struct jf_cpu_scan_part {
     const void *inputs[JF_MAX_INPUTS];
     const int64_t *indices; /* NULL, or the `i` of each position */
@@ -37,8 +37,8 @@ typedef struct jf_cpu_scan_part {
  * `output_stride` apart. */
 typedef struct jf_cpu_module {
     void *library;
-    /* Folds packed elements, at least one. `indices` is NULL or, for one tile, has the `i` of each.
-     */
+    /* Folds packed elements, at least one. `indices` is NULL or, for one tile, has the `i` of
+     * each. */
     void (*fold)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
                  const int64_t *indices, int64_t length, void *acc);
     /* Finishes the segments of one packed column, from `first` up to `end` or to one that is longer

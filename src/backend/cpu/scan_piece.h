@@ -44,8 +44,8 @@ void jf_scan_piece_of(const jf_scanner *scanner, const jf_scan_piece *piece);
  * is packed. Returns the first that it has left. */
 int64_t jf_scan_short_segments(const jf_scanner *scanner, int64_t first, int64_t end);
 
-/* Of a piece whose length is a power of two: leaves its fold at that level, and writes no result.
- */
+/* Of a piece whose length is a power of two: leaves its fold at that level, and writes no
+ * result. */
 void jf_total_piece(const jf_scanner *scanner, const jf_scan_piece *piece);
 
 #endif

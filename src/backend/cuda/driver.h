@@ -40,8 +40,8 @@ enum {
 #undef JF_DECLARE_CONSTANT
 };
 
-/* X(value, its name in cuda.h). After one of these the driver refuses all until the process ends.
- */
+/* X(value, its name in cuda.h). After one of these the driver refuses all until the process
+ * ends. */
 #define JF_CUDA_LASTING_ERRORS(X)                                                                  \
     X(226, CUDA_ERROR_CONTAINED)                                                                   \
     X(700, CUDA_ERROR_ILLEGAL_ADDRESS)                                                             \

@@ -206,8 +206,8 @@ static const jf_c_type *read_suffixes(jf_parser *parser, const jf_c_type *type) 
     return jf_make_type(parser, outer);
 }
 
-/* In `(*rows)[4]` the inside is read before the type that it applies to, which is filled in later.
- */
+/* In `(*rows)[4]` the inside is read before the type that it applies to, which is filled in
+ * later. */
 static declarator read_declarator(jf_parser *parser, const jf_c_type *type) {
     while (jf_word_is_one_of(parser->at, " * const volatile "))
         if (jf_word_is(jf_next_word(parser), "*"))
@@ -247,8 +247,8 @@ static int64_t rough_size(const jf_c_type *type, int *budget) {
     return JF_MIN(size, LARGEST_VARIABLE + 1);
 }
 
-/* Of item `number` in a list for `type`. Past a field whose braces may be left out, it is unknown.
- */
+/* Of item `number` in a list for `type`. Past a field whose braces may be left out, it is
+ * unknown. */
 static const jf_c_type *item_type(const jf_c_type *type, size_t number, bool are_braced) {
     if (type->form != JF_FORM_STRUCT)
         return type->form == JF_FORM_ARRAY ? type->inner : type;

@@ -2,22 +2,13 @@
 #ifndef JITFOLD_COMMAND_COLUMNS_H
 #define JITFOLD_COMMAND_COLUMNS_H
 
+#include "files/names.h"
 #include "files/table.h"
 
 enum {
     MOST_CHOSEN = 256,
     MOST_LABEL_COLUMNS = 16
 };
-
-/* Starts zeroed. */
-typedef struct column_names {
-    char **of;
-    size_t count;
-} column_names;
-
-/* False if there is no memory. */
-bool add_name(column_names *names, const char *name, size_t length);
-void free_names(column_names *names);
 
 typedef struct chosen_column {
     size_t place;
@@ -44,11 +35,5 @@ bool is_label(const choice *chosen, size_t place);
 
 /* To end a message about a file that has more than is wanted: `advice`, if --column applies. */
 const char *column_advice(const reading *how, const char *advice);
-
-/* For a message: the first few, split by commas. */
-typedef struct names_text {
-    char text[256];
-} names_text;
-names_text describe_names(const column_names *names);
 
 #endif

@@ -50,8 +50,8 @@ static void learn_from(parser *state, const cell *seen, const char *text, input 
     }
 }
 
-/* False if the type can't hold it. One that is not declared may yet change, so that is only noted.
- */
+/* False if the type can't hold it. One that is not declared may yet change, so that is only
+ * noted. */
 static bool encode(const parser *state, const cell *seen, input *own, int64_t *bytes) {
     if (seen->kind == INTEGER_CELL && !own->is_declared) {
         if (!parse_number(seen->plain, JF_TYPE_I64, bytes))

@@ -59,13 +59,19 @@ static char *copy_unquoted(token of) {
     return copy;
 }
 
-/* Whether the word is in the code and, with `needs_type`, follows another there. */
-static bool is_declared(token word, const char *code, bool needs_type) {
+/* Whether the word follows a type in the code. Unless `is_snippet`, it may also be an item of a
+ * list or a pointer, and what is a function's own does not count. */
+static bool is_declared(token word, const char *code, bool is_snippet) {
     token last = {(char *)(uintptr_t)(code != NULL ? code : ""), 0};
-    for (token each = token_after(last); each.length > 0; last = each, each = token_after(each))
+    size_t depth = 0;
+    for (token each = token_after(last); each.length > 0; last = each, each = token_after(each)) {
+        const bool is_item = !is_snippet && (last.length == 0 || strchr(",{*", *last.at) != NULL);
         if (each.length == word.length && strncmp(each.at, word.at, word.length) == 0 &&
-            (!needs_type || (is_word(last) && !is(last, "else"))))
+            (is_snippet || depth == 0) && (is_item || (is_word(last) && !is(last, "else"))))
             return true;
+        depth += is(each, "(") || (is(each, "{") && (depth > 0 || is(last, ")")));
+        depth -= depth > 0 && (is(each, ")") || is(each, "}"));
+    }
     return false;
 }
 
@@ -102,14 +108,15 @@ static outcome add_mention(mentions *all, token word, token string) {
     return SUCCEEDED;
 }
 
-/* Not a function, a type, a variable, a param or the `r` that statements set. */
-static outcome scan_snippet(mentions *all, char *code, const char *params) {
+/* Not a function, a type, a variable, a param, a constant or the `r` that statements set. */
+static outcome scan_snippet(mentions *all, char *code, const jf_spec *spec) {
     token before[2] = {{code, 0}, {code, 0}};
     for (token each = token_after(before[1]); each.length > 0;
          before[0] = before[1], before[1] = each, each = token_after(each)) {
         const token next = token_after(each), further = token_after(next);
         if (!is_word(each) || is_word(next) || is(next, "(") || is_declared(each, code, true) ||
-            is_declared(each, params, false) || (is(each, "r") && strchr(code, ';') != NULL))
+            is_declared(each, spec->params, false) || is_declared(each, spec->preamble, false) ||
+            (is(each, "r") && strchr(code, ';') != NULL))
             continue;
         TRY(add_mention(all, each,
                         is_comparison(next) && is_string(further)          ? further
@@ -137,11 +144,12 @@ int64_t rank_among_strings(const mentions *all, const char *text) {
            (before < all->string_count && strcmp(all->strings[before], text) == 0);
 }
 
-outcome find_mentions(const char *const *snippets, const char *params, mentions *found) {
+outcome find_mentions(const jf_spec *spec, mentions *found) {
+    const char *const snippets[] = {spec->map, spec->where, spec->key};
     for (size_t k = 0; k < SNIPPET_COUNT; k++) {
         if (snippets[k] != NULL && (found->snippets[k] = strdup(snippets[k])) == NULL)
             return fail("out of memory");
-        TRY(snippets[k] != NULL ? scan_snippet(found, found->snippets[k], params) : SUCCEEDED);
+        TRY(snippets[k] != NULL ? scan_snippet(found, found->snippets[k], spec) : SUCCEEDED);
     }
     for (size_t k = 0; k < found->count; k++) {
         const char *value = found->of[k].value;

@@ -37,8 +37,9 @@ typedef struct mentions {
     size_t string_count;
 } mentions;
 
-/* Each snippet, and `params`, may be NULL. What they declare is no column. */
-outcome find_mentions(const char *const *snippets, const char *params, mentions *found);
+/* In the map, the where and the key, which is the order of `snippets`. What the spec declares is no
+ * column. */
+outcome find_mentions(const jf_spec *spec, mentions *found);
 void free_mentions(mentions *found);
 
 bool is_spelt(const mentions *all, const char *spelling);

@@ -166,8 +166,8 @@ static bool read_name(cursor *text, char name[LONGEST_NAME + 1]) {
 
 static bool read_fields(cursor *text, const char *prefix, int depth, header *found);
 
-/* The fields of a nested struct are called outer_inner. An array of such structs is stepped over.
- */
+/* The fields of a nested struct are called outer_inner. An array of such structs is stepped
+ * over. */
 static bool read_field(cursor *text, const char *prefix, int depth, header *found) {
     char own_name[LONGEST_NAME + 1];
     char name[2 * sizeof own_name + 1];

@@ -9,8 +9,8 @@ outcome read_dtype(const char *text, array *described);
 
 outcome read_raw(const reading *how, table *opened);
 
-/* Gives the open axis its length, now that the data is known to be `size` bytes in steps of `step`.
- */
+/* Gives the open axis its length, now that the data is known to be `size` bytes in steps of
+ * `step`. */
 outcome end_raw(table *opened, int64_t size, int64_t step);
 
 #endif
