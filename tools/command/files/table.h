@@ -11,7 +11,6 @@ typedef struct reading {
     /* Of text; check_reading has passed these. */
     const char *delimiter, *decimal, *thousands, *quote, *comment, *missing, *empty_rows;
     int64_t skipped_lines;
-    bool has_header, has_no_header;
 
     /* Ways to choose among named columns or fields: by --column, else those that the spec declares;
      * and those that its snippets name. */
@@ -20,6 +19,7 @@ typedef struct reading {
     const mentions *mentions; /* never NULL */
 
     jf_type declared_types[JF_MAX_INPUTS]; /* in which a text is read, where the spec gives them */
+    bool has_header, has_no_header;
     bool declares_array, has_other_files, only_counts;
     bool needs_shape; /* the job's result depends on more than the elements' order */
     bool is_plain;    /* keys, offsets or a param, to which none of this applies */
