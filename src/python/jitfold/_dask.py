@@ -25,7 +25,7 @@ from dask.sizeof import sizeof
 from ._groups import Groups
 from ._jobs import check_labels, check_numbering, choose_device, common_device, read_params
 from ._layout import EVERY, OFFSETS, Layout, lay_out, without_components
-from ._library import Library, library_of
+from ._library import Library, library_of, wait
 from ._numpy import as_numpy
 from ._options import Changes, Extras, Settings
 from ._partial import Partial
@@ -101,12 +101,11 @@ class Work:
             result = (self.reducer.scan if self.settings.scans else self.reducer)(
                 *chunks, **options
             )
-            library_of(chunks).wait(result[0] if isinstance(result, tuple) else result)
+            wait(result)
         return _in_cell(result, len(place))
 
     def start(self, place: Place) -> Partial:
         folded, whole = self.layout.folded, self.layout.shape
-        library = library_of((self.like,))
         return Partial(
             self.reducer,
             self.types,
@@ -119,9 +118,7 @@ class Work:
             groups=None if self.sorts_keys else self.settings.groups,
             sorted_groups=self.settings.groups if self.sorts_keys else None,
             params=self.extras.get("params"),
-            device=choose_device(
-                common_device([library.view(self.like).form.device]), self.settings.device
-            ),
+            device=choose_device(_device_of(self.like), self.settings.device),
         )
 
     def feed(self, place: Place, *chunks: Array) -> Array:
@@ -159,7 +156,7 @@ class Work:
         with _turn_on(self.like):
             place, partial = self.merged(cells)
             result = partial.finish(init=self.extras.get("init"), like=self.like)
-            library_of((self.like,)).wait(result[0] if isinstance(result, tuple) else result)
+            wait(result)
         return _in_cell(result, len(place))
 
     def scan(self, place: Place, before: Array, *chunks: Array) -> Array:
@@ -171,7 +168,7 @@ def _count_keys(keys: Array, groups: int, skips: bool) -> Array:
     """On the host, where a partial wants them."""
     with _turn_on(keys):
         counts = Reducer("count")(keys, keys=keys, groups=groups, skip_keys=skips)
-        library_of((keys,)).wait(counts)
+        wait(counts)
     return _on_host(counts)[None]
 
 

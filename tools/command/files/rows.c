@@ -148,12 +148,10 @@ static void split_line(row_reader *rows, char *line, size_t length) {
                            (tab = memchr(tab, '\t', (size_t)(line + length - tab))) != NULL;)
         *tab = ' ';
     const char end = line[length];
-    if (end != '\n')
-        line[length] = '\n';
+    line[length] = '\n';
     if (csv_parse(&rows->parser, line, length + 1, take_cell, end_row, rows) <= length)
         rows->fault = "out of memory";
-    if (end != '\n')
-        line[length] = end;
+    line[length] = end;
 }
 
 /* A comment ends with its line, whatever quotes it has. */
