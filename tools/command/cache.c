@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "values.h"
 
 typedef struct time_text {
     char text[32];
@@ -37,12 +38,10 @@ static void print_line(void *user, const jf_cache_entry *entry) {
            or_unknown(entry->target), entry->size, describe_time(entry->last_use).text);
 }
 
-/* An entry's strings are printable ASCII. */
 static void print_member(const char *name, const char *text) {
-    printf("\"%s\": \"", name);
-    for (; *text != '\0'; text++)
-        printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
-    fputs("\", ", stdout);
+    printf("\"%s\": ", name);
+    print_json_string(stdout, text);
+    fputs(", ", stdout);
 }
 
 static void print_object(void *opaque, const jf_cache_entry *entry) {

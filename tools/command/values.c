@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "files/letters.h"
+
 static const char SEPARATORS[] = ", \t\n{}";
 
 /* Outside these powers of ten a float is printed with an exponent, as Python does. */
@@ -112,6 +114,20 @@ void print_result(FILE *stream, const jf_reducer *reducer, const void *result, c
         }
     }
     fputc(end, stream);
+}
+
+void print_json_string(FILE *stream, const char *text) {
+    fputc('"', stream);
+    while (*text != '\0') {
+        const char *start = text;
+        const wint_t letter = take_letter(&text);
+        if (letter < ' ' || (letter >= 0x7f && text == start + 1))
+            fprintf(stream, "\\u%04x", (unsigned)letter);
+        else
+            fprintf(stream, "%s%.*s", letter == '"' || letter == '\\' ? "\\" : "",
+                    (int)(text - start), start);
+    }
+    fputc('"', stream);
 }
 
 static void print_json_value(FILE *stream, jf_type type, const char *bytes) {

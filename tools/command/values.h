@@ -24,6 +24,9 @@ void print_result(FILE *stream, const jf_reducer *reducer, const void *result, c
  * lacks, are the strings "nan", "inf" and "-inf". */
 void print_json(FILE *stream, const jf_reducer *reducer, const void *result);
 
+/* In quotes. A byte that is not UTF-8 is taken as Latin-1. */
+void print_json_string(FILE *stream, const char *text);
+
 /* False unless all the text is a value of that type. */
 bool parse_number(const char *text, jf_type type, void *bytes);
 

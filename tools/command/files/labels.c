@@ -10,7 +10,7 @@
 #include <xxhash.h>
 
 #include "files/cells.h"
-#include "files/letters.h"
+#include "values.h"
 
 enum {
     MOST_LABELS = 1 << 22,
@@ -219,20 +219,6 @@ array keys_of_labels(labels *all) {
 }
 
 /* ---- Printing ---- */
-
-static void print_json_string(FILE *stream, const char *text) {
-    fputc('"', stream);
-    while (*text != '\0') {
-        const char *start = text;
-        const wint_t letter = take_letter(&text);
-        if (letter < ' ' || (letter >= 0x7f && text == start + 1))
-            fprintf(stream, "\\u%04x", (unsigned)letter);
-        else
-            fprintf(stream, "%s%.*s", letter == '"' || letter == '\\' ? "\\" : "",
-                    (int)(text - start), start);
-    }
-    fputc('"', stream);
-}
 
 void print_label(FILE *stream, const labels *all, int64_t key, bool is_json) {
     const char *text = texts_of(all, all->slots[key]);
