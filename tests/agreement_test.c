@@ -1,5 +1,6 @@
 /* Random jobs on a GPU against the CPU back end, bit for bit: specs, types, shapes, strides,
- * groupings, scans, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs. */
+ * groupings, scans, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs, and
+ * $JITFOLD_TEST_JOBS that many for each spec. */
 #include <math.h>
 
 #include "support/draws.h"
@@ -137,6 +138,22 @@ static void set_numbers(const contest *rivals, size_t side, const grouped_job *d
     job->groups = hold_groups(groups);
 }
 
+/* For the report, which shows what a run has covered. */
+static struct {
+    const char *name;
+    int jobs;
+} first_kernels[16];
+
+static void tally_first_kernel(jf_reducer *reducer, const jf_job *job) {
+    jf_plan plan = JF_PLAN_INIT;
+    assert_ok(jf_prepare_job(reducer, job, &plan));
+    size_t k = 0;
+    while (first_kernels[k].name != NULL && strcmp(first_kernels[k].name, plan.kernel) != 0)
+        k++;
+    first_kernels[k].name = plan.kernel;
+    first_kernels[k].jobs++;
+}
+
 static int64_t count_outputs(const contest *rivals, const grouped_job *drawn, jf_job job) {
     jf_plan plan = JF_PLAN_INIT;
     if (drawn->numbers != NULL)
@@ -165,6 +182,8 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
         set_numbers(rivals, side, drawn, &job);
     const jf_input keys = make_input(side, drawn, &drawn->inputs[2], JF_TYPE_I8, 3 * seed);
     job.keys = job.group_count != 0 && rivals->spec.key == NULL ? &keys : NULL;
+    if (side == 0)
+        tally_first_kernel(rivals->reducers[side], &job);
     if (side == 0 && drawn->brings_workspace)
         give_workspace(rivals->reducers[side], &job);
     assert_ok(jf_run(rivals->reducers[side], &job));
@@ -205,10 +224,15 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
     return 1U << job.grouping | (unsigned)is_whole << (JF_GROUPING_GROUPS + 1 + job.strategy);
 }
 
+static uint64_t number_in(const char *variable, uint64_t otherwise) {
+    const char *text = getenv(variable);
+    return text != NULL ? strtoull(text, NULL, 10) : otherwise;
+}
+
 TEST(random_jobs_give_the_cpus_bits) {
-    const char *named = getenv("JITFOLD_TEST_SEED");
-    uint64_t seed = named != NULL ? strtoull(named, NULL, 10) : 0;
-    const int specs = stand_in != NULL ? 4 : 10, jobs = stand_in != NULL ? 40 : 100;
+    uint64_t seed = number_in("JITFOLD_TEST_SEED", 0);
+    const int specs = stand_in != NULL ? 4 : 10;
+    const int jobs = (int)number_in("JITFOLD_TEST_JOBS", stand_in != NULL ? 40 : 100);
     const int keyed_specs = stand_in != NULL ? 3 : 6;
     unsigned reached = 0;
     for (int spec = -keyed_specs; spec < specs; spec++) {
@@ -216,9 +240,12 @@ TEST(random_jobs_give_the_cpus_bits) {
         for (int job = 0; job < jobs; job++)
             reached |= compare_job(&rivals, &seed);
         release_everything(NULL);
+        print_message("%d jobs agree\n", (keyed_specs + spec + 1) * jobs);
     }
     assert_int_equal(reached, (2U << (JF_GROUPING_GROUPS + 1 + JF_STRATEGY_ATOMIC)) - 1);
-    print_message("%d jobs agree\n", (keyed_specs + specs) * jobs);
+    for (size_t k = 0; k < COUNT_OF(first_kernels) && first_kernels[k].name != NULL; k++)
+        print_message("%d began with the %s kernel\n", first_kernels[k].jobs,
+                      first_kernels[k].name);
 }
 
 SUITE(agreement, CASE(random_jobs_give_the_cpus_bits))

@@ -39,20 +39,25 @@ static void add_axis(grid *array, int64_t stride, int64_t extent) {
     array->extents[place] = extent;
 }
 
-static grid grid_of_bytes(const void *address, int64_t size) {
-    const int64_t own = address != NULL ? size : 0;
-    return (grid){(uintptr_t)address, own, .reach = own};
+/* Every call of jf_run makes several, so the room for axes is left as it is. */
+static void start_grid(grid *array, uintptr_t address, int64_t element_size) {
+    array->lowest = address;
+    array->element_size = array->reach = element_size;
+    array->ndim = 0;
 }
 
-static grid grid_of_view(const jf_layout *layout, const jf_view *view) {
-    grid array = {view->origin, view->element_size, .reach = view->element_size};
+static void grid_of_bytes(const void *address, int64_t size, grid *array) {
+    start_grid(array, (uintptr_t)address, address != NULL ? size : 0);
+}
+
+static void grid_of_view(const jf_layout *layout, const jf_view *view, grid *array) {
+    start_grid(array, view->origin, view->element_size);
     for (size_t axis = 0; axis < layout->ndim; axis++) {
         if (layout->extents[axis] == 1 || view->strides[axis] == 0)
             continue;
-        array.lowest += (uintptr_t)(JF_MIN(view->strides[axis], 0) * (layout->extents[axis] - 1));
-        add_axis(&array, llabs(view->strides[axis]), layout->extents[axis]);
+        array->lowest += (uintptr_t)(JF_MIN(view->strides[axis], 0) * (layout->extents[axis] - 1));
+        add_axis(array, llabs(view->strides[axis]), layout->extents[axis]);
     }
-    return array;
 }
 
 /* Whether the axes from `axis` on, which cover `reach` bytes, give an element a byte at `place`. */
@@ -87,7 +92,8 @@ static bool overlap(const grid *a, const grid *b) {
 }
 
 static bool overlaps_bytes(const grid *array, const void *address, int64_t size) {
-    const grid bytes = grid_of_bytes(address, size);
+    grid bytes;
+    grid_of_bytes(address, size, &bytes);
     return overlap(array, &bytes);
 }
 
@@ -105,7 +111,8 @@ static jf_status check_written(const jf_program *program, const jf_request *requ
     const jf_layout *layout = &request->layout;
     const jf_cut *cut = &request->task.problem.cut;
     for (size_t k = 0; k < layout->input_count && cut->length > 0 && cut->column_count > 0; k++) {
-        const grid input = grid_of_view(layout, &layout->inputs[k]);
+        grid input;
+        grid_of_view(layout, &layout->inputs[k], &input);
         if (request->task.input_sites[k] == JF_SITE_CALLBACK || !overlap(written, &input))
             continue;
         if (results == NULL)
@@ -150,22 +157,20 @@ static bool keeps_elements_apart(const grid *array, int64_t count) {
     return count == 1;
 }
 
-static grid grid_of_field(const jf_program *program, const jf_request *request, size_t field) {
-    const jf_layout layout = jf_layout_of_field(program, request, field);
-    return grid_of_view(&layout, &layout.inputs[0]);
-}
-
 static jf_status check_field(const jf_program *program, const jf_request *request, size_t field,
                              const grid *workspace) {
     const jf_member *fields = program->result->members;
     const jf_layout layout = jf_layout_of_field(program, request, field);
-    const grid own = grid_of_view(&layout, &layout.inputs[0]);
+    grid own;
+    grid_of_view(&layout, &layout.inputs[0], &own);
     char name[JF_MESSAGE_CAPACITY];
     snprintf(name, sizeof name, "field '%s'", fields[field].name);
     if (!keeps_elements_apart(&own, jf_output_count(&request->task.problem)))
         return jf_refuse_argument("the strides of %s don't keep its outputs apart", name);
     for (size_t k = 0; k < field; k++) {
-        const grid other = grid_of_field(program, request, k);
+        const jf_layout earlier = jf_layout_of_field(program, request, k);
+        grid other;
+        grid_of_view(&earlier, &earlier.inputs[0], &other);
         if (overlap(&own, &other))
             return jf_refuse_argument("%s overlaps field '%s'", name, fields[k].name);
     }
@@ -183,10 +188,12 @@ static jf_view view_of_scanned(const jf_program *program, const jf_request *requ
 jf_status jf_check_overlaps(const jf_program *program, const jf_request *request) {
     const jf_bindings *bindings = &request->task.bindings;
     const int64_t outputs = jf_output_count(&request->task.problem);
-    const grid workspace = grid_of_bytes(
-        bindings->workspace, (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS));
+    grid workspace;
+    grid_of_bytes(bindings->workspace,
+                  (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS), &workspace);
     if (bindings->sink != NULL) {
-        const grid output = grid_of_bytes(bindings->sink, outputs * (int64_t)program->result->size);
+        grid output;
+        grid_of_bytes(bindings->sink, outputs * (int64_t)program->result->size, &output);
         const jf_view results =
             request->job.scan != JF_SCAN_NONE ? view_of_scanned(program, request) : (jf_view){0};
         JF_TRY(check_output(program, request, "the output", &output, &results, &workspace));

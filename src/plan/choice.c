@@ -100,12 +100,6 @@ static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tu
     }
 }
 
-static void take_problem(const jf_tuning *tuning, const jf_problem *given, jf_problem *problem) {
-    *problem = *given;
-    if (tuning->is_exact)
-        jf_order_positions(problem);
-}
-
 /* A caller who asks for a block size or a strategy is tuning the general kernels. */
 static bool allows_indexed(const jf_planner *planner, const jf_problem *given) {
     const jf_kernel_kind preferred = planner->machine->preferred;
@@ -127,7 +121,7 @@ static jf_kernel_kind choose_among_all(jf_planner *planner, const jf_problem *gi
     if (!jf_has_short_indices(given, tuning))
         return general;
     jf_problem indexed;
-    take_problem(tuning, given, &indexed);
+    jf_take_problem(given, tuning->is_exact, &indexed);
     jf_order_columns(&indexed);
     if (!is_short && !jf_choose_box(&indexed, tuning, &planner->box))
         return general;
@@ -142,7 +136,7 @@ jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *giv
         jf_rewrite_for_scan(planner, problem);
         return planner->machine->is_cpu ? JF_KERNEL_TILES_SCAN : JF_KERNEL_SCAN;
     }
-    take_problem(planner->tuning, given, problem);
+    jf_take_problem(given, planner->tuning->is_exact, problem);
     if (planner->machine->is_cpu) {
         jf_rewrite_for_cpu(planner->tuning, problem);
         return JF_KERNEL_TILES;

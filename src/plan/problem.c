@@ -1,5 +1,7 @@
 #include "plan/problem.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 
 static int64_t take_axes(const jf_layout *whole, uint64_t axes, jf_layout *part) {
@@ -35,6 +37,17 @@ void jf_problem_of_accumulators(int64_t rows, int64_t columns, int64_t length,
     start_problem(length, columns, problem);
     problem->has_accumulators = true;
     problem->accumulator_rows = rows;
+}
+
+static void copy_layout(const jf_layout *from, jf_layout *to) {
+    memcpy(to, from, offsetof(jf_layout, inputs) + from->input_count * sizeof(jf_view));
+}
+
+void jf_copy_problem(const jf_problem *from, jf_problem *to) {
+    const size_t rest = offsetof(jf_problem, cut);
+    copy_layout(&from->positions, &to->positions);
+    copy_layout(&from->columns, &to->columns);
+    memcpy((char *)to + rest, (const char *)from + rest, sizeof *to - rest);
 }
 
 int64_t jf_scanned_start(const jf_cut *cut, int64_t segment) {

@@ -54,6 +54,9 @@ void jf_problem_of_axes(const jf_layout *whole, uint64_t folded, jf_problem *pro
 /* Folds `rows` rows of accumulators, which cover groups of `length` elements. */
 void jf_problem_of_accumulators(int64_t rows, int64_t columns, int64_t length, jf_problem *problem);
 
+/* Quicker than an assignment, since most of a problem is room for views that it does not have. */
+void jf_copy_problem(const jf_problem *from, jf_problem *to);
+
 static inline bool jf_has_keys(const jf_problem *problem) {
     return problem->keying.group_count != 0;
 }

@@ -20,6 +20,12 @@ void jf_order_positions(jf_problem *problem) {
     jf_layout_simplify(&problem->positions);
 }
 
+void jf_take_problem(const jf_problem *given, bool is_exact, jf_problem *problem) {
+    jf_copy_problem(given, problem);
+    if (is_exact)
+        jf_order_positions(problem);
+}
+
 void jf_order_columns(jf_problem *problem) {
     jf_layout *columns = &problem->columns;
     const size_t inputs = columns->input_count++;

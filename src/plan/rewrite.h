@@ -10,6 +10,9 @@ bool jf_folds_whole_columns(const jf_problem *problem);
 /* For an exact program: puts the positions of whole columns in the order of memory. */
 void jf_order_positions(jf_problem *problem);
 
+/* The copy of a problem that a fold's other rewrites start from, in that order if it may be. */
+void jf_take_problem(const jf_problem *given, bool is_exact, jf_problem *problem);
+
 /* Puts the columns in the order of memory, and gives them a last view for the output's index. */
 void jf_order_columns(jf_problem *problem);
 

@@ -35,9 +35,7 @@ bool jf_rewrite_for_tables(const jf_planner *planner, const jf_problem *given) {
     if (jf_has_keys(given) ? !tuning->has_tables
                            : !tuning->entry.sums_exactly || planner->machine->is_cpu)
         return false;
-    *problem = *given;
-    if (tuning->is_exact)
-        jf_order_positions(problem);
+    jf_take_problem(given, tuning->is_exact, problem);
     if (jf_has_keys(given))
         return true;
     if (given->cut.segment_count > 1 && (given->cut.restarts_index || !tuning->may_see_index))

@@ -168,7 +168,7 @@ static jf_status push_positions(jf_chunker *chunker, jf_stack *stack, int64_t st
 static jf_status fold_one_segment(jf_chunker *chunker, const jf_cut *window, int64_t segment) {
     const int64_t start = jf_segment_start(window, segment);
     const int64_t length = jf_segment_start(window, segment + 1) - start;
-    const jf_shift shift = window->shifts != NULL ? window->shifts[segment] : (jf_shift){0};
+    const jf_shift shift = jf_shift_of(window, segment);
     const jf_cut *whole = &chunker->transfer.task->problem.cut;
     for (int64_t done = 0; done < whole->column_count; done += chunker->block.cut.column_count) {
         if (whole->column_count > chunker->most_columns) {

@@ -59,7 +59,7 @@ static jf_status fill(feed *all, const jf_problem *block, int64_t first, int64_t
     jf_transfer *transfer = &all->transfer;
     jf_problem chunk = *block;
     const int64_t line = block->cut.every;
-    const int64_t shift = block->cut.shifts != NULL ? block->cut.shifts[first / line].i : 0;
+    const int64_t shift = jf_shift_of(&block->cut, first / line).i;
     *taken = jf_layout_take_box(&chunk.positions, UINT64_MAX, first,
                                 JF_MIN(all->most_positions, line - first % line));
     chunk.cut.shifts = NULL;

@@ -68,7 +68,7 @@ JF_EXPORT i64 jf_cpu_fold_subtrees(const jf_params *restrict params, const void 
         const i64 length = jf_segment_start(&cut, segment + 1) - start;
         if (length > JF_TILE_LENGTH)
             break;
-        const jf_shift none = JF_ZERO, shift = cut.shifts ? cut.shifts[segment] : none;
+        const jf_shift shift = jf_shift_of(&cut, segment);
         const jf_indices first = {cut.first_i + start + shift.i, cut.first_j + shift.j,
                                   cut.first_g + segment + shift.g};
         const jf_element elements = jf_advance(origin, cut.first + start);

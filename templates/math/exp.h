@@ -7,24 +7,26 @@
 #define JF_LOWEST_POWER JF_BY_WIDTH(-104.0f, -746.0)
 #define JF_HIGHEST_POWER JF_BY_WIDTH(89.0f, 710.0)
 
-/* Times 2^n, where `shifted` is JF_SHIFTER + n. Two steps of about n / 2 reach past the normal
- * range, and round once. */
-JF_INLINE JF_F JF_OWN(scale)(JF_F value, JF_F shifted) {
-    const JF_FLOAT_BITS whole = JF_TO_BITS(shifted), half = whole >> 1;
-    return value * JF_OWN(power_of_two)(half) * JF_OWN(power_of_two)(whole - half);
+/* Times 2^n, where `shifted` is JF_SHIFTER + n, and n was rounded from a multiple of `power`. Two
+ * steps reach past the normal range, and round once. Where the compiler knows the sign, as in
+ * exp(-fabs(x)), one of them is a constant. */
+JF_INLINE JF_F JF_OWN(scale)(JF_F value, JF_F shifted, JF_F power) {
+    const JF_FLOAT_BITS last_step = power > 0 ? 64 : -64;
+    return value * JF_OWN(power_of_two)(JF_TO_BITS(shifted) - last_step) *
+           JF_OWN(power_of_two)(last_step);
 }
 
 JF_INLINE JF_F JF_OWN(exp)(JF_F x) {
     const JF_F within = JF_OWN(clamp)(x, JF_LOWEST_POWER, JF_HIGHEST_POWER);
     const JF_F shifted = JF_FMA(within, JF_K(LOG2_E_HIGH), JF_SHIFTER), n = shifted - JF_SHIFTER;
     const JF_F r = JF_FMA(n, -JF_K(LN2_LOW), JF_FMA(n, -JF_K(LN2_HIGH), within));
-    return JF_OWN(scale)(JF_FMA(JF_FMA(JF_OWN(exp_series)(r), r, 1), r, 1), shifted);
+    return JF_OWN(scale)(JF_FMA(JF_FMA(JF_OWN(exp_series)(r), r, 1), r, 1), shifted, x);
 }
 
 JF_INLINE JF_F JF_OWN(exp2)(JF_F x) {
     const JF_F within = JF_OWN(clamp)(x, -2 - JF_BIAS - JF_FRACTION_BITS, 2 + JF_BIAS);
     const JF_F shifted = within + JF_SHIFTER, r = within - (shifted - JF_SHIFTER);
-    return JF_OWN(scale)(JF_FMA(JF_OWN(exp2_series)(r), r, 1), shifted);
+    return JF_OWN(scale)(JF_FMA(JF_OWN(exp2_series)(r), r, 1), shifted, x);
 }
 
 /* e^r - 1 as a pair, where x + tail is n ln 2 + r. `shifted` gets JF_SHIFTER + n. */

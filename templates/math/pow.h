@@ -29,7 +29,7 @@ JF_INLINE JF_F JF_OWN(pow_of_size)(JF_F x, JF_F y) {
     const JF_TWOFOLD rest =
         JF_OWN(exp_in_pair)(within, within == power.high ? power.low : 0, &shifted);
     const JF_TWOFOLD sum = JF_OWN(ordered_sum)(1, rest.high);
-    const JF_F result = JF_OWN(scale)(sum.high + (sum.low + rest.low), shifted);
+    const JF_F result = JF_OWN(scale)(sum.high + (sum.low + rest.low), shifted, within);
     return (x == 1) | (y == 0) ? 1 : result;
 }
 

@@ -43,6 +43,11 @@ typedef struct jf_cut {
     const long long *lengths;
 } jf_cut;
 
+static inline jf_shift jf_shift_of(const jf_cut *cut, long long segment) {
+    const jf_shift none = {0, 0, 0};
+    return cut->shifts ? cut->shifts[segment] : none;
+}
+
 /* A job by keys has one segment, and each column has `group_count` groups of its own. Group k of
  * column c has the output c * group_count + k. */
 typedef struct jf_keying {

@@ -3,10 +3,9 @@
 usage: python3 report.py BUILD FOLDER
        python3 report.py FOLDER
 
-BUILD holds jitfold-bench, and the Python package must be installed.
- FOLDER gets figures.tsv, table.md and the charts. The
-second form makes the last two again from figures.tsv. The exit status is 1 unless every row ran and
-met its target.
+BUILD holds jitfold-bench, and the Python package must be installed. FOLDER gets figures.tsv, table.md
+and the charts. The second form makes the last two again from figures.tsv. The exit status is 1 unless
+every row ran and met its target.
 """
 
 import subprocess
@@ -14,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from charts import Bar, draw_bars
+from charts import Bar, draw_bars, draw_ranked
 
 
 class Row(NamedTuple):
@@ -122,12 +121,12 @@ ROWS = (
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.
-SEED = "--seed=53"
+SWEEP = ("--seed=71", "--each")
 SCRIPTS = (
     ("peers.py",),
-    ("sweep.py", SEED),
-    ("sweep.py", SEED, "--compiled"),
-    ("sweep_cpu.py", SEED),
+    ("sweep.py", *SWEEP),
+    ("sweep.py", *SWEEP, "--compiled"),
+    ("sweep_cpu.py", *SWEEP),
     ("cluster.py",),
 )
 
@@ -198,7 +197,20 @@ def speed_bars(measured: dict[str, Times], prefix: str) -> list[Bar]:
     ]
 
 
+def sweep_ratios(measured: dict[str, Times]) -> dict[str, list[float]]:
+    rivals = {"shapes": "PyTorch", "compiled": "torch.compile", "cpu-shapes": "NumPy, on the CPU"}
+    ratios: dict[str, list[float]] = {}
+    for case, times in measured.items():
+        sweep, _, job = case.partition(": ")
+        if job:
+            ratios.setdefault(rivals[sweep], []).append(times.ratio)
+    return ratios
+
+
 def write_charts(measured: dict[str, Times], folder: Path) -> None:
+    if ratios := sweep_ratios(measured):
+        title = "Random jobs, from the worst to the best: the rival's time over jitfold's"
+        (folder / "sweep.svg").write_text(draw_ranked(title, ratios))
     if bars := ratio_bars(measured):
         title = "The rival's time over jitfold's, on a log scale"
         (folder / "ratios.svg").write_text(draw_bars(title, bars, ("as fast", 1), is_log=True))

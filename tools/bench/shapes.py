@@ -78,6 +78,11 @@ def print_row(case: str, ours: float, rival: float) -> None:
     print(f"{case}\t{ours:.2f}\t{rival:.2f}", flush=True)
 
 
+def print_each(case: str, outcomes: Sequence[Outcome]) -> None:
+    for each in outcomes:
+        print_row(f"{case}: {each.shape}", each.ours, each.rival)
+
+
 def print_mean(case: str, outcomes: Sequence[Outcome]) -> None:
     ours = statistics.geometric_mean(each.ours for each in outcomes)
     print_row(case, ours, statistics.geometric_mean(each.rival for each in outcomes))

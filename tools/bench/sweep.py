@@ -9,7 +9,16 @@ from functools import partial
 
 import jitfold
 import torch
-from shapes import SIZES, Outcome, Shape, draw_shapes, list_outcomes, print_mean, print_quantile
+from shapes import (
+    SIZES,
+    Outcome,
+    Shape,
+    draw_shapes,
+    list_outcomes,
+    print_each,
+    print_mean,
+    print_quantile,
+)
 from tensors import Call, require_same_bits, time_batch
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f64": torch.float64, "i32": torch.int32}
@@ -110,6 +119,7 @@ def main() -> None:
     parser.add_argument("--show", type=int, default=20, help="how many of the worst to list")
     parser.add_argument("--compiled", action="store_true", help="race torch.compile instead")
     parser.add_argument("--unchecked", action="store_true", help="do not compare bits with the CPU")
+    parser.add_argument("--each", action="store_true", help="print a row for each job too")
     options = parser.parse_args()
     shapes = draw_shapes(options.seed, 200, 27, list(SIZES))
     if options.compiled:
@@ -120,6 +130,8 @@ def main() -> None:
     make_rival = compiled if options.compiled else rival_for
     outcomes = [sweep.measure(shape, make_rival(shape)) for shape in shapes]
     list_outcomes(outcomes, options.show)
+    if options.each:
+        print_each("compiled" if options.compiled else "shapes", outcomes)
     if options.compiled:
         print_quantile("compiled", outcomes, 0.5)
         print_quantile("compiled-worst", outcomes, 0)

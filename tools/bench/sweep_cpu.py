@@ -10,7 +10,15 @@ from typing import Any
 import jitfold
 import numpy
 from numpy.typing import NDArray
-from shapes import Outcome, Shape, draw_shapes, list_outcomes, print_mean, print_quantile
+from shapes import (
+    Outcome,
+    Shape,
+    draw_shapes,
+    list_outcomes,
+    print_each,
+    print_mean,
+    print_quantile,
+)
 
 DTYPES = {"f32": numpy.float32, "f64": numpy.float64, "i32": numpy.int32}
 
@@ -58,12 +66,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, default=20, help="how many of the worst to list")
+    parser.add_argument("--each", action="store_true", help="print a row for each job too")
     options = parser.parse_args()
     jitfold.configure(threads=1)
     dice = numpy.random.default_rng(options.seed)
     shapes = draw_shapes(options.seed, 80, 23, list(DTYPES))
     outcomes = [measure(shape, draw_view(dice, shape)) for shape in shapes]
     list_outcomes(outcomes, options.show)
+    if options.each:
+        print_each("cpu-shapes", outcomes)
     print_mean("cpu-shapes", outcomes)
     print_quantile("cpu-shapes-worst", outcomes, 0)
     race_cumsum(dice)

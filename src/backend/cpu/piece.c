@@ -59,14 +59,10 @@ jf_strip jf_strip_at(const jf_cpu_step *step, int64_t number) {
     return strip;
 }
 
-static jf_shift shift_of(const jf_cut *cut, int64_t segment) {
-    return cut->shifts != NULL ? cut->shifts[segment] : (jf_shift){0};
-}
-
 static jf_cpu_indices indices_of(const jf_cpu_step *step, const jf_strip *strip, jf_piece piece) {
     const jf_cut *cut = &step->problem->cut;
     const int64_t i = cut->restarts_index ? piece.j : jf_index_at(cut, piece.position);
-    const jf_shift shift = shift_of(cut, piece.segment);
+    const jf_shift shift = jf_shift_of(cut, piece.segment);
     return (jf_cpu_indices){cut->first_i + i + shift.i, cut->first_j + piece.j + shift.j,
                             cut->first_g + piece.segment * cut->column_count + strip->output +
                                 shift.g};
@@ -97,7 +93,7 @@ static void fold_rows(const jf_cpu_step *step, const jf_strip *strip, jf_piece p
     const jf_cut *cut = &step->problem->cut;
     jf_cpu_row rows[JF_MOST_CPU_ROWS];
     for (int64_t k = 0; k < part.length; k++)
-        rows[k].i = cut->first_i + shift_of(cut, part.segment).i +
+        rows[k].i = cut->first_i + jf_shift_of(cut, part.segment).i +
                     (cut->restarts_index ? part.j + k : jf_index_at(cut, part.position + k));
     for (size_t input = 0; input < step->problem->positions.input_count; input++)
         find_rows(step, strip, input, part, scratch, rows);
@@ -140,7 +136,7 @@ static void fold_tiles(const jf_cpu_step *step, const jf_strip *strip, jf_piece 
     for (int64_t k = 0; indices != NULL && k < tile.length; k++)
         indices[k] = jf_index_at(&problem->cut, tile.position + k);
     int64_t *seen = indices != NULL ? indices + step->shape.part_length : NULL;
-    const int64_t shift = problem->cut.first_i + shift_of(&problem->cut, tile.segment).i,
+    const int64_t shift = problem->cut.first_i + jf_shift_of(&problem->cut, tile.segment).i,
                   period = problem->cut.index_period;
     for (int64_t k = 0; indices != NULL && k < tile.length; k++)
         seen[k] = shift + (period != 0 ? indices[k] % period : indices[k]);

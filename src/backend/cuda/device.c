@@ -72,9 +72,10 @@ static bool is_green_on(const jf_cuda_device *gpu, void *stream, void *owner) {
 }
 
 jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing) {
-    void *owner = NULL;
+    void *owner = device->context; /* of the default stream, since the device has been entered */
     int capture_status = 0;
-    JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
+    if (stream != NULL)
+        JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
     if (owner != device->context && !is_green_on(device, stream, owner))
         return jf_refuse_argument("the stream does not belong to the primary context of %s",
                                   device->base.info.id);
