@@ -22,9 +22,6 @@ namespace jf_kernel {
 
 constexpr int SHARE_SHIFT = JF_LOADS == 32 ? 5 : JF_LOADS == 16 ? 4 : 3;
 
-/* A tile loads, and then folds, so only other blocks keep memory busy meanwhile. */
-constexpr int LEAST_TILES = sizeof(jf_acc) <= 32 ? 4 : 2;
-
 /* A line's window. Even one of no length starts at an element. */
 struct Window {
     u32 origins[JF_INPUT_COUNT]; /* of its group, in scalars */
@@ -311,7 +308,7 @@ JF_INLINE void fold_tile(const Work &work, const Conclusion &conclusion) {
                      window.output);
 }
 
-extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_TILES)
+extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
     jf_main(JF_ARGUMENT jf_boxes_arguments arguments, JF_ARGUMENT jf_params params,
             JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT jf_index_map lines,
             JF_ARGUMENT jf_index_map positions) {

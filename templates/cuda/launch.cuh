@@ -13,9 +13,11 @@ namespace jf_kernel {
 #endif
 
 /* Where a block loads and then folds, only other blocks keep memory busy meanwhile. Asking for them
- * caps the registers; sm_75 holds only 1024 threads in any case. Zero asks for nothing. Asking for
- * one block keeps the compiler from giving up registers once a large accumulator spills. */
-#if JF_RESIDENT_THREADS && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+ * caps the registers; sm_75 holds only 1024 threads. Zero asks for nothing. Asking for one block
+ * keeps the compiler from giving up registers once a large accumulator spills. */
+#if JF_RESIDENT_THREADS > 1024 && defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int LEAST_BLOCKS = 1024 / JF_BLOCK_SIZE;
+#elif JF_RESIDENT_THREADS
 constexpr int LEAST_BLOCKS = JF_RESIDENT_THREADS / JF_BLOCK_SIZE;
 #elif !JF_UNROLLED && !JF_WIDE
 constexpr int LEAST_BLOCKS = 1;
