@@ -27,8 +27,8 @@ static void check_pairs(probe spec, uint64_t seed, int64_t budget) {
     for (int round = 0; round < 24; round++) {
         const grouped_job job = draw_pairs(&seed, budget);
         spec.has_init = round % 3 == 0;
-        assert_string_equal(check_grouped(reducer_for_probe(&spec), &spec, &job, seed),
-                            device_under_test == ON_CPU ? "tiles" : "pairs");
+        const char *planned = check_grouped(reducer_for_probe(&spec), &spec, &job, seed);
+        assert_contains(device_under_test == ON_CPU ? "tiles or strips" : "pairs", planned);
     }
 }
 

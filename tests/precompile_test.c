@@ -217,7 +217,7 @@ TEST(a_batch_can_be_stopped) {
                             .threads = 1, .progress = stop_batch, .progress_user = outcomes)),
         JF_ERROR_ARGUMENT, "stopped by its progress function");
     assert_int_equal(outcomes[JF_BATCH_BUILT], 1);
-    assert_int_equal(outcomes[JF_BATCH_ABANDONED], 3);
+    assert_int_equal(outcomes[JF_BATCH_ABANDONED], 5);
 }
 
 TEST(bad_specs_are_told_once_and_the_rest_are_built) {
@@ -249,7 +249,7 @@ TEST(bad_batches_are_named) {
 
     set_variable("JITFOLD_NVRTC", "/no/nvrtc");
     const ending ended = JITFOLD("precompile", "sum", "--arch", "sm_90,cpu");
-    assert_contains(ended.out, "2 built, 0 already there, 12 failed");
+    assert_contains(ended.out, "3 built, 0 already there, 12 failed");
     ended.out[0] = '\0';
     assert_fails(ended, 1, "/no/nvrtc");
 }
@@ -279,7 +279,7 @@ TEST(only_the_default_targets_start_the_driver) {
 TEST(compiles_run_side_by_side_and_show_progress_on_a_terminal) {
     set_variable("JITFOLD_CACHE_DIR", fresh_path(""));
     require_two_compilers_at_once();
-    assert_contains(JITFOLD("precompile", "min", "max", "--arch", "cpu", "-j", "2").out, "4 built");
+    assert_contains(JITFOLD("precompile", "min", "max", "--arch", "cpu", "-j", "2").out, "6 built");
 
     set_variable("JITFOLD_CC", script_file("sleep 0.4; exec cc \"$@\""));
     const ending shown = run_on_terminal(

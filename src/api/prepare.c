@@ -4,15 +4,6 @@
 #include "base/numbers.h"
 #include "base/sized.h"
 
-static unsigned kinds_for(const jf_reducer *reducer, const jf_job *job) {
-    const bool scans = job->scan != JF_SCAN_NONE;
-    if (reducer->context->device->is_host)
-        return 1U << (scans ? JF_KERNEL_TILES_SCAN : JF_KERNEL_TILES);
-    if (scans)
-        return jf_kernels_for_scan(job->group_count != 0);
-    return jf_kernels_for(&reducer->kernels.tuning, job->grouping, job->group_count != 0);
-}
-
 /* Inputs at other addresses may get other kernels. They are either all aligned for vectors, or
  * not. */
 static jf_status allow_for_any_alignment(const jf_task *task, size_t *workspace_size) {
@@ -35,14 +26,20 @@ static jf_status prepare_entered(jf_reducer *reducer, const jf_request *request,
     const jf_problem *problem = &request->task.problem;
     jf_steps plan;
     if (!is_alone)
-        JF_TRY(jf_load_kernels(&reducer->kernels, kinds_for(reducer, &request->job),
-                               problem->block_size));
+        JF_TRY(jf_load_kernels(
+            &reducer->kernels,
+            jf_kernels_for(&reducer->kernels.tuning, device->is_host, &request->job),
+            problem->block_size));
     JF_TRY(jf_plan_on_device(&reducer->kernels, problem, &plan));
     JF_TRY(jf_load_kernels(&reducer->kernels, jf_kinds_in(&plan), problem->block_size));
     if (reducer->program.may_fault || jf_may_report(problem))
         JF_TRY(device->backend->expect_faults(device));
     *summary = plan.summary;
-    return is_alone ? JF_OK : allow_for_any_alignment(&request->task, &summary->workspace_size);
+    if (device->is_host)
+        summary->workspace_size = 0; /* the CPU's back end finds its own */
+    return is_alone || device->is_host
+               ? JF_OK
+               : allow_for_any_alignment(&request->task, &summary->workspace_size);
 }
 
 static jf_status prepare(jf_reducer *reducer, const jf_job *job, bool is_alone, jf_plan *plan) {

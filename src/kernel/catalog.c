@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "jitfold.h"
+#include "kernel/settings.h"
 
 enum {
     FOR_ALL = 1 << JF_GROUPING_ALL,
@@ -15,23 +15,79 @@ enum {
     FOR_ANY = FOR_ALL | FOR_RUNS | FOR_GROUPS | JF_FOR_KEYS
 };
 
+/* ---- Which specs a kernel serves ---- */
+
+static bool always(const jf_tuning *tuning) {
+    (void)tuning;
+    return true;
+}
+
+static bool has_tables(const jf_tuning *tuning) {
+    return tuning->has_tables;
+}
+
+static bool lacks_tables(const jf_tuning *tuning) {
+    return !tuning->has_tables;
+}
+
+/* An exact spec with a `key` of its own never folds in any other way. */
+static bool needs_more_than_tables(const jf_tuning *tuning) {
+    return !tuning->has_key || !tuning->has_tables;
+}
+
+static bool selects(const jf_tuning *tuning) {
+    return tuning->selected > 0;
+}
+
+static bool folds_in_order(const jf_tuning *tuning) {
+    return !selects(tuning) && needs_more_than_tables(tuning);
+}
+
+static bool has_strips(const jf_tuning *tuning) {
+    return folds_in_order(tuning) && !tuning->entry.sums_exactly;
+}
+
+static bool has_small_elements(const jf_tuning *tuning) {
+    return folds_in_order(tuning) && tuning->has_indexed_kernels;
+}
+
+static bool has_pairs(const jf_tuning *tuning) {
+    return folds_in_order(tuning) && tuning->has_pairs_kernel;
+}
+
+static bool scans(const jf_tuning *tuning) {
+    return tuning->scan.is_possible;
+}
+
+/* ---- The kernels ---- */
+
 #define ROWS_FAMILY                                                                                \
-    {"cuda/load.cuh", "cuda/block.cuh", "cuda/rows.cu"}, JF_KERNEL_ROWS, .takes_block_size = true
+    {"cuda/load.cuh", "cuda/block.cuh", "cuda/rows.cu"}, JF_KERNEL_ROWS, .serves = folds_in_order, \
+        .put_settings = jf_put_rows_settings, .takes_block_size = true
 #define RAGGED_FAMILY                                                                              \
     {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/ragged.cu"}, JF_KERNEL_RAGGED,                       \
-        .takes_block_size = true
+        .serves = folds_in_order, .put_settings = jf_put_ragged_settings, .takes_block_size = true
 #define COLUMNS_FAMILY                                                                             \
     {"cuda/load.cuh", "cuda/tiles.cuh", "cuda/columns.cu"}, JF_KERNEL_COLUMNS,                     \
+        .serves = folds_in_order, .put_settings = jf_put_columns_settings,                         \
         .takes_block_size = true, .takes_permutation = true, .takes_columns = true
 
 const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_TILES] = {"tiles",
                          {"prelude/cut.h", "cpu/elements.h", "cpu/steps.h", "cpu/results.h",
                           "cpu/transpose.h", "cpu/batches.c", "cpu/lanes.c", "cpu/tiles.c",
-                          "cpu/strips.c", "prelude/keys.h", "cpu/keys.c"},
+                          "cpu/joins.c", "prelude/keys.h", "cpu/keys.c"},
                          JF_KERNEL_TILES,
+                         .serves = always,
                          .groupings = FOR_ANY,
                          .is_for_cpu = true},
+    [JF_KERNEL_STRIPS] = {"strips",
+                          {"prelude/cut.h", "cpu/elements.h", "cpu/results.h", "cpu/strips.c",
+                           "cpu/joins.c", "prelude/keys.h", "cpu/keys.c"},
+                          JF_KERNEL_STRIPS,
+                          .serves = has_strips,
+                          .groupings = FOR_ANY & ~FOR_ALL,
+                          .is_for_cpu = true},
     [JF_KERNEL_ROWS] = {"rows", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS},
     [JF_KERNEL_ROWS_STRIDED] = {"rows-strided", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS,
                                 .is_strided = true},
@@ -47,25 +103,31 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
     [JF_KERNEL_SHORT] = {"short",
                          {"cuda/load.cuh", "cuda/index.cuh", "cuda/short.cu"},
                          JF_KERNEL_SHORT,
+                         .serves = has_small_elements,
                          .groupings = FOR_RUNS,
                          .is_indexed = true},
     [JF_KERNEL_BOXES] = {"boxes",
                          {"cuda/load.cuh", "cuda/index.cuh", "cuda/boxes.cu"},
                          JF_KERNEL_BOXES,
+                         .serves = has_small_elements,
+                         .put_settings = jf_put_boxes_settings,
                          .groupings = FOR_ALL | FOR_RUNS,
                          .is_indexed = true},
     [JF_KERNEL_PAIRS] = {"pairs",
                          {"cuda/load.cuh", "cuda/pairs.cu"},
                          JF_KERNEL_PAIRS,
+                         .serves = has_pairs,
                          .groupings = FOR_RUNS,
                          .takes_columns = true},
     [JF_KERNEL_SEAMS] = {"seams",
                          {"cuda/tiles.cuh", "cuda/seams.cu"},
                          JF_KERNEL_SEAMS,
+                         .serves = folds_in_order,
                          .groupings = FOR_OFFSETS | FOR_GROUPS | JF_FOR_KEYS},
     [JF_KERNEL_SELECT] = {"select",
                           {"cuda/load.cuh", "cuda/tiles.cuh", "prelude/ranks.h", "cuda/select.cu"},
                           JF_KERNEL_SELECT,
+                          .serves = selects,
                           .groupings = FOR_ANY,
                           .takes_blocks = true,
                           .takes_columns = true,
@@ -74,17 +136,20 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                           {"cuda/load.cuh", "prelude/keys.h", "cuda/keyed.cuh", "prelude/entries.h",
                            "cuda/tables.cu"},
                           JF_KERNEL_TABLES,
+                          .serves = has_tables,
                           .groupings = FOR_ALL | FOR_RUNS | JF_FOR_KEYS,
                           .takes_columns = true},
     [JF_KERNEL_KEYS] = {"keys",
                         {"cuda/load.cuh", "prelude/keys.h", "cuda/keyed.cuh", "cuda/keys.cu"},
                         JF_KERNEL_KEYS,
+                        .serves = lacks_tables,
                         .groupings = JF_FOR_KEYS,
                         .takes_columns = true},
     [JF_KERNEL_SORT] = {"sort",
                         {"prelude/types.h", "cuda/sort_arguments.h", "cuda/launch.cuh",
                          "cuda/sort.cu"},
                         JF_KERNEL_SORT,
+                        .serves = needs_more_than_tables,
                         .groupings = JF_FOR_KEYS,
                         .serves_every_spec = true},
     [JF_KERNEL_SCAN] = {"scan",
@@ -92,6 +157,8 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                          "cuda/scan_rounds.cuh", "cuda/scan_stage.cuh", "cuda/scan_lefts.cuh",
                          "cuda/scan_shares.cuh", "cuda/scan.cu"},
                         JF_KERNEL_SCAN,
+                        .serves = scans,
+                        .put_settings = jf_put_scan_settings,
                         .groupings = JF_FOR_SCANS,
                         .takes_columns = true,
                         .takes_permutation = true},
@@ -99,6 +166,7 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                               {"prelude/cut.h", "cpu/elements.h", "cpu/results.h", "cpu/scan.c",
                                "prelude/keys.h", "cpu/keys.c"},
                               JF_KERNEL_TILES_SCAN,
+                              .serves = scans,
                               .groupings = JF_FOR_SCANS,
                               .is_for_cpu = true}};
 
@@ -114,4 +182,42 @@ jf_kernel_kind jf_strided_twin(jf_kernel_kind family) {
     while (jf_catalog[kind].family != family || !jf_catalog[kind].is_strided)
         kind++;
     return kind;
+}
+
+/* ---- Which kernels a job needs ---- */
+
+static bool may_fold_with(const jf_tuning *tuning, const jf_kernel_entry *kernel) {
+    const unsigned uses = tuning->has_key ? JF_FOR_KEYS : FOR_ANY;
+    return (kernel->groupings & uses) != 0 && kernel->serves(tuning);
+}
+
+/* A scan by keys sorts them, whatever its operator. */
+static unsigned kernels_for_scan(bool is_cpu, bool has_keys) {
+    if (is_cpu)
+        return 1U << JF_KERNEL_TILES_SCAN;
+    return 1U << JF_KERNEL_SCAN | (has_keys ? 1U << JF_KERNEL_KEYS | 1U << JF_KERNEL_SORT : 0);
+}
+
+bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
+    const unsigned scanning = kernels_for_scan(jf_catalog[kind].is_for_cpu, true);
+    return may_fold_with(tuning, &jf_catalog[kind]) ||
+           (scans(tuning) && (scanning >> kind & 1) != 0);
+}
+
+unsigned jf_kernels_for(const jf_tuning *tuning, bool is_cpu, const jf_job *job) {
+    const bool has_keys = job->group_count != 0;
+    const unsigned use = has_keys ? JF_FOR_KEYS : 1U << job->grouping;
+    if (job->scan != JF_SCAN_NONE)
+        return kernels_for_scan(is_cpu, has_keys);
+    if (has_keys && tuning->has_tables)
+        return 1U << (is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);
+    unsigned kinds = 0;
+    for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++) {
+        const jf_kernel_entry *kernel = &jf_catalog[kind];
+        if (kernel->is_for_cpu == is_cpu && (kernel->groupings & use) != 0 &&
+            may_fold_with(tuning, kernel) &&
+            (kind != JF_KERNEL_TABLES || tuning->entry.sums_exactly))
+            kinds |= 1U << kind;
+    }
+    return kinds;
 }

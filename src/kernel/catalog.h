@@ -2,10 +2,12 @@
 #ifndef JF_KERNEL_CATALOG_H
 #define JF_KERNEL_CATALOG_H
 
-#include <stdbool.h>
+#include "base/text.h"
+#include "spec/program.h"
 
 typedef enum jf_kernel_kind {
     JF_KERNEL_TILES,
+    JF_KERNEL_STRIPS,
     JF_KERNEL_ROWS,
     JF_KERNEL_ROWS_STRIDED,
     JF_KERNEL_RAGGED,
@@ -31,11 +33,23 @@ enum {
     JF_FOR_SCANS = 1 << 6
 };
 
+/* All that is compiled in, besides the spec. Sizes, strides and params never are. */
+typedef struct jf_variant {
+    jf_kernel_kind kind;
+    int block_size; /* 0 on the CPU */
+} jf_variant;
+
+typedef struct jf_tuning jf_tuning;
+typedef void jf_settings_function(jf_text *source, const jf_program *program,
+                                  const jf_tuning *tuning, jf_variant variant);
+
 typedef struct jf_kernel_entry {
     const char *name;
     const char *templates[12]; /* after those that all kernels of a spec share; NULL ends them */
     jf_kernel_kind family;     /* the first of the kernels that are made of the same templates */
     unsigned groupings;        /* a bit for each jf_grouping whose jobs can need it */
+    bool (*serves)(const jf_tuning *tuning); /* whether that spec's jobs can, at all */
+    jf_settings_function *put_settings;      /* of its own; may be NULL */
     bool is_for_cpu;
     bool takes_columns;     /* it gets the layouts of both the positions and the columns */
     bool is_strided;        /* it loads scalar by scalar, at any strides and alignment */
@@ -54,10 +68,11 @@ jf_kernel_kind jf_kernel_called(const char *name);
 /* The kernel of the same family that is strided. */
 jf_kernel_kind jf_strided_twin(jf_kernel_kind family);
 
-/* All that is compiled in, besides the spec. Sizes, strides and params never are. */
-typedef struct jf_variant {
-    jf_kernel_kind kind;
-    int block_size; /* 0 on the CPU */
-} jf_variant;
+/* Whether the spec has that kernel at all. */
+bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind);
+
+/* A bit for each kernel, of a GPU's or the CPU's, that a job like this can need, whatever its
+ * shape. */
+unsigned jf_kernels_for(const jf_tuning *tuning, bool is_cpu, const jf_job *job);
 
 #endif

@@ -49,11 +49,11 @@ enum {
     /* A strided tile is gathered and then folded, so it should fit a core's first cache. */
     CPU_TILE_BYTES = 16 << 10,
     SHORTEST_CPU_TILE = 512,
-    /* A selection starts afresh in each tile, and so wants long ones. */
-    CPU_SELECTION_BYTES = 256 << 10,
-    /* So should the top few strips of a stack. */
+    /* The top few strips of a stack should fit there too. */
     CPU_STRIP_BYTES = 8 << 10,
-    NARROWEST_CPU_STRIP = 16
+    NARROWEST_CPU_STRIP = 16,
+    /* A selection starts afresh in each tile, and so wants long ones. */
+    CPU_SELECTION_BYTES = 256 << 10
 };
 
 /* The first entry that fits the accumulator serves. Measured on an H100; docs/performance.md.
@@ -302,41 +302,6 @@ jf_tuning jf_tune(const jf_program *program) {
     shape_scan_kernel(&tuning, program);
     shape_cpu_kernel(&tuning);
     return tuning;
-}
-
-static bool may_fold_with(const jf_tuning *tuning, jf_kernel_kind kind) {
-    const jf_kernel_entry *kernel = &jf_catalog[kind];
-    if (kernel->groupings == JF_FOR_SCANS || (kind == JF_KERNEL_PAIRS && !tuning->has_pairs_kernel))
-        return false;
-    if (kernel->is_for_cpu)
-        return true;
-    if (kind == JF_KERNEL_TABLES || kind == JF_KERNEL_KEYS)
-        return tuning->has_tables == (kind == JF_KERNEL_TABLES);
-    if (tuning->has_key && (tuning->has_tables || (kernel->groupings & JF_FOR_KEYS) == 0))
-        return false;
-    return kind == JF_KERNEL_SORT || ((kind == JF_KERNEL_SELECT) == (tuning->selected > 0) &&
-                                      (!kernel->is_indexed || tuning->has_indexed_kernels));
-}
-
-unsigned jf_kernels_for_scan(bool has_keys) {
-    return 1U << JF_KERNEL_SCAN | (has_keys ? 1U << JF_KERNEL_KEYS | 1U << JF_KERNEL_SORT : 0);
-}
-
-bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
-    const unsigned scanning = jf_kernels_for_scan(true) | 1U << JF_KERNEL_TILES_SCAN;
-    return may_fold_with(tuning, kind) || (tuning->scan.is_possible && (scanning >> kind & 1) != 0);
-}
-
-unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys) {
-    const unsigned use = has_keys ? JF_FOR_KEYS : 1U << grouping;
-    unsigned kinds = 0;
-    if (has_keys && tuning->has_tables)
-        return 1U << JF_KERNEL_TABLES;
-    for (jf_kernel_kind kind = 0; kind < JF_KERNEL_KIND_COUNT; kind++)
-        if (!jf_catalog[kind].is_for_cpu && (jf_catalog[kind].groupings & use) != 0 &&
-            may_fold_with(tuning, kind) && (kind != JF_KERNEL_TABLES || tuning->entry.sums_exactly))
-            kinds |= 1U << kind;
-    return kinds;
 }
 
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size) {

@@ -33,7 +33,7 @@ typedef struct jf_scan_shape {
     int most_lefts;   /* that a block keeps, of all its columns together */
 } jf_scan_shape;
 
-typedef struct jf_tuning {
+struct jf_tuning {
     bool is_wide;     /* the accumulator does not fit in registers */
     bool is_narrow;   /* several do */
     bool is_unrolled; /* several elements are loaded into registers at once */
@@ -53,18 +53,9 @@ typedef struct jf_tuning {
     int sorted_input;
     int selected, most_candidates; /* of top(k) or bottom(k) */
     jf_scan_shape scan;
-} jf_tuning;
+};
 
 jf_tuning jf_tune(const jf_program *program);
-
-/* Whether the spec has that kernel at all. */
-bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind);
-
-/* A bit for each GPU kernel that its jobs can need: those of one grouping, or those by keys. */
-unsigned jf_kernels_for(const jf_tuning *tuning, jf_grouping grouping, bool has_keys);
-
-/* The same for a scan. */
-unsigned jf_kernels_for_scan(bool has_keys);
 
 /* The one that serves jobs which ask for `block_size`, where 0 asks for none. */
 jf_variant jf_variant_for(const jf_tuning *tuning, jf_kernel_kind kind, int block_size);

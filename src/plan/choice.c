@@ -137,10 +137,8 @@ jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *giv
         return planner->machine->is_cpu ? JF_KERNEL_TILES_SCAN : JF_KERNEL_SCAN;
     }
     jf_take_problem(given, planner->tuning->is_exact, problem);
-    if (planner->machine->is_cpu) {
-        jf_rewrite_for_cpu(planner->tuning, problem);
-        return JF_KERNEL_TILES;
-    }
+    if (planner->machine->is_cpu)
+        return jf_rewrite_for_cpu(planner->tuning, problem);
     if (planner->tuning->selected > 0)
         return JF_KERNEL_SELECT;
     if (given->block_size == 0 && jf_rewrite_for_pairs(planner, given))

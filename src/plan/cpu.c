@@ -66,7 +66,12 @@ static bool fill_lanes(const jf_tuning *tuning, int64_t groups, int64_t length) 
            groups >= NARROWEST_ROW;
 }
 
-void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
+static bool has_wide_rows(const jf_tuning *tuning, const jf_layout *columns) {
+    return columns->extents[columns->ndim - 1] >= NARROWEST_ROW &&
+           jf_spec_has_kernel(tuning, JF_KERNEL_STRIPS);
+}
+
+jf_kernel_kind jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
     const jf_cut *cut = &problem->cut;
     if (fill_lanes(tuning, cut->segment_count, cut->every) &&
         (cut->restarts_index || !tuning->may_see_index))
@@ -78,6 +83,9 @@ void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
     jf_order_columns(problem);
     if (is_short && !spans_two_axes(tuning, &problem->columns))
         choose_strip_axis(&problem->columns);
+    return spans_two_axes(tuning, &problem->columns) || has_wide_rows(tuning, &problem->columns)
+               ? JF_KERNEL_STRIPS
+               : JF_KERNEL_TILES;
 }
 
 /* ---- Strips and parts ---- */
@@ -111,8 +119,7 @@ static jf_cpu_arguments cut_into_strips(const jf_problem *problem, const jf_tuni
     const bool shares_outputs = is_short && axis_of_outputs(columns) == last - 1;
     jf_cpu_arguments shape = {
         .row_width = row,
-        .goes_by_rows =
-            row >= NARROWEST_ROW && tuning->selected == 0 && !tuning->entry.sums_exactly,
+        .goes_by_rows = has_wide_rows(tuning, columns),
         .interleaves = shares_inputs || shares_outputs,
         .bundle_depth =
             shares_outputs ? jf_divide_up(BUNDLE_ROW_BYTES, (int64_t)tuning->result_size) : 1,

@@ -7,42 +7,33 @@ enum {
     LARGEST_GRID = INT32_MAX
 };
 
+/* For each family of kernels. Where a cut by offsets needs other steps, `by_offsets` adds them. */
+static const struct {
+    void (*usual)(jf_planner *planner);
+    void (*by_offsets)(jf_planner *planner);
+} shapers[JF_KERNEL_KIND_COUNT] = {
+    [JF_KERNEL_TILES] = {jf_plan_cpu},
+    [JF_KERNEL_STRIPS] = {jf_plan_cpu},
+    [JF_KERNEL_ROWS] = {jf_plan_rows},
+    [JF_KERNEL_RAGGED] = {jf_plan_even_ragged, jf_plan_ragged_by_offsets},
+    [JF_KERNEL_COLUMNS] = {jf_plan_columns, jf_plan_columns_by_offsets},
+    [JF_KERNEL_SHORT] = {jf_plan_short},
+    [JF_KERNEL_BOXES] = {jf_plan_boxes},
+    [JF_KERNEL_PAIRS] = {jf_plan_pairs},
+    [JF_KERNEL_SELECT] = {jf_plan_select},
+    [JF_KERNEL_TABLES] = {jf_plan_tables},
+    [JF_KERNEL_SCAN] = {jf_plan_scan},
+    [JF_KERNEL_TILES_SCAN] = {jf_plan_cpu_scan}};
+
+/* The CPU's tables are part of its tiles kernel. */
 static void plan_next_steps(jf_planner *planner) {
-    const bool has_offsets = planner->cut.offset_size != 0;
-    switch (jf_catalog[planner->variant.kind].family) {
-    case JF_KERNEL_ROWS:
-        jf_plan_rows(planner);
-        break;
-    case JF_KERNEL_RAGGED:
-        (has_offsets ? jf_plan_ragged_by_offsets : jf_plan_even_ragged)(planner);
-        break;
-    case JF_KERNEL_COLUMNS:
-        (has_offsets ? jf_plan_columns_by_offsets : jf_plan_columns)(planner);
-        break;
-    case JF_KERNEL_SHORT:
-        jf_plan_short(planner);
-        break;
-    case JF_KERNEL_BOXES:
-        jf_plan_boxes(planner);
-        break;
-    case JF_KERNEL_PAIRS:
-        jf_plan_pairs(planner);
-        break;
-    case JF_KERNEL_SELECT:
-        jf_plan_select(planner);
-        break;
-    case JF_KERNEL_TABLES:
+    const jf_kernel_kind family = jf_catalog[planner->variant.kind].family;
+    if (family == JF_KERNEL_TILES && jf_has_keys(&planner->plan->problem))
         jf_plan_tables(planner);
-        break;
-    case JF_KERNEL_SCAN:
-        jf_plan_scan(planner);
-        break;
-    case JF_KERNEL_TILES_SCAN:
-        jf_plan_cpu_scan(planner);
-        break;
-    default:
-        (jf_has_keys(&planner->plan->problem) ? jf_plan_tables : jf_plan_cpu)(planner);
-    }
+    else if (planner->cut.offset_size != 0 && shapers[family].by_offsets != NULL)
+        shapers[family].by_offsets(planner);
+    else
+        shapers[family].usual(planner);
 }
 
 static jf_status check_grids(const jf_steps *plan) {

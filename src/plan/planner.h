@@ -60,8 +60,9 @@ void jf_rewrite_for_scan(const jf_planner *planner, jf_problem *problem);
 bool jf_scan_reads_across(const jf_problem *problem);
 bool jf_scan_writes_across(const jf_problem *problem);
 
-/* Short groups become columns, whatever their layout, so that each gets a SIMD lane. */
-void jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem);
+/* Short groups become columns, whatever their layout, so that each gets a SIMD lane. Returns the
+ * kernel for the result. */
+jf_kernel_kind jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem);
 
 jf_status jf_use_kernel(jf_planner *planner, jf_kernel_kind kind);
 

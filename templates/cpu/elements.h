@@ -28,6 +28,9 @@ JF_INLINE i64 jf_segment_start(const jf_cut *cut, i64 segment) {
                                  : ((const i64 *)cut->offsets)[segment];
 }
 
+#define JF_FOLD_FOUR(Get)                                                                          \
+    jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
+
 /* Accumulators in SIMD lanes are kept as one array for each scalar, so that structs vectorise too.
  * With JF_EACH_LEAF, these move `acc` from and to place `k` of such a `level`. */
 #define JF_GET(type, id, path) acc.path = level->leaf##id[k];

@@ -1,4 +1,4 @@
-/* Turns folds into results, for both of the CPU's kernels. */
+/* Turns folds into results, for each of the CPU's kernels. */
 
 /* The caller's buffer need not be aligned. */
 JF_INLINE void jf_write_result(const jf_params *params, jf_acc *acc, const jf_init *init,

@@ -1,8 +1,5 @@
 /* Folds a few elements with no SIMD. */
 
-#define JF_FOLD_FOUR(Get)                                                                          \
-    jf_combine(params, jf_combine(params, Get(0), Get(1)), jf_combine(params, Get(2), Get(3)))
-
 /* `indices`, if it is not null, has each element's `i`. */
 JF_INLINE jf_indices jf_indices_at(jf_indices first, const i64 *indices, i64 k) {
     jf_indices at = jf_further(first, k);

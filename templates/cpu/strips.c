@@ -1,5 +1,6 @@
-/* Folds a strip of neighbouring columns, with one column in each SIMD lane. That serves groups that
- * lie side by side and, once the library has transposed them, short groups of any layout.
+/* The strips kernel: folds a strip of neighbouring columns, with one column in each SIMD lane. That
+ * serves groups that lie side by side and, once the library has transposed them, short groups of
+ * any layout.
  *
  * Four rows at a time are folded in registers, and a binary counter of strips joins those. A strip
  * keeps one array for each scalar of the accumulator, so that structs vectorise too.
@@ -97,9 +98,3 @@ JF_EXPORT void jf_cpu_fold_rows(const jf_params *params, const jf_strip_row *row
 }
 
 #endif
-
-JF_EXPORT void jf_cpu_join(const jf_params *restrict params, jf_acc *restrict left,
-                           const jf_acc *restrict right, i64 width) {
-    for (i64 k = 0; k < width; k++)
-        left[k] = jf_combine(params, left[k], right[k]);
-}

@@ -1,4 +1,4 @@
-/* The CPU kernel: folds contiguous elements in the fixed order, a tile at a time. The library cuts
+/* The tiles kernel: folds packed elements in the fixed order, a tile at a time. The library cuts
  * the input into parts, gathers those that are strided, runs the threads and joins the results.
  *
  * batches.c or lanes.c folds a tile with SIMD. Short tiles and wide operators go in steps. Take
@@ -79,8 +79,4 @@ JF_EXPORT i64 jf_cpu_fold_subtrees(const jf_params *restrict params, const void 
         start += length;
     }
     return segment;
-}
-
-JF_EXPORT void jf_cpu_identity(const jf_params *params, jf_acc *acc) {
-    *acc = jf_identity(params);
 }

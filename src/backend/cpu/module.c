@@ -55,10 +55,11 @@ static bool bind_entry_points(jf_cpu_module *module) {
     if (BIND(scan_along))
         return BIND(scan_across) && BIND(scan_segments) && BIND(prepend) && BIND(conclude) &&
                BIND(find_groups);
-    return BIND(fold) && BIND(fold_segments) && BIND(fold_subtrees) && BIND(fold_rows) &&
-           BIND(join) && BIND(identity) && BIND(conclude) && BIND(find_groups) &&
-           (!BIND(clear_table) ||
-            (BIND(fill_table) && BIND(merge_tables) && BIND(finish_table) && BIND(tally_table)));
+    if (!BIND(join) || !BIND(identity) || !BIND(conclude) || !BIND(find_groups))
+        return false;
+    return BIND(fold_rows) || (BIND(fold) && BIND(fold_segments) && BIND(fold_subtrees) &&
+                               (!BIND(clear_table) || (BIND(fill_table) && BIND(merge_tables) &&
+                                                       BIND(finish_table) && BIND(tally_table))));
 #undef BIND
 }
 

@@ -49,8 +49,8 @@ typedef struct jf_cpu_module {
     /* The same for segments that are not empty, up to a long one. Each leaves its accumulator. */
     int64_t (*fold_subtrees)(const void *params, const void *const *inputs, const jf_cut *cut,
                              int64_t first, int64_t end, void *accs);
-    /* Folds 1 to JF_MOST_CPU_ROWS packed rows of a strip; only one, if the operator is not
-     * unrolled. */
+    /* The strips kernel has this in place of those three. It folds 1 to JF_MOST_CPU_ROWS packed
+     * rows of a strip; only one, if the operator is not unrolled. */
     void (*fold_rows)(const void *params, const jf_cpu_row *rows, int64_t count,
                       const jf_cpu_indices *first, int64_t output_stride, int64_t width, void *row);
     void (*join)(const void *params, void *left_row, const void *right_row, int64_t width);
