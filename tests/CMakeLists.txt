@@ -69,6 +69,15 @@ add_suite(tables cpu stand-in gpu)
 add_suite(interface cpu)
 add_suite(process cpu)
 
+set(JITFOLD_PYTEST "" CACHE FILEPATH "The pytest of an environment that has the package; tools/test sets it")
+if(JITFOLD_PYTEST)
+    add_test(NAME python COMMAND ${JITFOLD_PYTEST} --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python PROPERTIES COST 100)
+endif()
+# The longest start first, so that no core is left to finish alone.
+set_tests_properties(builtins.cpu nvrtc.cpu docs.cpu failures.stand-in agreement.stand-in
+                     PROPERTIES COST 50)
+
 find_package(CUDAToolkit QUIET)
 set(JITFOLD_CUDA_HEADERS "${CUDAToolkit_INCLUDE_DIRS}" CACHE STRING
     "The folders of cuda.h and nvrtc.h, against which a test checks jitfold's own declarations")

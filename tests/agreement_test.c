@@ -77,6 +77,14 @@ static jf_spec draw_keyed_spec(uint64_t *seed, int number) {
                  .key = number >= 2 ? "bin_of((f32)y + i % 5, -100, 200.5, 150)" : NULL);
 }
 
+/* So a precompiled folder must serve every job. The stand-in would take too long to fill one. */
+static jf_context *context_with_no_compiler(const contest *drawn) {
+    jf_reducer *reducer = reducer_for(&drawn->spec);
+    assert_ok(jf_precompile(
+        context, BATCH(.reducers = &reducer, .reducer_count = 1, .block_size = drawn->block_size)));
+    return context_with(OPTIONS(.compile = JF_COMPILE_NEVER));
+}
+
 static contest draw_contest(uint64_t *seed, int number) {
     contest drawn = {.contexts = {context}};
     for (size_t k = 0; k < 2; k++)
@@ -94,6 +102,8 @@ static contest draw_contest(uint64_t *seed, int number) {
     drawn.spec.where =
         drawn.spec.order == NULL && below(seed, 3) == 0 ? "y > 0 || i % 5 == 0" : NULL;
     drawn.block_size = below(seed, 3) == 0 ? 0 : (size_t)32 << below(seed, 6);
+    if (stand_in == NULL)
+        drawn.contexts[0] = context_with_no_compiler(&drawn);
     drawn.contexts[1] = context_with(OPTIONS(.device = "cpu"));
     for (size_t side = 0; side < 2; side++)
         drawn.reducers[side] = reducer_in(drawn.contexts[side], &drawn.spec);

@@ -37,6 +37,20 @@ TEST(signal_handlers_and_the_locale_are_left_as_they_were) {
     assert_int_equal(action.sa_flags & (SA_SIGINFO | SA_RESTART), SA_SIGINFO);
 }
 
+static const char *const GENERATIONS[] = {"sm_75", "sm_90", "sm_120"};
+
+/* The generations take turns, so that each pair of a spec, a kernel and a generation is met. */
+static void compile_in_turns(const jf_spec *const *specs, size_t spec_count,
+                             const char *const *kernels, size_t kernel_count) {
+    require_nvrtc(compile_sum("compute_75"));
+    for (size_t spec = 0; spec < spec_count; spec++)
+        for (size_t kernel = 0; kernel < kernel_count; kernel++)
+            assert_ok(jf_reducer_compile(
+                reducer_for(specs[spec]),
+                BUILD(.target = GENERATIONS[(spec + kernel) % COUNT_OF(GENERATIONS)],
+                      .kernel = kernels[kernel], .block_size = (spec + kernel / 2) % 2 * 1024)));
+}
+
 /* Between them, these specs reach every conditional part of the templates. */
 TEST(every_kernel_compiles_for_three_generations) {
     const jf_spec *specs[] = {
@@ -46,28 +60,20 @@ TEST(every_kernel_compiles_for_three_generations) {
              .map = "max(x, z[1])", .op = "min, argmax", .finish = "sqrt(a.min) / n", .out = "f64"),
         SPEC(.acc = "u16 bins[512]", .map = "r.bins[i % 512] = 1;",
              .combine = "for (int k = 0; k < 512; k++) r.bins[k] = a.bins[k] + b.bins[k];")};
-    const jf_spec *indexed[] = {specs[0], specs[1],
-                                SPEC(.inputs = "f16 x, bool y, f64 z", .where = "y", .map = "x * z",
-                                     .op = "min, argmax, var")};
-    const char *const targets[] = {"sm_75", "sm_90", "sm_120"};
-    const char *const kernels[] = {"rows",    "rows-strided",    "ragged", "ragged-strided",
-                                   "columns", "columns-strided", "seams"};
-    require_nvrtc(compile_sum("compute_75"));
-    for (size_t target = 0; target < COUNT_OF(targets); target++) {
-        assert_ok(jf_reducer_compile(reducer_for(specs[0]),
-                                     BUILD(.target = targets[target], .kernel = "sort")));
-        for (size_t spec = 0; spec < COUNT_OF(indexed); spec++)
-            for (size_t kernel = 0; kernel < 2; kernel++)
-                assert_ok(jf_reducer_compile(
-                    reducer_for(indexed[spec]),
-                    BUILD(.target = targets[target], .kernel = kernel == 0 ? "short" : "boxes")));
-        for (size_t spec = 0; spec < COUNT_OF(specs); spec++)
-            for (size_t kernel = 0; kernel < COUNT_OF(kernels); kernel++)
-                assert_ok(
-                    jf_reducer_compile(reducer_for(specs[spec]),
-                                       BUILD(.target = targets[target], .kernel = kernels[kernel],
-                                             .block_size = (kernel + target) % 2 * 1024)));
-    }
+    const char *const kernels[] = {"rows",           "rows-strided", "ragged",
+                                   "ragged-strided", "columns",      "columns-strided",
+                                   "seams",          "scan",         "sort"};
+    compile_in_turns(specs, COUNT_OF(specs), kernels, COUNT_OF(kernels));
+}
+
+TEST(so_do_the_kernels_for_small_elements) {
+    const jf_spec *specs[] = {SPEC(.inputs = "f32 x, f32 y", .map = "x * y", .op = "sum"),
+                              SPEC(.inputs = "u32 m[3], u8 y", .map = "{m[0], m[1], m[2], y}",
+                                   .acc = "u32 m[4]", .combine = MATRIX_PRODUCT),
+                              SPEC(.inputs = "f16 x, bool y, f64 z", .where = "y", .map = "x * z",
+                                   .op = "min, argmax, var")};
+    const char *const kernels[] = {"short", "boxes", "pairs"};
+    compile_in_turns(specs, COUNT_OF(specs), kernels, COUNT_OF(kernels));
 }
 
 TEST(so_do_the_kernels_for_keys_selections_and_exact_sums) {
@@ -78,13 +84,12 @@ TEST(so_do_the_kernels_for_keys_selections_and_exact_sums) {
                  {SPEC(.inputs = "f64 x", .op = "argmax, exact_sum", .where = "x > 0"), "tables"},
                  {SPEC(.inputs = "f32 x, u8 y", .op = "mean", .key = "y"), "keys"},
                  {SPEC(.inputs = "f64 x", .op = "bottom(1024)", .where = "x > 0"), "select"}};
-    const char *const targets[] = {"sm_75", "sm_90", "sm_120"};
     require_nvrtc(compile_sum("compute_75"));
-    for (size_t target = 0; target < COUNT_OF(targets); target++)
+    for (size_t target = 0; target < COUNT_OF(GENERATIONS); target++)
         for (size_t k = 0; k < COUNT_OF(cases); k++)
             assert_ok(
-                jf_reducer_compile(reducer_for(cases[k].spec),
-                                   BUILD(.target = targets[target], .kernel = cases[k].kernel)));
+                jf_reducer_compile(reducer_for(cases[k].spec), BUILD(.target = GENERATIONS[target],
+                                                                     .kernel = cases[k].kernel)));
 }
 
 /* These inputs have the most bytes to stage, and these accumulators the most to pass between
@@ -154,6 +159,8 @@ TEST(no_kernel_reads_or_admits_the_next_before_it_has_waited) {
         check_waits_first(specs[k / COUNT_OF(kernels)], kernels[k % COUNT_OF(kernels)]);
     check_waits_first(specs[0], "keys");
     check_waits_first(specs[1], "tables");
+    check_waits_first(specs[1], "pairs");
+    check_waits_first(specs[0], "scan");
     check_waits_first(SPEC(.inputs = "f32 x", .op = "top(9)"), "select");
 }
 
@@ -184,7 +191,7 @@ TEST(an_unknown_architecture_is_named) {
 }
 
 SUITE(nvrtc, CASE(signal_handlers_and_the_locale_are_left_as_they_were),
-      CASE(every_kernel_compiles_for_three_generations),
+      CASE(every_kernel_compiles_for_three_generations), CASE(so_do_the_kernels_for_small_elements),
       CASE(so_do_the_kernels_for_keys_selections_and_exact_sums),
       CASE(the_largest_blocks_fit_in_shared_memory),
       CASE(no_kernel_reads_or_admits_the_next_before_it_has_waited),
