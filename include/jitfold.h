@@ -40,7 +40,7 @@
 #include <stdint.h>
 
 #define JF_VERSION_MAJOR 0
-#define JF_VERSION_MINOR 1
+#define JF_VERSION_MINOR 2
 #define JF_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -439,8 +439,8 @@ typedef struct jf_job {
 
     /* For a job by keys, which the spec's `key` gives, or else `keys`: integers or bools in the
      * job's shape, at any strides. The grouping is JF_GROUPING_ALL or JF_GROUPING_AXES, and the
-     * outputs get a last axis of `group_count`. A negative key means no group. One past the last
-     * group is reported as bad offsets are, unless `skips_keys` is set. With `keys`, the spec may
+     * outputs get a last axis of `group_count`. A negative key means no group. One of `group_count`
+     * or more is reported as bad offsets are, unless `skips_keys` is set. With `keys`, the spec may
      * have 7 inputs. */
     const jf_input *keys;
     int64_t group_count; /* from 1 to 2^32 - 1, and never inferred */
@@ -471,7 +471,7 @@ typedef struct jf_job {
  * the operator is not exact. */
 JF_API jf_status jf_run(jf_reducer *reducer, const jf_job *job);
 
-/* How a job would run. The figures describe its first launch, which reads the inputs; with no
+/* How a job would run. The figures describe the launch that folds the inputs; with no
  * outputs there is none, and they mean nothing. */
 typedef struct jf_plan {
     size_t struct_size;
@@ -496,7 +496,7 @@ typedef struct jf_plan {
 JF_API jf_status jf_prepare(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* The same for this job alone, with its data on the device: for its shape, its strides and the
- * alignment of its inputs. That is one to three kernels, and `workspace_size` is for those. */
+ * alignment of its inputs. That is a few kernels, and `workspace_size` is for those. */
 JF_API jf_status jf_prepare_job(jf_reducer *reducer, const jf_job *job, jf_plan *plan);
 
 /* ---- Partials -------------------------------------------------------------------------------- */

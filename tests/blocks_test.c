@@ -269,6 +269,25 @@ TEST(a_scan_along_an_axis_carries_on_after_a_partial) {
                         (size_t)((rows - first) * columns) * sizeof *got);
     job.axes = JF_AXIS(1);
     assert_refused(jf_run(reducer, &job), JF_ERROR_PARTIAL, "other kept axes");
+    job.axes = JF_AXIS(0);
+    job.ndim = 3;
+    job.shape = (int64_t[]){rows - first, 2, columns / 2};
+    assert_refused(jf_run(reducer, &job), JF_ERROR_PARTIAL, "other kept axes");
+}
+
+TEST(the_fields_of_a_finish_may_not_overlap) {
+    const int32_t values[] = {4, 1, 9, 2};
+    int32_t got[4];
+    jf_field_array fields[] = {{got, NULL, JF_TYPE_I32}, {got + 1, NULL, JF_TYPE_I32}};
+    const jf_job job = JOB(SHAPE(2, 2), AXES(1), .inputs = &(jf_input){.data = values},
+                           .input_count = 1, .fields = fields, .field_count = 2);
+    jf_partial *partial = partial_for(reducer_for(SPEC(.inputs = "i32 x", .op = "min, max")), &job);
+    assert_ok(jf_partial_feed_block(partial, &job, (int64_t[]){0, 0}, NULL));
+    assert_refused(jf_partial_finish_job(partial, JF_ANY_COUNT, &job), JF_ERROR_ARGUMENT,
+                   "overlaps field 'min'");
+    fields[1].data = got + 2;
+    assert_ok(jf_partial_finish_job(partial, JF_ANY_COUNT, &job));
+    assert_memory_equal(got, ((int32_t[]){4, 1, 9, 2}), sizeof got);
 }
 
 TEST(devices_share_a_job_of_any_grouping) {
@@ -313,9 +332,10 @@ TEST(files_of_version_2_still_open) {
     }
 }
 
-SUITE(blocks, CASE(snippets_see_the_indices_of_the_whole),
-      CASE(an_operator_that_sees_none_with_holes), CASE(selections_and_exact_sums),
-      CASE(exact_operators_by_keys_need_no_counts), CASE(mistakes_are_named_and_change_nothing),
-      CASE(keys_need_every_row_once_and_true_counts), CASE(single_elements_in_a_scattered_order),
+SUITE(blocks, CASE(the_fields_of_a_finish_may_not_overlap),
+      CASE(snippets_see_the_indices_of_the_whole), CASE(an_operator_that_sees_none_with_holes),
+      CASE(selections_and_exact_sums), CASE(exact_operators_by_keys_need_no_counts),
+      CASE(mistakes_are_named_and_change_nothing), CASE(keys_need_every_row_once_and_true_counts),
+      CASE(single_elements_in_a_scattered_order),
       CASE(a_scan_along_an_axis_carries_on_after_a_partial),
       CASE(devices_share_a_job_of_any_grouping), CASE(files_of_version_2_still_open))

@@ -155,6 +155,7 @@ TEST(a_poll_reports_what_has_arrived) {
                        BY_ZERO);
         assert_ok(jf_wait(context, streams[0]));
     }
+    assert_refused(jf_wait(context, JF_ANY_STREAM), JF_ERROR_ARGUMENT, "for jf_poll alone");
     driver()->destroy_stream(streams[0]);
     driver()->destroy_stream(streams[1]);
 }

@@ -162,6 +162,23 @@ TEST(a_workspace_comes_from_the_callers_allocator) {
     assert_refused(fold(sum_of_i32(), job, values, count, result), JF_ERROR_ARGUMENT, "both");
 }
 
+TEST(the_cpu_asks_for_no_workspace) {
+    if (device_under_test != ON_CPU)
+        SKIP_BECAUSE("a GPU does");
+    pool none = {0};
+    jf_plan plan = JF_PLAN_INIT;
+    float got[2];
+    jf_reducer *reducer = reducer_for(SPEC(.inputs = "f32 x", .op = "sum"));
+    const jf_job job =
+        JOB(.ndim = 1, .shape = (int64_t[]){3}, .inputs = &(jf_input){.data = (float[]){1, 2, 4}},
+            .input_count = 1, .keys = &(jf_input){(int8_t[]){1, 0, 1}, .type = JF_TYPE_I8},
+            .group_count = 2, .output = got, .output_size = sizeof got, .allocate = take_from_pool,
+            .user = &none);
+    assert_ok(jf_prepare_job(reducer, &job, &plan));
+    assert_ok(jf_run(reducer, &job));
+    assert_true(plan.workspace_size == 0 && none.calls == 0 && got[0] == 2 && got[1] == 5);
+}
+
 typedef struct bystander {
     void *stream;
     jf_groups *groups;
@@ -272,7 +289,8 @@ TEST(the_locale_and_signal_handlers_outlast_a_compile) {
     assert_prints(run_host("srhd"), "6\nC.UTF-8, with siginfo\n");
 }
 
-SUITE(guest, CASE(a_thread_that_has_made_no_cuda_call_is_left_as_it_was),
+SUITE(guest, CASE(the_cpu_asks_for_no_workspace),
+      CASE(a_thread_that_has_made_no_cuda_call_is_left_as_it_was),
       CASE(many_threads_share_a_context_reducers_and_groups), CASE(two_streams_share_one_reducer),
       CASE(a_workspace_comes_from_the_callers_allocator),
       CASE(only_freeing_waits_for_the_whole_device),

@@ -150,7 +150,7 @@ TEST(mistakes_that_a_compiler_finds) {
         check_compilers_agree(reducer_for(cases[k].spec), cases[k].words, true);
 
     /* Here each compiler keeps its own words, but the place is still the user's. */
-    check_compilers_agree(reducer_for(F32(.combine = "r = a;\nr = a % b;")), "combine:2:", false);
+    check_compilers_agree(reducer_for(F32(.combine = "r = a;\nr = a << b;")), "combine:2:", false);
     check_compilers_agree(reducer_for(F32(.op = "sum", .preamble = "f32 limit = 1")),
                           "preamble:1:", false);
     assert_ok(jf_reducer_compile(reducer_for(PAIR(.map = "{x, (i64)x}", .combine = "a")), NULL));

@@ -1,4 +1,4 @@
-/* Snippets that are lawful C, but can't be what their author meant, are refused. Each has a near
+/* Snippets that can't be what their author meant, are refused. Each has a near
  * neighbour that is taken. */
 #include "support/harness.h"
 
@@ -44,6 +44,9 @@ TEST(the_operators_of_other_languages) {
         {F64(.op = "sum", .where = "x == 1 == i"), "comparisons don't chain"},
         {F64(.op = "sum", .where = "x /= 2"), "'/=' assigns"},
         {I32(.op = "sum", .map = "x ^ 2"), "write the number in hex"},
+        {F64(.op = "sum", .map = "x ** 2"), "for a power write"},
+        {F64(.op = "sum", .map = "x % 2"), "write 'fmod(x, y)'"},
+        {F64(.op = "sum", .where = "x > 3 and x < 6"), "as '&&', '||' and '!'"},
         {I32(.op = "sum", .map = "10 ^ x"), "'^' is xor"},
         {I32(.op = "sum", .where = "x & 1 == 0"), "C compares before it takes '&'"},
         {I32(.op = "sum", .where = "~(x > 1)"), "write '!'"},

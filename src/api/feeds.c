@@ -142,9 +142,7 @@ typedef struct sharing {
 
     atomic_size_t next_device;
     atomic_int_fast64_t next_share;
-    /* The first failure, since a thread's message ends with it. */
-    atomic_int status;
-    char message[JF_MESSAGE_CAPACITY];
+    jf_first_failure failure;
 } sharing;
 
 typedef struct share {
@@ -195,14 +193,10 @@ static void feed_shares(void *opaque) {
     sharing *all = opaque;
     for (size_t device = 0; (device = all->next_device++) < all->count;) {
         for (int64_t number = (int64_t)device;
-             all->status == JF_OK &&
+             all->failure.status == JF_OK &&
              number < jf_divide_up(all->layout.extents[all->axis], all->step);
-             number = all->next_share++) {
-            const jf_status status = feed_share(all, device, number * all->step);
-            if (status != JF_OK &&
-                atomic_compare_exchange_strong(&all->status, &(int){JF_OK}, (int)status))
-                snprintf(all->message, sizeof all->message, "%s", jf_last_error());
-        }
+             number = all->next_share++)
+            jf_note_status(&all->failure, feed_share(all, device, number * all->step));
     }
 }
 
@@ -230,8 +224,7 @@ static jf_status share_out(sharing *all) {
     cut_shares(all);
     all->next_share = (int64_t)all->count;
     jf_run_on_threads(all->count, feed_shares, all);
-    if (all->status != JF_OK)
-        return jf_fail(all->status, "%s", all->message);
+    JF_TRY(jf_take_failure(&all->failure));
     for (size_t k = 1; k < all->count; k++)
         JF_TRY(jf_partial_merge(all->fed[0], all->fed[k]));
     return jf_partial_merge(all->given[0], all->fed[0]);

@@ -88,13 +88,15 @@ jf_status jf_check_grouping(const jf_reducer *reducer, const jf_job *job) {
     return check_size(job);
 }
 
+uint64_t jf_folded_axes(const jf_job *job) {
+    return job->grouping == JF_GROUPING_ALL    ? UINT64_MAX
+           : job->grouping == JF_GROUPING_AXES ? job->axes
+                                               : JF_AXIS(0);
+}
+
 void jf_pose_problem(const jf_job *job, const jf_layout *layout, jf_problem *problem) {
     jf_cut *cut = &problem->cut;
-    jf_problem_of_axes(layout,
-                       job->grouping == JF_GROUPING_ALL    ? UINT64_MAX
-                       : job->grouping == JF_GROUPING_AXES ? job->axes
-                                                           : JF_AXIS(0),
-                       problem);
+    jf_problem_of_axes(layout, jf_folded_axes(job), problem);
     if (job->grouping == JF_GROUPING_GROUPS) {
         const int64_t columns = cut->column_count;
         *cut = job->groups->cut;

@@ -71,7 +71,7 @@ static jf_status fill(jf_groups *groups, const jf_keys *keys) {
     if (stray != 0)
         return jf_refuse_argument("keys[%" PRId64 "] is past the last group: the %" PRId64
                                   " groups are numbered from 0. Give more groups, or leave such "
-                                  "elements out with skips_keys (--skip-keys)",
+                                  "elements out with skips_keys (--skip-keys; skip_keys in Python)",
                                   stray - 1, keys->group_count);
     return JF_OK;
 }

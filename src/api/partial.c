@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/grouping.h"
 #include "api/groups.h"
+#include "api/overlaps.h"
 #include "base/sized.h"
 #include "run/offsets.h"
 
@@ -90,9 +92,7 @@ static jf_status read_frame(jf_reducer *reducer, const jf_job *whole, jf_frame *
     JF_TRY(check_whole_job(reducer, &job));
     frame->ndim = job.ndim;
     memcpy(frame->shape, request.layout.extents, job.ndim * sizeof *frame->shape);
-    frame->folded = job.grouping == JF_GROUPING_ALL    ? UINT64_MAX
-                    : job.grouping == JF_GROUPING_AXES ? job.axes
-                                                       : JF_AXIS(0);
+    frame->folded = jf_folded_axes(&job);
     frame->table_length = job.group_count;
     frame->cut = request.task.problem.cut;
     frame->cut.offsets = NULL;
@@ -284,6 +284,9 @@ static jf_status finish_entered(const jf_partial *partial, int64_t count, const 
     request.task.bindings.params = partial->params;
     JF_TRY(jf_request_read_results(partial->reducer, &request));
     JF_TRY(jf_read_init(&request.task, job.init, job.init_size, request.init));
+    request.layout.input_count = 0; /* nothing is read but what params point to */
+    memcpy(request.params, partial->params, partial->reducer->program.params.size);
+    JF_TRY(jf_check_overlaps(&partial->reducer->program, &request));
     return jf_partial_write_results(partial, count, &request.task);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "spec/builtins.h"
+#include "spec/traits.h"
 
 /* A spec of a .jf file, which is read from `path` unless its `bytes` are here. */
 typedef struct origin {
@@ -148,8 +149,10 @@ unsigned jf_reducer_traits(const jf_reducer *reducer) {
     if (reducer == NULL)
         return 0;
     const jf_tuning *tuning = &reducer->kernels.tuning;
-    return (tuning->has_tables ? JF_TRAIT_EXACT : 0U) |
-           (tuning->may_see_index ? JF_TRAIT_SEES_I : 0U) |
-           (tuning->may_see_indices ? JF_TRAIT_SEES_PLACE : 0U) |
-           (reducer->program.sees_g ? JF_TRAIT_SEES_G : 0U);
+    const jf_program *program = &reducer->program;
+    const bool sees_i = tuning->may_see_index || jf_keying_may_name(program, "i");
+    const bool sees_place = sees_i || tuning->may_see_indices || jf_keying_may_name(program, "j") ||
+                            jf_keying_may_name(program, "g");
+    return (tuning->has_tables ? JF_TRAIT_EXACT : 0U) | (sees_i ? JF_TRAIT_SEES_I : 0U) |
+           (sees_place ? JF_TRAIT_SEES_PLACE : 0U) | (program->sees_g ? JF_TRAIT_SEES_G : 0U);
 }

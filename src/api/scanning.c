@@ -1,5 +1,7 @@
 #include "api/scanning.h"
 
+#include <string.h>
+
 #include "api/grouping.h"
 #include "partial/partial.h"
 
@@ -44,6 +46,22 @@ void jf_pose_scan(const jf_job *job, const jf_layout *layout, jf_problem *proble
                                       .is_reversed = job->reverses != 0};
 }
 
+/* Leaves out axes of length 1, which change no output's place. Returns how many remain. */
+static size_t list_kept(size_t ndim, const int64_t *shape, uint64_t folded, int64_t *kept) {
+    size_t count = 0;
+    for (size_t axis = 0; axis < ndim; axis++)
+        if ((folded >> axis & 1) == 0 && shape[axis] != 1)
+            kept[count++] = shape[axis];
+    return count;
+}
+
+static bool keeps_the_same_axes(const jf_frame *frame, const jf_job *job) {
+    int64_t earlier[JF_MAX_DIMS], own[JF_MAX_DIMS];
+    const size_t count = list_kept(job->ndim, job->shape, jf_folded_axes(job), own);
+    return list_kept(frame->ndim, frame->shape, frame->folded, earlier) == count &&
+           memcmp(earlier, own, count * sizeof *own) == 0;
+}
+
 jf_status jf_read_earlier(const jf_reducer *reducer, jf_request *request) {
     const jf_partial *partial = request->job.after;
     jf_identity own;
@@ -53,7 +71,7 @@ jf_status jf_read_earlier(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_identify(&reducer->program, request->params, &own));
     JF_TRY(jf_check_identity(&reducer->program, &own, &partial->identity, "the partial"));
     if (partial->frame.grouping > JF_GROUPING_AXES || partial->frame.table_length != 0 ||
-        partial->frame.cut.column_count != task->problem.cut.column_count)
+        !keeps_the_same_axes(&partial->frame, &request->job))
         return jf_fail(JF_ERROR_PARTIAL,
                        "the partial is of another grouping than the scan, or has other kept axes");
     JF_TRY(jf_partial_carries(partial, &task->earlier_count, &task->earlier_subtrees));

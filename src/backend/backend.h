@@ -1,5 +1,5 @@
-/* What the CPU and CUDA back ends have in common. They check no arguments, since src/api has done
- * that, and choose nothing, since src/plan has. */
+/* What the CPU and CUDA back ends have in common. They check only what needs a driver or a plan,
+ * since src/api has done the rest, and choose nothing, since src/plan has. */
 #ifndef JF_BACKEND_BACKEND_H
 #define JF_BACKEND_BACKEND_H
 

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -67,6 +68,16 @@ void jf_run_on_threads(size_t count, jf_thread_function function, void *argument
     function(argument);
     while (started > 0)
         pthread_join(threads[--started], NULL);
+}
+
+void jf_note_status(jf_first_failure *first, jf_status status) {
+    if (status != JF_OK &&
+        atomic_compare_exchange_strong(&first->status, &(int){JF_OK}, (int)status))
+        snprintf(first->message, sizeof first->message, "%s", jf_last_error());
+}
+
+jf_status jf_take_failure(const jf_first_failure *first) {
+    return first->status == JF_OK ? JF_OK : jf_fail((jf_status)first->status, "%s", first->message);
 }
 
 struct jf_pool {

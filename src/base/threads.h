@@ -2,7 +2,10 @@
 #ifndef JF_BASE_THREADS_H
 #define JF_BASE_THREADS_H
 
+#include <stdatomic.h>
 #include <stddef.h>
+
+#include "base/error.h"
 
 enum {
     JF_MAX_THREADS = 1024
@@ -17,7 +20,20 @@ size_t jf_core_count(void);
  * start, so each call must take work until none is left. */
 void jf_run_on_threads(size_t count, jf_thread_function function, void *argument);
 
-/* The same for many short rounds, each of which would be over before new threads had started. */
+/* The first failure among those threads, since a thread's message ends with it. Starts zeroed. */
+typedef struct jf_first_failure {
+    atomic_int status;
+    char message[JF_MESSAGE_CAPACITY];
+} jf_first_failure;
+
+/* Keeps this thread's status and message, if they are of the first failure. */
+void jf_note_status(jf_first_failure *first, jf_status status);
+
+/* Once the threads have ended: makes any failure this thread's. */
+jf_status jf_take_failure(const jf_first_failure *first);
+
+/* As jf_run_on_threads, for many short rounds, each of which would be over before new threads had
+ * started. */
 typedef struct jf_pool jf_pool;
 
 /* NULL, which is a pool of this thread alone, if there is no memory. */

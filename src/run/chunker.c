@@ -42,9 +42,7 @@ static void measure(jf_chunker *chunker, const jf_task *task, jf_room *room) {
     const size_t chunk_size = jf_device_of(task)->chunk_size;
     const jf_layout *positions = &task->problem.positions;
     const jf_cut *cut = &task->problem.cut;
-    size_t element_size = 0;
-    for (size_t input = 0; input < positions->input_count; input++)
-        element_size += is_sent(task, input) ? (size_t)positions->inputs[input].element_size : 0;
+    const size_t element_size = (size_t)jf_sent_element_size(task);
     const size_t widest = JF_MAX(element_size, JF_MAX(program->acc_size, jf_output_size(task)));
     const int64_t columns = JF_MIN(cut->column_count, how_many(chunk_size / ROW_DIVISOR, widest));
     const size_t segment_size = (size_t)columns * jf_output_size(task) +

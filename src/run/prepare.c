@@ -1,7 +1,5 @@
 #include "run/prepare.h"
 
-#include <stdio.h>
-
 #include "base/numbers.h"
 #include "base/threads.h"
 
@@ -10,14 +8,12 @@ typedef struct loading {
     jf_variant variants[JF_KERNEL_KIND_COUNT];
     size_t count;
     atomic_size_t taken;
-    /* The first failure, since a thread's message ends with it. */
-    atomic_int status;
-    char message[JF_MESSAGE_CAPACITY];
+    jf_first_failure failure;
 } loading;
 
 static jf_status load_while_any_are_left(loading *work) {
     void *kernel = NULL;
-    for (size_t k = 0; work->status == JF_OK && (k = work->taken++) < work->count;)
+    for (size_t k = 0; work->failure.status == JF_OK && (k = work->taken++) < work->count;)
         JF_TRY(jf_get_kernel(work->kernels, work->variants[k], &kernel));
     return JF_OK;
 }
@@ -30,9 +26,7 @@ static void load_on_this_thread(void *opaque) {
         status = load_while_any_are_left(work);
         device->backend->leave(device);
     }
-    if (status != JF_OK &&
-        atomic_compare_exchange_strong(&work->status, &(int){JF_OK}, (int)status))
-        snprintf(work->message, sizeof work->message, "%s", jf_last_error());
+    jf_note_status(&work->failure, status);
 }
 
 jf_status jf_load_kernels(jf_kernel_set *kernels, unsigned kinds, int block_size) {
@@ -44,5 +38,5 @@ jf_status jf_load_kernels(jf_kernel_set *kernels, unsigned kinds, int block_size
     }
     const size_t threads = JF_MIN(work.count, kernels->store->loader.device->threads);
     jf_run_on_threads(JF_MAX(threads, 1), load_on_this_thread, &work);
-    return work.status == JF_OK ? JF_OK : jf_fail(work.status, "%s", work.message);
+    return jf_take_failure(&work.failure);
 }

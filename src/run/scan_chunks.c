@@ -46,11 +46,8 @@ static void measure(scanner *self, jf_room *room) {
     const jf_cut *cut = &task->problem.cut;
     const int64_t chunk_size = (int64_t)jf_device_of(task)->chunk_size;
     const int64_t levels = jf_log2((uint64_t)(task->earlier_count + cut->length)) + 1;
-    int64_t size = 0;
-    for (size_t input = 0; input < jf_input_count(&task->problem); input++)
-        if (task->input_sites[input] != JF_SITE_DEVICE)
-            size += task->problem.positions.inputs[input].element_size;
-    size = JF_MAX(size, stages_results(task) ? (int64_t)program->result->size : 0);
+    const int64_t size = JF_MAX(jf_sent_element_size(task),
+                                stages_results(task) ? (int64_t)program->result->size : 0);
     const int64_t elements = size > 0 ? JF_MAX(chunk_size / size, 1) : JF_MOST_ELEMENTS;
     const int64_t carried =
         JF_MAX(chunk_size / CARRIES_DIVISOR / levels / (int64_t)program->acc_size, 1);
@@ -69,13 +66,6 @@ static void measure(scanner *self, jf_room *room) {
 
 /* ---- One chunk ---- */
 
-/* Gives a view the strides of a packed copy at `origin`, and returns the layout that it had. */
-static int64_t restage(jf_problem *chunk, size_t view, uintptr_t origin, jf_layout *before) {
-    const int64_t count = jf_lay_out_copy(chunk, view, before);
-    chunk->positions.inputs[view].origin = origin;
-    return count;
-}
-
 /* Takes a buffer for `length` positions of a block of columns. They must form a box. */
 static jf_status load_chunk(scanner *self, const jf_problem *block, int64_t start, int64_t length) {
     jf_transfer *transfer = &self->transfer;
@@ -85,16 +75,11 @@ static jf_status load_chunk(scanner *self, const jf_problem *block, int64_t star
     chunk->cut.length = chunk->cut.every = length;
     chunk->cut.first_i += start;
     JF_TRY(jf_transfer_take_buffer(transfer));
-    for (size_t input = 0; input < jf_input_count(chunk); input++) {
-        jf_layout source;
-        if (self->task->input_sites[input] == JF_SITE_DEVICE)
-            continue;
-        char *room = jf_transfer_room(transfer, input);
-        const int64_t count = restage(chunk, input, (uintptr_t)room, &source);
-        JF_TRY(jf_transfer_send_input(transfer, input, &source, 0, count, room));
+    JF_TRY(jf_transfer_send_box(transfer, chunk));
+    if (stages_results(self->task)) {
+        jf_lay_out_copy(chunk, jf_input_count(chunk), &self->outputs);
+        chunk->positions.inputs[jf_input_count(chunk)].origin = 0;
     }
-    if (stages_results(self->task))
-        restage(chunk, jf_input_count(chunk), 0, &self->outputs);
     jf_layout_simplify(&chunk->positions);
     return JF_OK;
 }

@@ -21,10 +21,7 @@ static void measure(feed *all, const jf_task *task, jf_room *room) {
     const jf_problem *problem = &task->problem;
     const int64_t chunk_size = (int64_t)jf_device_of(task)->chunk_size;
     const int64_t length = JF_MAX(problem->cut.length, 1), groups = problem->keying.group_count;
-    int64_t sent_size = 0;
-    for (size_t input = 0; input < problem->positions.input_count; input++)
-        if (task->input_sites[input] != JF_SITE_DEVICE)
-            sent_size += problem->positions.inputs[input].element_size;
+    const int64_t sent_size = jf_sent_element_size(task);
     const int64_t elements = sent_size > 0 ? JF_MAX(chunk_size / sent_size, 1) : JF_MOST_ELEMENTS;
     const int64_t positions =
         jf_columns_lie_side_by_side(problem) ? JF_MIN(length, FEWEST_POSITIONS) : length;
@@ -66,15 +63,7 @@ static jf_status fill(feed *all, const jf_problem *block, int64_t first, int64_t
     chunk.cut.length = chunk.cut.every = *taken;
     chunk.cut.first_i = chunk.cut.first_j = first + shift;
     JF_TRY(jf_transfer_take_buffer(transfer));
-    for (size_t input = 0; input < chunk.positions.input_count; input++) {
-        jf_layout source;
-        char *to = jf_transfer_room(transfer, input);
-        if (transfer->task->input_sites[input] == JF_SITE_DEVICE)
-            continue;
-        const int64_t count = jf_lay_out_copy(&chunk, input, &source);
-        chunk.positions.inputs[input].origin = (uintptr_t)to;
-        JF_TRY(jf_transfer_send_input(transfer, input, &source, 0, count, to));
-    }
+    JF_TRY(jf_transfer_send_box(transfer, &chunk));
     jf_layout_simplify(&chunk.positions);
     jf_layout_simplify(&chunk.columns);
     transfer->bindings.accumulators = all->table;

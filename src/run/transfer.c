@@ -4,6 +4,7 @@
 
 #include "backend/gather.h"
 #include "base/numbers.h"
+#include "plan/rewrite.h"
 #include "run/reading.h"
 
 enum {
@@ -164,6 +165,14 @@ jf_status jf_transfer_close(jf_transfer *transfer, jf_status status) {
 
 /* ---- Inputs ---- */
 
+int64_t jf_sent_element_size(const jf_task *task) {
+    int64_t size = 0;
+    for (size_t input = 0; input < jf_input_count(&task->problem); input++)
+        if (task->input_sites[input] != JF_SITE_DEVICE)
+            size += task->problem.positions.inputs[input].element_size;
+    return size;
+}
+
 typedef struct gathering {
     const jf_task *task;
     size_t input;
@@ -228,6 +237,19 @@ jf_status jf_transfer_send_input(jf_transfer *transfer, size_t input, const jf_l
         .packed = transfer->staging->on_host[transfer->buffer] + transfer->input_at[input]};
     JF_TRY(gather(transfer, &work));
     return transfer->calls->send(transfer->staging, to, work.packed, size);
+}
+
+jf_status jf_transfer_send_box(jf_transfer *transfer, jf_problem *chunk) {
+    for (size_t input = 0; input < jf_input_count(chunk); input++) {
+        if (transfer->task->input_sites[input] == JF_SITE_DEVICE)
+            continue;
+        jf_layout source;
+        char *room = jf_transfer_room(transfer, input);
+        const int64_t count = jf_lay_out_copy(chunk, input, &source);
+        chunk->positions.inputs[input].origin = (uintptr_t)room;
+        JF_TRY(jf_transfer_send_input(transfer, input, &source, 0, count, room));
+    }
+    return JF_OK;
 }
 
 jf_status jf_transfer_send_offsets(jf_transfer *transfer, const jf_cut *window, int64_t first,

@@ -29,6 +29,9 @@ typedef struct jf_transfer {
     jf_layout outputs_owed[JF_BUFFERS]; /* which outputs those are */
 } jf_transfer;
 
+/* The bytes of an element, in those of the task's inputs that are not on the device. */
+int64_t jf_sent_element_size(const jf_task *task);
+
 /* Waits for the task's stream, whose earlier work may be writing host memory. */
 jf_status jf_transfer_open(jf_transfer *transfer, const jf_task *task, const jf_room *room);
 
@@ -53,6 +56,10 @@ void *jf_transfer_sink(const jf_transfer *transfer);
 /* Sends `count` elements from position `first` of `source`, a layout of that input alone. */
 jf_status jf_transfer_send_input(jf_transfer *transfer, size_t input, const jf_layout *source,
                                  int64_t first, int64_t count, void *to);
+
+/* Sends each input of a chunk that is not on the device, and points the chunk to the copies. Its
+ * positions and its columns must each be a box. */
+jf_status jf_transfer_send_box(jf_transfer *transfer, jf_problem *chunk);
 
 /* Sends the offsets and any shifts of the window's segments from `first`, as those of `cut`, which
  * starts at 0. */

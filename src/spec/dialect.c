@@ -29,6 +29,11 @@ static bool is_compilers_own(const jf_token *token) {
 }
 
 static jf_status check_name(const jf_tokens *tokens, const jf_token *token) {
+    if (jf_token_is_one_of(token, " and or not "))
+        return jf_refuse_token(
+            tokens, token,
+            "'%.*s' can't be used: C writes 'and', 'or' and 'not' as '&&', '||' and '!'",
+            JF_TOKEN_TEXT(token));
     if (jf_token_is_one_of(token, ONE_SIDED_KEYWORDS) || is_compilers_own(token))
         return jf_refuse_token(tokens, token,
                                "'%.*s' can't be used, since it does not mean the same on the CPU "

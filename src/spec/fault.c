@@ -66,7 +66,8 @@ jf_status jf_report_fault(const jf_program *program, jf_fault fault) {
     if (fault >> KIND_SHIFT == JF_FAULT_KEY)
         return jf_refuse_argument(
             "an element's key is %zu%s, which is past the last group: they are numbered from 0. "
-            "Give more groups, or leave such elements out with skips_keys (--skip-keys)",
+            "Give more groups, or leave such elements out with skips_keys (--skip-keys; skip_keys "
+            "in Python)",
             position + 1, ~fault << (64 - KIND_SHIFT) == 0 ? " or more" : "");
     if (fault >> KIND_SHIFT == JF_FAULT_UNGROUPED)
         return jf_fail(JF_ERROR_EMPTY,

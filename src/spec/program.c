@@ -199,12 +199,16 @@ static jf_status resolve_order(jf_program *program, const jf_source_text *order)
     return jf_token_is(tokens.first, "exact") ? make_exact(program, &tokens) : JF_OK;
 }
 
+/* Whether `/` keeps the fraction, where a snippet's operands allow that. */
+static bool divides_truly(const jf_program *program) {
+    return program->inputs.count == 0 || jf_record_has_untyped(&program->inputs);
+}
+
 static jf_status resolve_where(jf_program *program, const jf_source_text *where) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_BOOL, &program->truth));
-    const jf_scope scope = {
-        JF_STAGE_MAP,        &program->params,
-        &program->inputs,    .target = &program->truth,
-        .cuts_floats = true, .divides_truly = jf_program_divides_truly(program)};
+    const jf_scope scope = {JF_STAGE_MAP,        &program->params,
+                            &program->inputs,    .target = &program->truth,
+                            .cuts_floats = true, .divides_truly = divides_truly(program)};
     return jf_snippet_parse(&program->arena, where, scope, &program->where);
 }
 
@@ -229,8 +233,7 @@ static jf_status check_where_lacks(const jf_program *program, const char *name) 
 static jf_status resolve_key(jf_program *program, const jf_source_text *key) {
     JF_TRY(jf_record_scalar(&program->arena, JF_TYPE_I64, &program->group));
     const jf_scope scope = {JF_STAGE_MAP, &program->params, &program->inputs,
-                            .target = &program->group,
-                            .divides_truly = jf_program_divides_truly(program)};
+                            .target = &program->group, .divides_truly = divides_truly(program)};
     JF_TRY(jf_snippet_parse(&program->arena, key, scope, &program->key));
     if (!jf_snippet_is_given(&program->key))
         return JF_OK;
@@ -358,7 +361,7 @@ jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
     JF_TRY(resolve_where(program, &fields[JF_SPEC_WHERE]));
     JF_TRY(resolve_key(program, &fields[JF_SPEC_KEY]));
     const jf_scope scope = {JF_STAGE_FINISH, &program->params, .operand = &program->folded,
-                            .divides_truly = jf_program_divides_truly(program),
+                            .divides_truly = divides_truly(program),
                             .is_operand_untyped = jf_record_has_untyped(&program->inputs) &&
                                                   fields[JF_SPEC_ACC].text == NULL};
     JF_TRY(jf_resolve_finish(program, spec_text, scope, &program->declared_out, &program->result,
@@ -370,10 +373,6 @@ jf_status jf_program_resolve(jf_program *program, const jf_spec_text *spec_text,
     JF_TRY(jf_translate_program(program));
     JF_TRY(lay_out_accumulator(program));
     return summarise(program, spec_text);
-}
-
-bool jf_program_divides_truly(const jf_program *program) {
-    return program->inputs.count == 0 || jf_record_has_untyped(&program->inputs);
 }
 
 bool jf_program_takes_init(const jf_program *program) {

@@ -90,9 +90,6 @@ static inline const char *jf_input_name(const jf_program *program, size_t input)
     return input < program->inputs.count ? program->inputs.members[input].name : "keys";
 }
 
-/* Whether `/` keeps the fraction, where a snippet's operands allow that. */
-bool jf_program_divides_truly(const jf_program *program);
-
 /* A built-in's accumulator stays private, unless it is also its result. */
 bool jf_program_takes_init(const jf_program *program);
 

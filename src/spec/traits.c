@@ -124,13 +124,12 @@ bool jf_program_allows_tables(const jf_program *program) {
     return takes_any_order(program) && !stage_may_name(program, JF_STAGE_MAP, "j");
 }
 
-static bool keying_may_see_position(const jf_program *program) {
-    const jf_tokens *codes[] = {&program->key.tokens, &program->where.tokens};
-    return may_name(codes[0], "i") || may_name(codes[0], "j") || may_name(codes[1], "i") ||
-           may_name(codes[1], "j");
+bool jf_keying_may_name(const jf_program *program, const char *name) {
+    return may_name(&program->key.tokens, name) || may_name(&program->where.tokens, name);
 }
 
 bool jf_program_is_exact(const jf_program *program) {
     return program->inputs.count > 0 && jf_program_allows_tables(program) &&
-           !jf_program_may_see_index(program) && !keying_may_see_position(program);
+           !jf_program_may_see_index(program) && !jf_keying_may_name(program, "i") &&
+           !jf_keying_may_name(program, "j");
 }

@@ -39,4 +39,8 @@ bool jf_program_may_see_input(const jf_program *program, size_t input);
 /* Whether the whole accumulator is that of one argmin or argmax. */
 bool jf_program_finds_extreme(const jf_program *program);
 
+/* Whether `key` or `where` may name it. The functions above leave out a `key`, and a `where` that
+ * is applied along with it, since neither runs in the fold. */
+bool jf_keying_may_name(const jf_program *program, const char *name);
+
 #endif

@@ -120,6 +120,15 @@ def test_no_elements():
             refuser(x, 0)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_histograms_between_float32_bounds_have_numpys_edges(seed):
+    x = noise(50, seed=seed)
+    edges = numpy.histogram_bin_edges(x, 256)
+    x = numpy.concatenate([x, edges, numpy.nextafter(edges[1:], edges[0])])
+    for limits in (None, (edges[0], edges[-1]), (float(edges[0]), float(edges[-1]))):
+        assert_same_bits(jitfold.histogram(x, 256, limits), numpy.histogram(x, 256, limits)[0])
+
+
 @pytest.mark.parametrize("bins", [7, [-1, 0, 0, 0.25, 3], numpy.linspace(-2, 2, 50)])
 def test_histograms(bins):
     x, weights = noise(4, 999).round(1), noise(999, seed=2, dtype="f8")
@@ -157,6 +166,8 @@ X = numpy.ones((2, 3), "f4")
         (ValueError, "1024", lambda: jitfold.top(X, 2000)),
         (ValueError, "not finite", lambda: jitfold.histogram([1, numpy.nan])),
         (ValueError, "must not decrease", lambda: jitfold.histogram(X, [1, 0])),
+        (TypeError, "write axis", lambda: jitfold.sum(X, dim=0)),
+        (TypeError, "before the arrays", lambda: jitfold.reduce(X, "sum")),
         (ValueError, "at least one bin", lambda: jitfold.histogram(X, 0)),
         (ValueError, "limit of 8", lambda: jitfold.sum(numpy.ones((1,) * 9))),
     ],

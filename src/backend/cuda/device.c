@@ -74,6 +74,8 @@ static bool is_green_on(const jf_cuda_device *gpu, void *stream, void *owner) {
 jf_status jf_cuda_inspect_stream(const jf_cuda_device *device, void *stream, bool *is_capturing) {
     void *owner = device->context; /* of the default stream, since the device has been entered */
     int capture_status = 0;
+    if (stream == JF_ANY_STREAM)
+        return jf_refuse_argument("JF_ANY_STREAM is for jf_poll alone");
     if (stream != NULL)
         JF_TRY(jf_cuda_check(stream_context(stream, &owner), "inspecting the stream"));
     if (owner != device->context && !is_green_on(device, stream, owner))

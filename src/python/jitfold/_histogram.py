@@ -13,6 +13,13 @@ from ._options import Axis
 from ._types import Array, is_integer, type_of
 
 EVEN_KEY = "bin_of(x, low, high, bins)"
+# Between two f32, NumPy works out the edges in f32. That moves each by a rounding or two.
+F32_KEY = """\
+const f32 step = ((f32)high - (f32)low) / (f32)bins;
+r = bin_of(x, low, high, bins);
+if (r > 0 && x < (f32)r * step + (f32)low) r -= 1;
+else if (r >= 0 && r + 1 < bins && x >= (f32)(r + 1) * step + (f32)low) r += 1;"""
+F32_MAX = float.fromhex("0x1.fffffep127")
 # Finds the last edge that is not above x. The last bin has both of its edges.
 UNEVEN_KEY = """\
 i64 end = bins;
@@ -40,6 +47,12 @@ def _kind_of(array: Array) -> str:
     from ._numpy import as_numpy
 
     return type_of(as_numpy(array).dtype)
+
+
+def _even_key(x: Array, given: Sequence[float] | None, width: float) -> str:
+    bounds = (x,) if given is None else [each for each in given if hasattr(each, "dtype")]
+    is_f32 = {_kind_of(each) for each in bounds} == {_kind_of(x)} == {"f32"}
+    return F32_KEY if is_f32 and width <= F32_MAX else EVEN_KEY
 
 
 def _edges_of(bins: Any, kind: str) -> tuple[str, list[float]]:
@@ -80,7 +93,10 @@ def histogram(
         key, count, params = UNEVEN_KEY, len(edges) - 1, {f"const {kind} *edges": edges}
     else:
         low, high = _range_of(x, range, device)
-        key, count = EVEN_KEY, bins if isinstance(bins, int) else operator.index(bins)
+        key, count = (
+            _even_key(x, range, high - low),
+            bins if isinstance(bins, int) else operator.index(bins),
+        )
         params = {"f64 low": low, "f64 high": high}
     if count < 1:
         raise ValueError(f"there must be at least one bin, not {count}")

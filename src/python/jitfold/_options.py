@@ -84,6 +84,7 @@ Extras: TypeAlias = dict[str, Any]
 FOLD_NAMES = ("axis", *Options.__annotations__)
 SCAN_NAMES = ("axis", *(name for name in ScanOptions.__annotations__ if name != "keepdims"))
 CUT_NAMES = ("every", "offsets", "keys")
+TORCH_NAMES = {"dim": "axis", "keepdim": "keepdims"}
 
 
 def _integer(name: str, value: Any) -> int:
@@ -112,7 +113,12 @@ def sort_options(
     for name, value in options.items():
         if name not in names:
             kind = "scan" if scans else "reduction"
-            raise TypeError(f"a {kind} has no keyword '{name}'; all take {', '.join(names)}")
+            advice = (
+                f"write {TORCH_NAMES[name]}"
+                if name in TORCH_NAMES
+                else f"all take {', '.join(names)}"
+            )
+            raise TypeError(f"a {kind} has no keyword '{name}'; {advice}")
         if value is None:
             continue
         if name in CUT_NAMES:

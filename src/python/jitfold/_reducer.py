@@ -123,6 +123,8 @@ def _call(arguments: tuple[Any, ...], keywords: dict[str, Any], scans: bool) -> 
         raise TypeError(
             f"the operator is a name such as 'sum', not {first!r}; call a Reducer itself"
         )
+    if any([isinstance(each, str) for each in arguments[1:]]):
+        raise TypeError("the operator comes before the arrays, and snippets are keywords")
     if first is not None and not isinstance(first, str):
         return call_with_fields(arguments, keywords, scans)
     if "op" in keywords:

@@ -317,7 +317,6 @@ static jf_bounds negated(jf_bounds bounds) {
 
 jf_operand jf_apply_unary(jf_parser *parser, jf_word *operation, jf_operand operand) {
     jf_operand result = result_of(&operand, 1);
-    jf_check_unary(parser, operation, &operand);
     if (jf_word_is(operation, "!"))
         return as_truth(result, jf_bounds_apply('^', truth_of(&operand), jf_bounds_at(1)));
     if (!jf_is_number(&operand))

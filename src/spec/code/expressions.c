@@ -294,6 +294,7 @@ static jf_operand read_prefixed(jf_parser *parser) {
     jf_word *word = jf_next_word(parser);
     parser->wants_address = jf_word_is(word, "&");
     jf_operand operand = read_unary(parser);
+    jf_check_prefix(parser, word, &operand);
     if (jf_word_is(word, "&"))
         derive(&operand, jf_make_type(parser, (jf_c_type){JF_FORM_POINTER, .inner = operand.type}));
     else if (jf_word_is(word, "*"))

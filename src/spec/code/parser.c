@@ -138,7 +138,7 @@ static jf_insertion *make_insertion(jf_parser *parser, const char *text, jf_inse
     return made;
 }
 
-void jf_insert_before(jf_parser *parser, jf_word *word, const char *text) {
+static void insert_before(jf_parser *parser, jf_word *word, const char *text) {
     word->before = make_insertion(parser, text, word->before);
 }
 
@@ -157,7 +157,7 @@ bool jf_wrap(jf_parser *parser, const jf_operand *operand, const char *closing, 
     va_start(arguments, opening);
     vsnprintf(text, sizeof text, opening, arguments);
     va_end(arguments);
-    jf_insert_before(parser, operand->first, text);
+    insert_before(parser, operand->first, text);
     jf_insert_after(parser, operand->last, closing);
     return true;
 }

@@ -170,8 +170,7 @@ jf_word *jf_expect(jf_parser *parser, const char *text);
 jf_symbol *jf_add_symbol(jf_parser *parser, jf_symbol **list, jf_symbol symbol);
 jf_symbol *jf_find_symbol(jf_symbol *list, const jf_token *name, bool is_tag);
 
-/* The first two go outside what is there already. The last does nothing in a constant. */
-void jf_insert_before(jf_parser *parser, jf_word *word, const char *text);
+/* Both go outside what is there already. The second does nothing in a constant. */
 void jf_insert_after(jf_parser *parser, jf_word *word, const char *text);
 bool jf_wrap(jf_parser *parser, const jf_operand *operand, const char *closing, const char *opening,
              ...) JF_PRINTF(4);
@@ -235,7 +234,7 @@ void jf_check_field_uses(jf_parser *parser, const jf_word *first);
 
 void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
                      const jf_operand *right);
-void jf_check_unary(jf_parser *parser, const jf_word *operation, const jf_operand *operand);
+void jf_check_prefix(jf_parser *parser, const jf_word *operation, const jf_operand *operand);
 void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand);
 void jf_check_whole_number(jf_parser *parser, const jf_operand *operand);
 void jf_check_has_effect(jf_parser *parser, const jf_operand *unused);

@@ -1,4 +1,4 @@
-/* Each of these is legal C, which means something else in mathematics or in Python. */
+/* Each of these means something else in mathematics or in Python than in C. */
 #include <string.h>
 
 #include "spec/code/parser.h"
@@ -65,9 +65,16 @@ void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_opera
         jf_check_whole_number(parser, left);
         jf_check_whole_number(parser, right);
     }
+    if (jf_word_is(operation, "%") && (jf_is_float(left) || jf_is_float(right)))
+        jf_parser_refuse(parser, operation,
+                         "'%%' is for integers in C: for floats write 'fmod(x, y)'");
 }
 
-void jf_check_unary(jf_parser *parser, const jf_word *operation, const jf_operand *operand) {
+void jf_check_prefix(jf_parser *parser, const jf_word *operation, const jf_operand *operand) {
+    if (jf_word_is(operation, "*") && jf_is_number(operand))
+        jf_parser_refuse(
+            parser, operation,
+            "this '*' needs a pointer after it: for a power write 'x * x' or 'pow(x, 2)'");
     if (!jf_word_is(operation, "~"))
         return;
     jf_check_whole_number(parser, operand);
