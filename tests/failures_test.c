@@ -93,10 +93,14 @@ static void check_failure(jf_status status) {
     OPTIONS(.cache_dir = setting.folder, .compile = setting.compile, .piece_size = 4096)
 #define SUBTRACTION SPEC(.inputs = "f32 x", .combine = "a - b", .empty = "0")
 
-static void open_subtraction(void) {
+static void open_reducer(const jf_spec *spec) {
     assert_ok(jf_context_create(OWN_OPTIONS, &now.context));
-    assert_ok(jf_reducer_create(now.context, SUBTRACTION, &now.reducer));
+    assert_ok(jf_reducer_create(now.context, spec, &now.reducer));
     start_counting();
+}
+
+static void open_subtraction(void) {
+    open_reducer(SUBTRACTION);
 }
 
 static jf_status run_over(const void *values, size_t ndim, const int64_t *shape, jf_job job) {
@@ -170,6 +174,23 @@ static void fold_by_keys(void) {
                   JOB(.grouping = JF_GROUPING_GROUPS, .groups = now.groups)));
 }
 
+static void fill_a_table(void) {
+    open_reducer(SPEC(.inputs = "f32 x", .op = "count, exact_sum", .key = "i % 5"));
+    STEP(run_over(setting.values, 1, (int64_t[]){COUNT}, JOB(.group_count = 5)));
+}
+
+static void select_into_fields(void) {
+    const jf_field_array fields[] = {{now.bytes, NULL, JF_TYPE_F32},
+                                     {now.bytes + 64, NULL, JF_TYPE_I64}};
+    const jf_job job =
+        JOB(.ndim = 2, .shape = (int64_t[]){2, COUNT / 2}, .grouping = JF_GROUPING_AXES, .axes = 2,
+            .inputs = &(jf_input){.data = setting.values}, .input_count = 1, .fields = fields,
+            .field_count = 2);
+    open_reducer(SPEC(.inputs = "f32 x", .op = "top(3)"));
+    STEP(jf_prepare_job(now.reducer, &job, NULL));
+    STEP(jf_run(now.reducer, &job));
+}
+
 static void scan_segments_and_keys(void) {
     const uint8_t keys[] = {2, 0, 2, 1, 0, 2};
     open_subtraction();
@@ -187,6 +208,14 @@ static jf_status feed(jf_partial *partial, int64_t first, int64_t count) {
                            &JOB(.ndim = 1, .shape = &count, .input_count = 1,
                                 .inputs = &(jf_input){.data = setting.values + first}),
                            first);
+}
+
+static void scan_after_a_partial(void) {
+    open_subtraction();
+    STEP(jf_partial_create(now.reducer, NULL, 0, &now.partials[0]));
+    STEP(feed(now.partials[0], 0, 3));
+    STEP(run_over(setting.values, 1, (int64_t[]){9},
+                  JOB(.scan = JF_SCAN_INCLUSIVE, .after = now.partials[0])));
 }
 
 static void fold_in_parts(void) {
@@ -348,6 +377,9 @@ STORY(host_data, fold_host_columns, DEVICE_IS_LOST)
 STORY(read_functions_and_offsets, fold_segments_that_are_read, DEVICE_IS_LOST)
 STORY(keys, fold_by_keys, DEVICE_IS_LOST)
 STORY(scans, scan_segments_and_keys, DEVICE_IS_LOST)
+STORY(tables, fill_a_table, DEVICE_IS_LOST)
+STORY(selections, select_into_fields, DEVICE_IS_LOST)
+STORY(continued_scans, scan_after_a_partial, DEVICE_IS_LOST)
 STORY(partials, fold_in_parts, DEVICE_IS_LOST)
 STORY(blocks, fold_in_blocks, DEVICE_IS_LOST)
 STORY(threads, fold_on_threads, ALLOCATION_FAILS)
@@ -358,5 +390,6 @@ STORY(a_compile, compile_afresh, ALLOCATION_FAILS)
 #define STORY_CASE(name) cmocka_unit_test_teardown(name, tear_down)
 SUITE(failures, STORY_CASE(contexts_and_specs), STORY_CASE(device_data), STORY_CASE(host_data),
       STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(scans),
-      STORY_CASE(partials), STORY_CASE(blocks), STORY_CASE(threads), STORY_CASE(laws),
-      STORY_CASE(the_cache), STORY_CASE(a_compile))
+      STORY_CASE(tables), STORY_CASE(selections), STORY_CASE(continued_scans), STORY_CASE(partials),
+      STORY_CASE(blocks), STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache),
+      STORY_CASE(a_compile))

@@ -104,8 +104,9 @@ static jf_status run_on_threads(work *all) {
     const size_t size = threads * all->scratch_size +
                         (has_own ? (size_t)all->problem->cut.column_count * all->column_size : 0);
     if ((all->scratches = aligned_alloc(ALIGNMENT, jf_round_up(size, ALIGNMENT))) == NULL)
-        return jf_fail(JF_ERROR_MEMORY, "can't allocate %zu bytes for the tables of %lld groups",
-                       size, all->problem->keying.group_count);
+        return jf_fail(JF_ERROR_MEMORY,
+                       "can't allocate %zu bytes of memory for the tables of %lld groups", size,
+                       all->problem->keying.group_count);
     if (has_own) {
         all->table = all->scratches + threads * all->scratch_size;
         call->module->clear_table(call->params, all->table, entries);
