@@ -79,6 +79,31 @@ TEST(so_does_one_for_an_older_target) {
             : "compute_75");
 }
 
+/* Its folds are all by a table, but its partials are joined as any are. */
+TEST(a_folder_serves_the_partials_of_a_histogram) {
+    const char *folder = fresh_path("");
+    const jf_spec *spec = SPEC(.op = "count", .key = "i % 5");
+    jf_reducer *reducer = reducer_for(spec);
+    assert_ok(jf_precompile(context_at(folder), BATCH(.reducers = &reducer, .reducer_count = 1,
+                                                      .targets = own_target())));
+    reducer =
+        reducer_in(context_with(OPTIONS(.cache_dir = folder, .compile = JF_COMPILE_NEVER)), spec);
+    for (int64_t groups = 1; groups <= 9; groups++) {
+        int64_t counts[9];
+        jf_partial *partial = NULL;
+        jf_job job =
+            JOB(.ndim = 1, .shape = (int64_t[]){20}, .group_count = groups, .skips_keys = 1);
+        assert_ok(jf_partial_create_for(reducer, &job, &partial));
+        job.shape = (int64_t[]){10};
+        for (int64_t origin = 0; origin < 20; origin += 10)
+            assert_ok(jf_partial_feed_block(partial, &job, &origin, NULL));
+        assert_ok(jf_partial_finish(partial, 20, NULL, 0, counts, (size_t)groups * sizeof *counts));
+        jf_partial_destroy(partial);
+        for (int64_t k = 0; k < groups; k++)
+            assert_int_equal(counts[k], k < 5 ? 4 : 0);
+    }
+}
+
 static void check_hit(const char *folder, const char *target) {
     const ending ended = JITFOLD("reduce", "sum", "--count", "5", "-v", "--cache-dir", folder);
     assert_string_equal(ended.out, "10\n");
@@ -315,9 +340,10 @@ TEST(half_floats_need_no_toolkit_header) {
 }
 
 SUITE(precompile, CASE(a_folder_serves_every_grouping), CASE(so_does_one_for_an_older_target),
-      CASE(the_nearest_target_serves), CASE(a_miss_gives_the_command_that_fills_it),
-      CASE(a_miss_says_what_the_folder_holds), CASE(specs_times_types_are_built_once),
-      CASE(bad_specs_are_told_once_and_the_rest_are_built), CASE(a_batch_can_be_stopped),
-      CASE(bad_batches_are_named), CASE(only_the_default_targets_start_the_driver),
+      CASE(a_folder_serves_the_partials_of_a_histogram), CASE(the_nearest_target_serves),
+      CASE(a_miss_gives_the_command_that_fills_it), CASE(a_miss_says_what_the_folder_holds),
+      CASE(specs_times_types_are_built_once), CASE(bad_specs_are_told_once_and_the_rest_are_built),
+      CASE(a_batch_can_be_stopped), CASE(bad_batches_are_named),
+      CASE(only_the_default_targets_start_the_driver),
       CASE(compiles_run_side_by_side_and_show_progress_on_a_terminal),
       CASE(nvrtc_off_the_loaders_path_finds_its_builtins), CASE(half_floats_need_no_toolkit_header))

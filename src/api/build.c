@@ -13,17 +13,17 @@ static jf_status generate(const jf_reducer *reducer, const jf_build *build, jf_t
     *target = reducer->context->device->target;
     if (given.target != NULL)
         JF_TRY(jf_target_parse(given.target, target));
-    jf_kernel_kind kind = target->kind == JF_TARGET_CPU ? JF_KERNEL_TILES : JF_KERNEL_ROWS;
-    while (!jf_spec_has_kernel(&reducer->kernels.tuning, kind))
-        kind++;
+    const jf_tuning *tuning = &reducer->kernels.tuning;
+    const jf_job whole = {.group_count = tuning->has_key};
+    jf_kernel_kind kind = (jf_kernel_kind)__builtin_ctz(
+        jf_kernels_for(tuning, target->kind == JF_TARGET_CPU, &whole));
     if (given.kernel != NULL)
         JF_TRY(jf_kernel_named(given.kernel, target, 1, &kind));
-    if (!jf_spec_has_kernel(&reducer->kernels.tuning, kind))
+    if (!jf_spec_has_kernel(tuning, kind))
         return jf_refuse_argument(
             "this spec has no kernel '%s', since none of its jobs would run it", given.kernel);
     JF_TRY(jf_check_block_size(given.block_size));
-    return jf_kernel_source(&reducer->program,
-                            jf_variant_for(&reducer->kernels.tuning, kind, (int)given.block_size),
+    return jf_kernel_source(&reducer->program, jf_variant_for(tuning, kind, (int)given.block_size),
                             source);
 }
 

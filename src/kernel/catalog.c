@@ -191,6 +191,10 @@ static bool may_fold_with(const jf_tuning *tuning, const jf_kernel_entry *kernel
     return (kernel->groupings & uses) != 0 && kernel->serves(tuning);
 }
 
+/* These join the tallies of a jf_partial, though no job of a spec with a `key` runs them. */
+static const unsigned JOINING =
+    1U << JF_KERNEL_ROWS | 1U << JF_KERNEL_COLUMNS | 1U << JF_KERNEL_COLUMNS_STRIDED;
+
 /* A scan by keys sorts them, whatever its operator. */
 static unsigned kernels_for_scan(bool is_cpu, bool has_keys) {
     if (is_cpu)
@@ -201,6 +205,7 @@ static unsigned kernels_for_scan(bool is_cpu, bool has_keys) {
 bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
     const unsigned scanning = kernels_for_scan(jf_catalog[kind].is_for_cpu, true);
     return may_fold_with(tuning, &jf_catalog[kind]) ||
+           (tuning->has_tables && (JOINING >> kind & 1) != 0) ||
            (scans(tuning) && (scanning >> kind & 1) != 0);
 }
 

@@ -201,7 +201,7 @@ def test_partials_of_blocks():
 
 def test_a_precompiled_folder_needs_no_compiler(tmp_path):
     wanted = "max", lambda: jitfold.histogram(X, 3, (0, 1))
-    assert jitfold.precompile(*wanted, types=["i16"], targets=["cpu"], cache_dir=tmp_path) == 4
+    assert jitfold.precompile(*wanted, types=["i16"], targets=["cpu"], cache_dir=tmp_path) == 5
     assert jitfold.precompile(*wanted, types=["i16"], targets=["cpu"], cache_dir=tmp_path) == 0
     ended = run_python(
         f"import jitfold, numpy; jitfold.configure(cache_dir={str(tmp_path)!r}, compile='never')\n"
