@@ -112,7 +112,9 @@ static void put_operator_settings(jf_text *source, const jf_program *program,
         jf_put_entry(source, program);
 }
 
-static void put_cpu_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning) {
+static void put_cpu_settings(jf_text *source, const jf_program *program, const jf_tuning *tuning,
+                             jf_kernel_kind kind) {
+    jf_put_setting(source, "HAS_WIDE_ROWS", kind == JF_KERNEL_STRIPS);
     jf_put_setting(source, "UNROLLED", tuning->cpu_uses_simd);
     jf_put_setting(source, "EXACT", tuning->is_exact);
     jf_put_setting(source, "FINDS_EXTREME", jf_program_finds_extreme(program));
@@ -125,7 +127,7 @@ void jf_put_settings(jf_text *source, const jf_program *program, const jf_tuning
     const jf_kernel_entry *kernel = &jf_catalog[variant.kind];
     put_operator_settings(source, program, tuning);
     if (kernel->is_for_cpu)
-        put_cpu_settings(source, program, tuning);
+        put_cpu_settings(source, program, tuning, variant.kind);
     else
         put_cuda_settings(source, program, tuning, variant);
     if (kernel->put_settings != NULL)

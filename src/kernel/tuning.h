@@ -11,8 +11,8 @@ enum {
     JF_LARGEST_ATOMIC = 8,
     /* A launch passes 4 KiB. This much of it is left for the params, the init and the fields. */
     JF_MOST_BYTES_WITH_FIELDS = 1920,
-    /* Of the CPU's kernel: the rows that one call folds, and the least run that it folds with
-     * SIMD. */
+    /* Of the CPU's kernels: the rows that one call folds, and the least group that is not turned
+     * into a column of a strip. */
     JF_MOST_CPU_ROWS = 64,
     JF_SHORTEST_CPU_RUN = 128
 };

@@ -9,11 +9,12 @@ JF_INLINE void jf_write_result(const jf_params *params, jf_acc *acc, const jf_in
     jf_clear_gaps(to);
 }
 
-/* The first loop is the usual case, with no branch to keep it from vectorising. */
+/* The first loop is the usual case, with no branch to keep it from vectorising. Only the strips
+ * kernel has rows wide enough to repay the time that takes to compile. */
 JF_EXPORT void jf_cpu_conclude(const jf_params *restrict params, jf_acc *restrict accs,
                                const jf_init *init, i64 length, i64 g, i64 output_stride, i64 width,
                                char *restrict results) {
-    if (JF_UNROLLED && !init && length > 0) {
+    if (JF_HAS_WIDE_ROWS && JF_UNROLLED && !init && length > 0) {
         for (i64 k = 0; k < width; k++) {
             jf_acc acc = accs[k];
             jf_write_result(params, &acc, 0, length, g + k * output_stride,

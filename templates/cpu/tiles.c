@@ -34,48 +34,40 @@ JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,
     }
 }
 
-JF_EXPORT i64 jf_cpu_fold_segments(const jf_params *restrict params, const void *const *inputs,
-                                   const jf_cut *given, const jf_init *init, i64 segment, i64 end,
-                                   i64 longest, char *restrict results) {
-    const jf_cut cut = *given;
-    const jf_element origin = jf_element_of(inputs);
-    for (i64 start = jf_segment_start(&cut, segment); segment < end; segment++) {
-        const i64 length = jf_segment_start(&cut, segment + 1) - start;
-        if (length > longest)
-            break;
-        const jf_indices first = {cut.first_i + (cut.restarts_index ? 0 : start), cut.first_j,
-                                  cut.first_g + segment};
-        jf_acc acc = JF_ZERO;
-        if (length > 0)
-            acc = jf_take_steps(params, jf_advance(origin, cut.first + start), first, 0, length);
-        jf_write_result(params, &acc, init, length, first.jf_g,
-                        results + segment * sizeof(jf_result));
-        start += length;
-    }
-    return segment;
-}
-
 enum {
     JF_SHORTEST_RUN = 64 /* that repays a call */
 };
 
-JF_EXPORT i64 jf_cpu_fold_subtrees(const jf_params *restrict params, const void *const *inputs,
-                                   const jf_cut *given, i64 segment, i64 end,
-                                   jf_acc *restrict accs) {
+JF_INLINE jf_element jf_skip_gaps(jf_element element, const i64 *gaps) {
+    for (int input = 0; input < JF_INPUT_COUNT; input++)
+        element.jf_input[input] = (const char *)element.jf_input[input] + gaps[input];
+    return element;
+}
+
+JF_EXPORT i64 jf_cpu_fold_segments(const jf_params *restrict params, const void *const *inputs,
+                                   const i64 *restrict gaps, const jf_cut *given,
+                                   const jf_init *init, i64 segment, i64 end, bool finishes,
+                                   char *restrict sink) {
     const jf_cut cut = *given;
-    const jf_element origin = jf_element_of(inputs);
+    jf_element elements = jf_element_of(inputs);
     for (i64 start = jf_segment_start(&cut, segment); segment < end; segment++) {
         const i64 length = jf_segment_start(&cut, segment + 1) - start;
         if (length > JF_TILE_LENGTH)
             break;
         const jf_shift shift = jf_shift_of(&cut, segment);
-        const jf_indices first = {cut.first_i + start + shift.i, cut.first_j + shift.j,
-                                  cut.first_g + segment + shift.g};
-        const jf_element elements = jf_advance(origin, cut.first + start);
-        if (length < JF_SHORTEST_RUN)
-            accs[segment] = jf_take_steps(params, elements, first, 0, length);
+        const jf_indices first = {cut.first_i + (cut.restarts_index ? 0 : start) + shift.i,
+                                  cut.first_j + shift.j, cut.first_g + segment + shift.g};
+        jf_acc acc = JF_ZERO;
+        if (length >= JF_SHORTEST_RUN)
+            acc = jf_fold_any_tile(params, elements, first, 0, length);
+        else if (length > 0)
+            acc = jf_take_steps(params, elements, first, 0, length);
+        if (finishes)
+            jf_write_result(params, &acc, init, length, first.jf_g,
+                            sink + segment * sizeof(jf_result));
         else
-            jf_cpu_fold(params, elements.jf_input, &first, 0, length, accs + segment);
+            JF_COPY(sink + segment * sizeof acc, &acc, sizeof acc);
+        elements = jf_skip_gaps(jf_advance(elements, length), gaps);
         start += length;
     }
     return segment;

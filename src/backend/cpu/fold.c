@@ -18,6 +18,7 @@ enum {
 typedef struct work {
     jf_cpu_step step;
     const jf_bindings *bindings;
+    bool has_packed_segments;
 
     char *scratches;
     char *partials; /* a row of every column's accumulators in each slot */
@@ -66,25 +67,46 @@ static void fold_piece(const work *all, const jf_strip *strip, int64_t segment, 
                (size_t)strip->width * all->step.acc_size);
 }
 
-/* Leaves to the kernel's own loop those from `first` that it can finish, and returns the next. */
+/* Whether each segment of one column is packed. Either all the positions are, or a segment is the
+ * last axis. */
+static bool has_packed_segments(const jf_problem *problem) {
+    const jf_layout *positions = &problem->positions;
+    const jf_cut *cut = &problem->cut;
+    const size_t last = positions->ndim - 1;
+    bool has = cut->column_count == 1 && cut->permutation_size == 0 &&
+               (last == 0 || (cut->offset_size == 0 && cut->length > 0 &&
+                              cut->every == positions->extents[last] && cut->first == 0));
+    for (size_t input = 0; input < positions->input_count; input++)
+        has &= positions->inputs[input].strides[last] == positions->inputs[input].element_size;
+    return has;
+}
+
+/* Leaves to the kernel's own loop those from `first` that it can take, and returns the next. A call
+ * takes those that are evenly spaced, along the last axis but one. */
 static int64_t fold_short_segments(const work *all, int64_t first, int64_t end) {
     const jf_problem *problem = all->step.problem;
-    const void *inputs[JF_MAX_INPUTS];
-    if (problem->cut.column_count > 1 || problem->cut.permutation_size != 0)
-        return first;
-    for (size_t input = 0; input < problem->positions.input_count; input++) {
-        if (!all->step.is_packed[input])
-            return first;
-        inputs[input] = jf_view_element(&problem->positions.inputs[input], 0);
+    const jf_layout *positions = &problem->positions;
+    const size_t last = positions->ndim - 1;
+    for (int64_t stop = first; all->has_packed_segments && first == stop && first < end;) {
+        const void *inputs[JF_MAX_INPUTS];
+        int64_t gaps[JF_MAX_INPUTS];
+        const int64_t position = problem->cut.first + jf_segment_start(&problem->cut, first);
+        for (size_t input = 0; input < positions->input_count; input++) {
+            const jf_view *view = &positions->inputs[input];
+            inputs[input] = (const void *)(view->origin +
+                                           (uintptr_t)jf_layout_offset(positions, input, position));
+            gaps[input] =
+                last > 0 ? view->strides[last - 1] - positions->extents[last] * view->element_size
+                         : 0;
+        }
+        stop = last > 0 ? JF_MIN(end, first - first % positions->extents[last - 1] +
+                                          positions->extents[last - 1])
+                        : end;
+        first = all->step.module->fold_segments(all->step.params, inputs, gaps, &problem->cut,
+                                                all->bindings->init, first, stop, problem->finishes,
+                                                all->bindings->sink);
     }
-    if (!problem->finishes)
-        return problem->cut.offset_size == 0
-                   ? first
-                   : all->step.module->fold_subtrees(all->step.params, inputs, &problem->cut, first,
-                                                     end, all->bindings->sink);
-    return all->step.module->fold_segments(all->step.params, inputs, &problem->cut,
-                                           all->bindings->init, first, end, JF_SHORTEST_CPU_RUN - 1,
-                                           all->bindings->sink);
+    return first;
 }
 
 /* The segments from `first` up to `end` start in the window. */
@@ -185,7 +207,8 @@ jf_status jf_cpu_fold(const jf_cpu_call *call, const jf_problem *problem) {
     work all = {.step = {call->module, problem, call->params, call->step->arguments.cpu,
                          .acc_size = call->tuning->acc_size,
                          .result_size = call->tuning->result_size},
-                .bindings = call->bindings};
+                .bindings = call->bindings,
+                .has_packed_segments = has_packed_segments(problem)};
     jf_lay_out_scratch(&all.step);
     return run_on_threads(&all, (size_t)call->step->grid);
 }

@@ -57,7 +57,7 @@ static bool bind_entry_points(jf_cpu_module *module) {
                BIND(find_groups);
     if (!BIND(join) || !BIND(identity) || !BIND(conclude) || !BIND(find_groups))
         return false;
-    return BIND(fold_rows) || (BIND(fold) && BIND(fold_segments) && BIND(fold_subtrees) &&
+    return BIND(fold_rows) || (BIND(fold) && BIND(fold_segments) &&
                                (!BIND(clear_table) || (BIND(fill_table) && BIND(merge_tables) &&
                                                        BIND(finish_table) && BIND(tally_table))));
 #undef BIND

@@ -41,15 +41,14 @@ typedef struct jf_cpu_module {
      * each. */
     void (*fold)(const void *params, const void *const *inputs, const jf_cpu_indices *first,
                  const int64_t *indices, int64_t length, void *acc);
-    /* Finishes the segments of one packed column, from `first` up to `end` or to one that is longer
-     * than `longest`. Returns where it stopped. */
-    int64_t (*fold_segments)(const void *params, const void *const *inputs, const jf_cut *cut,
-                             const void *init, int64_t first, int64_t end, int64_t longest,
-                             void *results);
-    /* The same for segments that are not empty, up to a long one. Each leaves its accumulator. */
-    int64_t (*fold_subtrees)(const void *params, const void *const *inputs, const jf_cut *cut,
-                             int64_t first, int64_t end, void *accs);
-    /* The strips kernel has this in place of those three. It folds 1 to JF_MOST_CPU_ROWS packed
+    /* Folds the segments of one column, from `first` up to `end` or to one that is longer than a
+     * tile, and returns where it stopped. Each is packed: the first is at `inputs`, and each next
+     * one `gaps` bytes past the end of the one before. The sink gets their results or, unless it
+     * `finishes`, their accumulators. */
+    int64_t (*fold_segments)(const void *params, const void *const *inputs, const int64_t *gaps,
+                             const jf_cut *cut, const void *init, int64_t first, int64_t end,
+                             bool finishes, void *sink);
+    /* The strips kernel has this in place of those two. It folds 1 to JF_MOST_CPU_ROWS packed
      * rows of a strip; only one, if the operator is not unrolled. */
     void (*fold_rows)(const void *params, const jf_cpu_row *rows, int64_t count,
                       const jf_cpu_indices *first, int64_t output_stride, int64_t width, void *row);
