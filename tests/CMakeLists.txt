@@ -72,7 +72,8 @@ add_suite(process cpu)
 set(JITFOLD_PYTEST "" CACHE FILEPATH "The pytest of an environment that has the package; tools/test sets it")
 if(JITFOLD_PYTEST)
     add_test(NAME python COMMAND ${JITFOLD_PYTEST} --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
-    set_tests_properties(python PROPERTIES COST 100)
+    set_tests_properties(python PROPERTIES COST 100
+                         ENVIRONMENT JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-cpu)
 endif()
 # The longest start first, so that no core is left to finish alone.
 set_tests_properties(builtins.cpu nvrtc.cpu docs.cpu failures.stand-in agreement.stand-in
