@@ -102,6 +102,7 @@ static bool run_host_compiler(jf_nvrtc_program program) {
                                      /* reading libstdc++ takes longer than the link */ "-lm",
                                      "-lc",
                                      "-lgcc",
+                                     "-fno-exceptions",
                                      "-Werror=return-type",
                                      "-fno-strict-aliasing",
                                      SIM_SANITIZE,
