@@ -157,9 +157,15 @@ static jf_status run_noted(const jf_joins *joins) {
     return jf_transfer_close(&transfer, fold_levels(joins, &transfer, most));
 }
 
+void jf_forget_joins(jf_joins *joins) {
+    for (size_t level = 0; level < JF_JOIN_LEVELS; level++) {
+        jf_text_free(&joins->levels[level]);
+        joins->widths[level] = 0;
+    }
+}
+
 jf_status jf_run_joins(jf_joins *joins) {
     const jf_status status = run_noted(joins);
-    for (size_t level = 0; level < JF_JOIN_LEVELS; level++)
-        jf_text_free(&joins->levels[level]);
+    jf_forget_joins(joins);
     return status;
 }

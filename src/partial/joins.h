@@ -46,4 +46,7 @@ static inline void jf_redirect_join(jf_joins *joins, int level, size_t number, c
 /* Runs them all, and frees them. The device must be entered. */
 jf_status jf_run_joins(jf_joins *joins);
 
+/* Drops those that are noted, and runs none. */
+void jf_forget_joins(jf_joins *joins);
+
 #endif

@@ -114,11 +114,17 @@ typedef struct subtree {
     size_t join;
 } subtree;
 
-static const size_t NO_JOIN = SIZE_MAX;
+static const size_t NO_JOIN = SIZE_MAX, DONE_JOIN = SIZE_MAX - 1;
+
+/* The CPU runs this many at a time, so that their list stays in its cache. A GPU runs all in the
+ * end, since each level of each run is a launch. */
+static const size_t MOST_NOTED_JOINS = 4096;
 
 typedef struct merger {
     jf_layer *merged;
     jf_joins joins;
+    size_t noted; /* joins that have yet to run */
+    jf_status status;
     size_t item_size;
     char *spare, *next_spare; /* rows for what is joined again */
 
@@ -145,7 +151,7 @@ static void close_range(merger *work) {
     char *to = work->merged->items.data + work->merged->item_count * work->item_size;
     for (const subtree *each = work->stack; each < work->stack + work->height;
          each++, to += row_size) {
-        if (each->join == NO_JOIN)
+        if (each->join == NO_JOIN || each->join == DONE_JOIN)
             memcpy(to, each->row, row_size);
         else
             jf_redirect_join(&work->joins, jf_log2((uint64_t)each->length) - 1, each->join, to);
@@ -170,11 +176,25 @@ static void push_subtree(merger *work, subtree top) {
         const jf_join join = {left->row, top.row, to, work->width};
         top = (subtree){to, 2 * top.length,
                         jf_note_join(&work->joins, jf_log2((uint64_t)top.length), join)};
+        work->noted++;
     }
     work->stack[work->height++] = top;
 }
 
+/* A failure ends no loop, but no more joins run after it. */
+static void run_joins(merger *work) {
+    if (work->status == JF_OK)
+        work->status = jf_run_joins(&work->joins);
+    else
+        jf_forget_joins(&work->joins);
+    work->noted = 0;
+    for (subtree *each = work->stack; each < work->stack + work->height; each++)
+        each->join = each->join == NO_JOIN ? NO_JOIN : DONE_JOIN;
+}
+
 static void take_range(merger *work, slice *from) {
+    if (work->noted >= MOST_NOTED_JOINS && jf_device_of(work->joins.task)->is_host)
+        run_joins(work);
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it does not follow has_more. */
     const jf_range range = *from->range++;
     if (range.first != work->range.end) {
@@ -243,8 +263,8 @@ jf_status jf_merge_layers(const jf_task *task, jf_items kind, const jf_layer *on
         if (slices[0].range != NULL || slices[1].range != NULL)
             merge_slices(&work, first, end - first, slices[0], slices[1]);
     }
-    const jf_status status = jf_run_joins(&work.joins);
+    run_joins(&work);
     free(work.spare);
     jf_text_shorten(&merged->items, merged->item_count * work.item_size);
-    return status != JF_OK ? status : jf_layer_status(merged);
+    return work.status != JF_OK ? work.status : jf_layer_status(merged);
 }

@@ -12,18 +12,18 @@ static const struct {
     void (*usual)(jf_planner *planner);
     void (*by_offsets)(jf_planner *planner);
 } shapers[JF_KERNEL_KIND_COUNT] = {
-    [JF_KERNEL_TILES] = {jf_plan_cpu},
-    [JF_KERNEL_STRIPS] = {jf_plan_cpu},
-    [JF_KERNEL_ROWS] = {jf_plan_rows},
+    [JF_KERNEL_TILES] = {jf_plan_cpu, NULL},
+    [JF_KERNEL_STRIPS] = {jf_plan_cpu, NULL},
+    [JF_KERNEL_ROWS] = {jf_plan_rows, NULL},
     [JF_KERNEL_RAGGED] = {jf_plan_even_ragged, jf_plan_ragged_by_offsets},
     [JF_KERNEL_COLUMNS] = {jf_plan_columns, jf_plan_columns_by_offsets},
-    [JF_KERNEL_SHORT] = {jf_plan_short},
-    [JF_KERNEL_BOXES] = {jf_plan_boxes},
-    [JF_KERNEL_PAIRS] = {jf_plan_pairs},
-    [JF_KERNEL_SELECT] = {jf_plan_select},
-    [JF_KERNEL_TABLES] = {jf_plan_tables},
-    [JF_KERNEL_SCAN] = {jf_plan_scan},
-    [JF_KERNEL_TILES_SCAN] = {jf_plan_cpu_scan}};
+    [JF_KERNEL_SHORT] = {jf_plan_short, NULL},
+    [JF_KERNEL_BOXES] = {jf_plan_boxes, NULL},
+    [JF_KERNEL_PAIRS] = {jf_plan_pairs, NULL},
+    [JF_KERNEL_SELECT] = {jf_plan_select, NULL},
+    [JF_KERNEL_TABLES] = {jf_plan_tables, NULL},
+    [JF_KERNEL_SCAN] = {jf_plan_scan, NULL},
+    [JF_KERNEL_TILES_SCAN] = {jf_plan_cpu_scan, NULL}};
 
 /* The CPU's tables are part of its tiles kernel. */
 static void plan_next_steps(jf_planner *planner) {
