@@ -42,9 +42,9 @@ static jf_spec draw_spec(uint64_t *seed, int number, jf_type of_x) {
         "sin((f32)x) * log((f32)y) + pow((f32)y, 0.3f)",
         "{exp((f64)x / 99) + cos((f64)y), tanh((f64)y) - log1p((f64)x), hypot((f64)x, (f64)y)}"};
     const jf_spec in_any_order[] = {
-        *SPEC(.acc = "u32", .map = "(u32)(x > y) + (u32)i", .combine = "a + b", .empty = "0",
-              .order = "any"),
-        *SPEC(.acc = "i64", .map = "x > y ? j : -j", .op = "max", .order = "any")};
+        *SPEC(.acc = "u32", .map = "(u32)((f64)x > (f64)y) + (u32)i", .combine = "a + b",
+              .empty = "0", .order = "any"),
+        *SPEC(.acc = "i64", .map = "(f64)x > (f64)y ? j : -j", .op = "max", .order = "any")};
     const jf_spec own[] = {
         *SPEC(.acc = "f32", .map = "(f32)x + (f32)y", .combine = "a * 0.75f - b", .empty = "1"),
         *SPEC(.acc = "f64 sum, i64 at, u8 odd", .map = "{(f64)x - (f64)y, i + g, (u8)(j % 2)}",
@@ -203,6 +203,11 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
     return results;
 }
 
+/* Any but the default keeps a job from the kernels `short` and `boxes`. */
+static jf_strategy draw_strategy(uint64_t *seed, bool is_whole) {
+    return is_whole || below(seed, 4) == 0 ? (jf_strategy)below(seed, 3) : JF_STRATEGY_AUTO;
+}
+
 /* Returns a bit for its grouping, and for a whole array one for its strategy. */
 static unsigned compare_job(const contest *rivals, uint64_t *seed) {
     const int64_t budget = stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8);
@@ -215,7 +220,7 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
                      .grouping = is_whole ? JF_GROUPING_ALL : drawn.grouping,
                      .axes = is_whole ? 0 : drawn.axes, .block_size = rivals->block_size,
                      .group_count = drawn.group_count, .skips_keys = drawn.group_count != 0,
-                     .strategy = is_atomic ? JF_STRATEGY_ATOMIC : (jf_strategy)below(seed, 3));
+                     .strategy = is_atomic ? JF_STRATEGY_ATOMIC : draw_strategy(seed, is_whole));
     const size_t size = jf_reducer_size(rivals->reducers[0], JF_ROLE_RESULT);
     if (!is_atomic && below(seed, 4) == 0 && (int64_t)size * budget < LARGEST_SCAN) {
         job.scan = (jf_scan)(JF_SCAN_INCLUSIVE + below(seed, 2));

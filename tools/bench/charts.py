@@ -52,7 +52,7 @@ def draw_ranked(title: str, series: dict[str, list[float]]) -> str:
     parts += [text(across(k / 4), bottom + 18, f"{k / 4:.0%}", "middle") for k in range(5)]
     for index, (name, ratios) in enumerate(series.items()):
         losses = sum(ratio < 1 for ratio in ratios)
-        label = f"{name}: slower on {losses} of {len(ratios)}"
+        label = f"against {name}: {losses} losses in {len(ratios)}"
         parts += [f'<g fill="{COLOURS[index]}">', text(left + 10, top + STEP * (index + 1), label)]
         parts += [
             f'<circle cx="{across((rank + 0.5) / len(ratios)):.1f}" cy="{level(ratio):.1f}" r="2"/>'
