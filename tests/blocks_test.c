@@ -275,6 +275,23 @@ TEST(a_scan_along_an_axis_carries_on_after_a_partial) {
     assert_refused(jf_run(reducer, &job), JF_ERROR_PARTIAL, "other kept axes");
 }
 
+TEST(a_finish_may_write_where_a_table_of_map_was) {
+    const int32_t values[] = {1, 0, 1};
+    int64_t total = 0;
+    void *table = on_device((int64_t[]){5, 7}, 2 * sizeof total);
+    jf_partial *partial = partial_for(
+        reducer_for(SPEC(.inputs = "i32 x", .params = "const i64 *w", .map = "w[x]", .op = "sum")),
+        &JOB(.ndim = 1, .shape = (int64_t[]){3}, .params = (void *)&table,
+             .params_size = sizeof table));
+    assert_ok(jf_partial_feed_block(partial,
+                                    &JOB(.ndim = 1, .shape = (int64_t[]){3},
+                                         .inputs = &(jf_input){.data = values}, .input_count = 1),
+                                    (int64_t[]){0}, NULL));
+    assert_ok(jf_partial_finish(partial, 3, NULL, 0, table, sizeof total));
+    assert_ok(jf_copy(context, &total, table, sizeof total));
+    assert_int_equal(total, 19);
+}
+
 TEST(the_fields_of_a_finish_may_not_overlap) {
     const int32_t values[] = {4, 1, 9, 2};
     int32_t got[4];
@@ -332,10 +349,10 @@ TEST(files_of_version_2_still_open) {
     }
 }
 
-SUITE(blocks, CASE(the_fields_of_a_finish_may_not_overlap),
-      CASE(snippets_see_the_indices_of_the_whole), CASE(an_operator_that_sees_none_with_holes),
-      CASE(selections_and_exact_sums), CASE(exact_operators_by_keys_need_no_counts),
-      CASE(mistakes_are_named_and_change_nothing), CASE(keys_need_every_row_once_and_true_counts),
-      CASE(single_elements_in_a_scattered_order),
+SUITE(blocks, CASE(a_finish_may_write_where_a_table_of_map_was),
+      CASE(the_fields_of_a_finish_may_not_overlap), CASE(snippets_see_the_indices_of_the_whole),
+      CASE(an_operator_that_sees_none_with_holes), CASE(selections_and_exact_sums),
+      CASE(exact_operators_by_keys_need_no_counts), CASE(mistakes_are_named_and_change_nothing),
+      CASE(keys_need_every_row_once_and_true_counts), CASE(single_elements_in_a_scattered_order),
       CASE(a_scan_along_an_axis_carries_on_after_a_partial),
       CASE(devices_share_a_job_of_any_grouping), CASE(files_of_version_2_still_open))

@@ -120,13 +120,20 @@ def test_no_elements():
             refuser(x, 0)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_histograms_between_float32_bounds_have_numpys_edges(seed):
-    x = noise(50, seed=seed)
-    edges = numpy.histogram_bin_edges(x, 256)
-    x = numpy.concatenate([x, edges, numpy.nextafter(edges[1:], edges[0])])
-    for limits in (None, (edges[0], edges[-1]), (float(edges[0]), float(edges[-1]))):
-        assert_same_bits(jitfold.histogram(x, 256, limits), numpy.histogram(x, 256, limits)[0])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("bound", [None, float, numpy.float32, numpy.float64, numpy.int64])
+def test_the_edges_of_a_histogram_follow_the_types_of_its_bounds(dtype, bound):
+    ends = numpy.array([-1.3, 2.7], dtype)
+    limits = bound and tuple(map(bound, ends))
+    edges = numpy.histogram_bin_edges(ends, 300, limits).astype(dtype)
+    x = numpy.concatenate([edges, *(numpy.nextafter(edges[1:-1], end) for end in ends)])
+    assert_same_bits(jitfold.histogram(x, 300, limits), numpy.histogram(x, 300, limits)[0])
+
+
+def test_a_histogram_of_halves_and_one_between_long_doubles():
+    x = numpy.float16([-132, 99.625, 794.5])
+    assert_same_bits(jitfold.histogram(x, 100), numpy.histogram(x.astype("f4"), 100)[0])
+    assert jitfold.histogram(x, 2, numpy.longdouble([0, 800])).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("bins", [7, [-1, 0, 0, 0.25, 3], numpy.linspace(-2, 2, 50)])

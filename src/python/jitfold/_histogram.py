@@ -12,13 +12,14 @@ from ._library import library_of
 from ._options import Axis
 from ._types import Array, is_integer, type_of
 
-EVEN_KEY = "bin_of(x, low, high, bins)"
+EVEN_KEY = "bin_of({x}, low, high, bins)"
 # Between two f32, NumPy works out the edges in f32. That moves each by a rounding or two.
 F32_KEY = """\
 const f32 step = ((f32)high - (f32)low) / (f32)bins;
-r = bin_of(x, low, high, bins);
-if (r > 0 && x < (f32)r * step + (f32)low) r -= 1;
-else if (r >= 0 && r + 1 < bins && x >= (f32)(r + 1) * step + (f32)low) r += 1;"""
+r = bin_of({x}, low, high, bins);
+if (r > 0 && {x} < (f32)r * step + (f32)low) r -= 1;
+else if (r >= 0 && r + 1 < bins && {x} >= (f32)(r + 1) * step + (f32)low) r += 1;"""
+SEEN_AS_F32 = ("f32", "f16", "bf16", "f8e4m3", "f8e5m2")
 F32_MAX = float.fromhex("0x1.fffffep127")
 # Finds the last edge that is not above x. The last bin has both of its edges.
 UNEVEN_KEY = """\
@@ -50,9 +51,17 @@ def _kind_of(array: Array) -> str:
 
 
 def _even_key(x: Array, given: Sequence[float] | None, width: float) -> str:
-    bounds = (x,) if given is None else [each for each in given if hasattr(each, "dtype")]
-    is_f32 = {_kind_of(each) for each in bounds} == {_kind_of(x)} == {"f32"}
-    return F32_KEY if is_f32 and width <= F32_MAX else EVEN_KEY
+    """NumPy's edges follow the types of the bounds, unless those are Python's own numbers."""
+    is_narrow = _kind_of(x) in SEEN_AS_F32
+    if given is None:
+        return (F32_KEY if is_narrow and width <= F32_MAX else EVEN_KEY).format(x="x")
+    types = [each.dtype for each in given if hasattr(each, "dtype")]
+    if not types:
+        return EVEN_KEY.format(x="x")
+    if all([str(each).endswith("float32") for each in types]) and width <= F32_MAX:
+        return F32_KEY.format(x="x" if is_narrow else "(f64)x")
+    is_wide = any([each.itemsize >= 4 and not str(each).endswith("float32") for each in types])
+    return EVEN_KEY.format(x="(f64)x" if is_wide else "x")
 
 
 def _edges_of(bins: Any, kind: str) -> tuple[str, list[float]]:
