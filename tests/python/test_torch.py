@@ -87,6 +87,13 @@ def test_compiled_whole_with_changing_sizes(x):
         assert_all_equal(compiled(*call), many_calls(*call))
 
 
+def test_a_compiled_function_may_return_several_fields():
+    extremes = torch.compile(
+        lambda x: jitfold.reduce("min, max", x), fullgraph=True, backend="eager"
+    )
+    assert extremes(torch.arange(5.0))._asdict() == {"min": 0, "max": 4}
+
+
 def test_a_compiled_function_may_hold_the_first_call():
     ended = run_python(
         "import jitfold, torch\n"

@@ -195,7 +195,8 @@ def _call_as_operator(spec: Spec, arrays: Sequence[Array], changes: Changes, ext
         return results[0]
     inputs = arrays[:-1] if "labels" in dict(changes) else arrays
     dtypes = [x.dtype if isinstance(x, torch.Tensor) else numpy.asarray(x).dtype for x in inputs]
-    return _result_class(spec, tuple(dtypes))(*results)
+    # PyTorch 2.13 can't trace the constructor of a class that is a constant result.
+    return tuple.__new__(_result_class(spec, tuple(dtypes)), results)
 
 
 def _write(out: torch.Tensor, result: torch.Tensor) -> torch.Tensor:
