@@ -85,6 +85,7 @@ int nvrtcDestroyProgram(jf_nvrtc_program *program) {
     return 0;
 }
 
+/* Reading libstdc++ would take most of a link, so the kernels are built to need none of it. */
 static bool run_host_compiler(jf_nvrtc_program program) {
     const char *const arguments[] = {SIM_CXX,
                                      "-std=c++17",
@@ -99,10 +100,11 @@ static bool run_host_compiler(jf_nvrtc_program program) {
                                      "-o",
                                      program->output,
                                      "-nodefaultlibs",
-                                     /* reading libstdc++ takes longer than the link */ "-lm",
+                                     "-lm",
                                      "-lc",
                                      "-lgcc",
                                      "-fno-exceptions",
+                                     "-fno-threadsafe-statics",
                                      "-Werror=return-type",
                                      "-fno-strict-aliasing",
                                      SIM_SANITIZE,
