@@ -3,9 +3,9 @@
 usage: python3 report.py BUILD FOLDER
        python3 report.py FOLDER
 
-BUILD holds jitfold-bench, and the Python package must be installed. FOLDER gets figures.tsv, table.md
-and the charts. The second form makes the last two again from figures.tsv. The exit status is 1 unless
-every row ran and met its target.
+BUILD holds jitfold-bench, and the Python package must be installed. FOLDER gets figures.tsv,
+table.md and the charts. The second form makes the last two again from figures.tsv. The exit status
+is 1 unless every row ran and met its target.
 """
 
 import subprocess
