@@ -105,11 +105,25 @@ static bool is_in_place(const jf_layout *layout, const jf_view *input, const jf_
     return is_same;
 }
 
+/* What one check goes by. */
+typedef struct checker {
+    const jf_program *program;
+    const jf_request *request;
+    bool reads_elements; /* and so the inputs, and what the params point to */
+    grid workspace;
+} checker;
+
 /* `results` is the same array as a view, if it may be an input; else NULL. */
-static jf_status check_written(const jf_program *program, const jf_request *request,
-                               const char *name, const grid *written, const jf_view *results) {
+static jf_status check_written(const checker *with, const char *name, const grid *written,
+                               const jf_view *results) {
+    const jf_program *program = with->program;
+    const jf_request *request = with->request;
     const jf_layout *layout = &request->layout;
     const jf_cut *cut = &request->task.problem.cut;
+    if (overlaps_bytes(written, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
+        return jf_refuse_argument("%s overlaps the offsets, which the job still has to read", name);
+    if (!with->reads_elements)
+        return JF_OK;
     for (size_t k = 0; k < layout->input_count && cut->length > 0 && cut->column_count > 0; k++) {
         grid input;
         grid_of_view(layout, &layout->inputs[k], &input);
@@ -124,8 +138,6 @@ static jf_status check_written(const jf_program *program, const jf_request *requ
                 "address, strides and size of element in both",
                 name, jf_input_name(program, k));
     }
-    if (overlaps_bytes(written, cut->offsets, (cut->segment_count + 1) * cut->offset_size))
-        return jf_refuse_argument("%s overlaps the offsets, which the job still has to read", name);
     for (size_t k = 0; k < program->params.count; k++) {
         const jf_member *param = &program->params.members[k];
         const void *address = NULL;
@@ -137,13 +149,12 @@ static jf_status check_written(const jf_program *program, const jf_request *requ
     return JF_OK;
 }
 
-static jf_status check_output(const jf_program *program, const jf_request *request,
-                              const char *name, const grid *output, const jf_view *results,
-                              const grid *workspace) {
-    JF_TRY(check_written(program, request, name, output,
-                         request->job.scan != JF_SCAN_NONE ? results : NULL));
-    return overlap(output, workspace) ? jf_refuse_argument("%s overlaps the workspace", name)
-                                      : JF_OK;
+static jf_status check_output(const checker *with, const char *name, const grid *output,
+                              const jf_view *results) {
+    JF_TRY(check_written(with, name, output,
+                         with->request->job.scan != JF_SCAN_NONE ? results : NULL));
+    return overlap(output, &with->workspace) ? jf_refuse_argument("%s overlaps the workspace", name)
+                                             : JF_OK;
 }
 
 /* Each axis must step past all that those with shorter strides cover. */
@@ -157,8 +168,9 @@ static bool keeps_elements_apart(const grid *array, int64_t count) {
     return count == 1;
 }
 
-static jf_status check_field(const jf_program *program, const jf_request *request, size_t field,
-                             const grid *workspace) {
+static jf_status check_field(const checker *with, size_t field) {
+    const jf_program *program = with->program;
+    const jf_request *request = with->request;
     const jf_member *fields = program->result->members;
     const jf_layout layout = jf_layout_of_field(program, request, field);
     grid own;
@@ -174,7 +186,7 @@ static jf_status check_field(const jf_program *program, const jf_request *reques
         if (overlap(&own, &other))
             return jf_refuse_argument("%s overlaps field '%s'", name, fields[k].name);
     }
-    return check_output(program, request, name, &own, &layout.inputs[0], workspace);
+    return check_output(with, name, &own, &layout.inputs[0]);
 }
 
 static jf_view view_of_scanned(const jf_program *program, const jf_request *request) {
@@ -185,21 +197,26 @@ static jf_view view_of_scanned(const jf_program *program, const jf_request *requ
     return layout.inputs[0];
 }
 
-jf_status jf_check_overlaps(const jf_program *program, const jf_request *request) {
+jf_status jf_check_overlaps(const jf_program *program, const jf_request *request,
+                            bool reads_elements) {
     const jf_bindings *bindings = &request->task.bindings;
     const int64_t outputs = jf_output_count(&request->task.problem);
-    grid workspace;
+    checker with;
+    with.program = program;
+    with.request = request;
+    with.reads_elements = reads_elements;
     grid_of_bytes(bindings->workspace,
-                  (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS), &workspace);
+                  (int64_t)JF_MIN(bindings->workspace_size, (size_t)JF_MOST_ELEMENTS),
+                  &with.workspace);
     if (bindings->sink != NULL) {
         grid output;
         grid_of_bytes(bindings->sink, outputs * (int64_t)program->result->size, &output);
         const jf_view results =
             request->job.scan != JF_SCAN_NONE ? view_of_scanned(program, request) : (jf_view){0};
-        JF_TRY(check_output(program, request, "the output", &output, &results, &workspace));
+        JF_TRY(check_output(&with, "the output", &output, &results));
     }
     for (size_t k = 0; outputs > 0 && bindings->sink == NULL && k < request->job.field_count; k++)
-        JF_TRY(check_field(program, request, k, &workspace));
-    return workspace.reach > 0 ? check_written(program, request, "the workspace", &workspace, NULL)
-                               : JF_OK;
+        JF_TRY(check_field(&with, k));
+    return with.workspace.reach > 0 ? check_written(&with, "the workspace", &with.workspace, NULL)
+                                    : JF_OK;
 }

@@ -5,7 +5,9 @@
 #include "api/request.h"
 
 /* Refuses an output or a workspace that shares a byte with an input, the offsets or the other. Of
- * what a pointer param points to, only the first element is known. */
-jf_status jf_check_overlaps(const jf_program *program, const jf_request *request);
+ * what a pointer param points to, only the first element is known. The finish of a partial
+ * reads no elements: its inputs, and what only `map` took from a param, may be gone by then. */
+jf_status jf_check_overlaps(const jf_program *program, const jf_request *request,
+                            bool reads_elements);
 
 #endif

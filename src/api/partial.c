@@ -284,11 +284,8 @@ static jf_status finish_entered(const jf_partial *partial, int64_t count, const 
     request.task.bindings.params = partial->params;
     JF_TRY(jf_request_read_results(partial->reducer, &request));
     JF_TRY(jf_read_init(&request.task, job.init, job.init_size, request.init));
-    /* No input is read, and what only `map` took from a pointer param may be gone by now. */
-    request.layout.input_count = 0;
-    memset(request.params, 0, sizeof request.params);
-    JF_TRY(jf_check_overlaps(&partial->reducer->program, &request));
-    return jf_partial_write_results(partial, count, &request.task);
+    JF_TRY(jf_check_overlaps(&partial->reducer->program, &request, false));
+    return jf_partial_write_results(partial, whole, count, &request.task);
 }
 
 static jf_status finish(const jf_partial *partial, int64_t count, const jf_job *job) {

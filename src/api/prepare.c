@@ -35,8 +35,6 @@ static jf_status prepare_entered(jf_reducer *reducer, const jf_request *request,
     if (reducer->program.may_fault || jf_may_report(problem))
         JF_TRY(device->backend->expect_faults(device));
     *summary = plan.summary;
-    if (device->is_host)
-        summary->workspace_size = 0; /* the CPU's back end finds its own */
     return is_alone || device->is_host
                ? JF_OK
                : allow_for_any_alignment(&request->task, &summary->workspace_size);

@@ -377,5 +377,5 @@ jf_status jf_request_read_data(const jf_reducer *reducer, jf_request *request) {
     JF_TRY(jf_read_earlier(reducer, request));
     JF_TRY(jf_read_init(&request->task, job->init, job->init_size, request->init));
     JF_TRY(read_workspace(reducer->context->device, request));
-    return jf_check_overlaps(&reducer->program, request);
+    return jf_check_overlaps(&reducer->program, request, true);
 }

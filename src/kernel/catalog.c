@@ -88,7 +88,7 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                           .serves = has_strips,
                           .groupings = FOR_ANY & ~FOR_ALL,
                           .is_for_cpu = true},
-    [JF_KERNEL_ROWS] = {"rows", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS},
+    [JF_KERNEL_ROWS] = {"rows", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS | JF_FOR_TALLIES},
     [JF_KERNEL_ROWS_STRIDED] = {"rows-strided", ROWS_FAMILY, .groupings = FOR_ALL | FOR_RUNS,
                                 .is_strided = true},
     [JF_KERNEL_RAGGED] = {"ragged", RAGGED_FAMILY, .groupings = FOR_RUNS | JF_FOR_KEYS},
@@ -96,10 +96,11 @@ const jf_kernel_entry jf_catalog[JF_KERNEL_KIND_COUNT] = {
                                   .groupings = FOR_RUNS | FOR_GROUPS | JF_FOR_KEYS,
                                   .is_strided = true, .takes_permutation = true,
                                   .takes_blocks = true},
-    [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY, .groupings = FOR_RUNS | FOR_GROUPS},
+    [JF_KERNEL_COLUMNS] = {"columns", COLUMNS_FAMILY,
+                           .groupings = FOR_RUNS | FOR_GROUPS | JF_FOR_TALLIES},
     [JF_KERNEL_COLUMNS_STRIDED] = {"columns-strided", COLUMNS_FAMILY,
-                                   .groupings = FOR_RUNS | FOR_GROUPS, .is_strided = true,
-                                   .takes_blocks = true},
+                                   .groupings = FOR_RUNS | FOR_GROUPS | JF_FOR_TALLIES,
+                                   .is_strided = true, .takes_blocks = true},
     [JF_KERNEL_SHORT] = {"short",
                          {"cuda/load.cuh", "cuda/index.cuh", "cuda/short.cu"},
                          JF_KERNEL_SHORT,
@@ -191,10 +192,6 @@ static bool may_fold_with(const jf_tuning *tuning, const jf_kernel_entry *kernel
     return (kernel->groupings & uses) != 0 && kernel->serves(tuning);
 }
 
-/* These join the tallies of a jf_partial, though no job of a spec with a `key` runs them. */
-static const unsigned JOINING =
-    1U << JF_KERNEL_ROWS | 1U << JF_KERNEL_COLUMNS | 1U << JF_KERNEL_COLUMNS_STRIDED;
-
 /* A scan by keys sorts them, whatever its operator. */
 static unsigned kernels_for_scan(bool is_cpu, bool has_keys) {
     if (is_cpu)
@@ -205,7 +202,7 @@ static unsigned kernels_for_scan(bool is_cpu, bool has_keys) {
 bool jf_spec_has_kernel(const jf_tuning *tuning, jf_kernel_kind kind) {
     const unsigned scanning = kernels_for_scan(jf_catalog[kind].is_for_cpu, true);
     return may_fold_with(tuning, &jf_catalog[kind]) ||
-           (tuning->has_tables && (JOINING >> kind & 1) != 0) ||
+           (tuning->has_tables && (jf_catalog[kind].groupings & JF_FOR_TALLIES) != 0) ||
            (scans(tuning) && (scanning >> kind & 1) != 0);
 }
 

@@ -27,10 +27,11 @@ typedef enum jf_kernel_kind {
     JF_KERNEL_KIND_COUNT
 } jf_kernel_kind;
 
-/* The bits for folds by keys and for scans, after those of the groupings. */
+/* The bits for further uses, after those of the groupings. */
 enum {
     JF_FOR_KEYS = 1 << 5,
-    JF_FOR_SCANS = 1 << 6
+    JF_FOR_SCANS = 1 << 6,
+    JF_FOR_TALLIES = 1 << 7 /* joining those of a jf_partial, which no job with a `key` does */
 };
 
 /* All that is compiled in, besides the spec. Sizes, strides and params never are. */

@@ -184,11 +184,10 @@ static jf_status total_and_conclude(const jf_partial *partial, const jf_layer *l
     return conclude(task, all, jf_frame_outputs(&partial->frame));
 }
 
-jf_status jf_partial_write_results(const jf_partial *partial, int64_t count, jf_task *task) {
+jf_status jf_partial_write_results(const jf_partial *partial, const jf_holding *whole,
+                                   int64_t count, jf_task *task) {
     const size_t outputs = (size_t)jf_frame_outputs(&partial->frame),
                  acc_size = partial->kernels->program->acc_size;
-    const jf_holding *whole = NULL;
-    JF_TRY(jf_partial_settle(partial, &whole));
     JF_TRY(check_whole(&partial->frame, whole, count));
     if (outputs == 0)
         return JF_OK;

@@ -87,8 +87,10 @@ typedef struct jf_block {
 /* The task folds the frame's axes of the block, as one segment. It is spoilt. */
 jf_status jf_partial_fold(jf_partial *partial, jf_task *task, const jf_block *block);
 
-/* The task has the output and any init. `count` is as in jf_partial_finish. */
-jf_status jf_partial_write_results(const jf_partial *partial, int64_t count, jf_task *task);
+/* `whole` is from jf_partial_settle, and the task has the output and any init. `count` is as in
+ * jf_partial_finish. */
+jf_status jf_partial_write_results(const jf_partial *partial, const jf_holding *whole,
+                                   int64_t count, jf_task *task);
 
 /* The rows that a scan after a partial starts with, each with an accumulator for every output.
  * They last until the partial changes. */

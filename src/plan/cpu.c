@@ -103,8 +103,7 @@ static jf_cpu_arguments cut_across_two_axes(const jf_problem *problem, const jf_
                               .row_width = row,
                               .inner_width = inner,
                               .bundle_depth = 1,
-                              .part_length = JF_MOST_CPU_ROWS,
-                              .goes_by_rows = true};
+                              .part_length = JF_MOST_CPU_ROWS};
 }
 
 /* Strips at one place of neighbouring rows take turns where they share cache lines, of inputs or of
@@ -119,7 +118,6 @@ static jf_cpu_arguments cut_into_strips(const jf_problem *problem, const jf_tuni
     const bool shares_outputs = is_short && axis_of_outputs(columns) == last - 1;
     jf_cpu_arguments shape = {
         .row_width = row,
-        .goes_by_rows = has_wide_rows(tuning, columns),
         .interleaves = shares_inputs || shares_outputs,
         .bundle_depth =
             shares_outputs ? jf_divide_up(BUNDLE_ROW_BYTES, (int64_t)tuning->result_size) : 1,
@@ -166,6 +164,7 @@ void jf_plan_cpu(jf_planner *planner) {
                                                                                             tuning);
     shape.strips_per_row = jf_divide_up(shape.row_width, shape.strip_width);
     shape.strip_count = problem->cut.column_count / shape.row_width * shape.strips_per_row;
+    shape.goes_by_rows = planner->variant.kind == JF_KERNEL_STRIPS;
     if (!shape.goes_by_rows)
         shape.part_length = tiles_part_length(problem, tuning);
     const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,

@@ -57,8 +57,11 @@ static jf_status plan_fold(jf_planner *planner, jf_kernel_kind first) {
         plan_next_steps(planner);
     }
     if (plan->sorts) /* so that a back end can align a workspace */
-        plan->summary.workspace_size += JF_SCRATCH_ALIGNMENT;
-    plan->summary.launches = planner->machine->is_cpu ? 0 : plan->summary.launches + plan->count;
+        plan->scratch_size += JF_SCRATCH_ALIGNMENT;
+    if (!planner->machine->is_cpu) {
+        plan->summary.launches += plan->count;
+        plan->summary.workspace_size = plan->scratch_size;
+    }
     return check_grids(plan);
 }
 
@@ -67,7 +70,7 @@ jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
     jf_planner planner = {plan, tuning, .machine = machine};
     jf_problem sorted;
     plan->summary = (jf_plan){.output_count = jf_output_count(problem)};
-    plan->count = plan->zeroes_size = 0;
+    plan->count = plan->scratch_size = plan->zeroes_size = 0;
     plan->sorts = false;
     if (!problem->scanning.is_on && jf_rewrite_for_tables(&planner, problem))
         return plan_fold(&planner, machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);

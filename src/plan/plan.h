@@ -94,13 +94,14 @@ typedef struct jf_steps {
     bool sorts;
     jf_sorting sorting;
     jf_problem problem; /* as rewritten */
-    jf_plan summary;    /* of the step that reads the problem's source, and of all the scratch */
+    jf_plan summary;    /* of the step that reads the problem's source, and of the whole */
     /* Of a first step by the short or the boxes kernel. A short group is one line. */
     jf_index_map lines;
     union {
         jf_position_table table;
         jf_index_map positions;
     };
+    size_t scratch_size; /* which the CPU finds for itself, and so leaves out of the summary */
     /* The part of the scratch that must be zero before the first step. A scan's header starts
      * it. */
     size_t zeroes_at, zeroes_size;

@@ -58,7 +58,7 @@ void jf_summarise(const jf_planner *planner, const jf_step *step, int64_t piece_
 }
 
 void *jf_reserve(const jf_planner *planner, int64_t count, size_t size) {
-    size_t *total = &planner->plan->summary.workspace_size;
+    size_t *total = &planner->plan->scratch_size;
     const size_t offset = JF_MAX(*total, JF_SCRATCH_ALIGNMENT);
     const size_t bytes =
         (size_t)count < TOO_MANY_BYTES / size ? (size_t)count * size : TOO_MANY_BYTES;

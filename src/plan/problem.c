@@ -44,6 +44,7 @@ static void copy_layout(const jf_layout *from, jf_layout *to) {
 }
 
 void jf_copy_problem(const jf_problem *from, jf_problem *to) {
+    _Static_assert(offsetof(jf_problem, cut) == 2 * sizeof(jf_layout), "the layouts come first");
     const size_t rest = offsetof(jf_problem, cut);
     copy_layout(&from->positions, &to->positions);
     copy_layout(&from->columns, &to->columns);

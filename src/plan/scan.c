@@ -195,7 +195,7 @@ static void reserve_zeroes(const jf_planner *planner, tile shape, jf_scan_argume
                                         published_size(planner));
     }
     plan->zeroes_at = (uintptr_t)scan->header;
-    plan->zeroes_size = plan->summary.workspace_size - plan->zeroes_at;
+    plan->zeroes_size = plan->scratch_size - plan->zeroes_at;
 }
 
 static jf_step *add_step(jf_planner *planner, int64_t grid, int block_size,

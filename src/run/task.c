@@ -54,7 +54,7 @@ static jf_status run_in_place(jf_task *task) {
     jf_steps plan;
     JF_TRY(jf_plan_on_device(task->kernels, &task->problem, &plan));
     const size_t size = plan.summary.workspace_size;
-    if (task->allocate != NULL && size > 0 && !jf_device_of(task)->is_host) {
+    if (task->allocate != NULL && size > 0) {
         task->bindings.workspace_size = size;
         if ((task->bindings.workspace = task->allocate(task->user, size)) == NULL)
             return jf_fail(JF_ERROR_MEMORY,

@@ -60,7 +60,7 @@ static void make_keys(const jf_cpu_call *call, const jf_problem *keyed, char *ro
 
 jf_status jf_cpu_sort_and_run(const jf_cpu_call *call, const jf_steps *plan, jf_cpu_runner run) {
     const jf_problem *keyed = &plan->sorting.keyed;
-    const size_t planned = plan->summary.workspace_size;
+    const size_t planned = plan->scratch_size;
     const size_t size = planned + jf_tile_room(keyed, TILE_LENGTH);
     char *scratch = aligned_alloc(ALIGNMENT, size);
     if (scratch == NULL)

@@ -46,19 +46,32 @@ static fit fit_of(const trial *of, const trial *whole) {
                                      : NOTHING;
 }
 
-/* Among tables: the one that goes on longer; one of tabs or semicolons, which numbers and words
- * seldom hold; one that starts sooner; one with a header; one with no words. */
-static int64_t merit_of(const trial *of) {
-    const row *model = of->lines.model, *header = of->top.header;
-    const bool is_rare = of->lines.delimiter == '\t' || of->lines.delimiter == ';';
-    const bool has_header = header != NULL && !header->is_comment && header->width == model->width;
-    return model->next_line << 16 | is_rare << 15 | (int64_t)model->run << 2 | has_header << 1 |
-           (model->words == 0);
+static bool has_rare_delimiter(const trial *of) {
+    return of->lines.delimiter == '\t' || of->lines.delimiter == ';';
+}
+
+static bool has_full_header(const trial *of) {
+    const row *header = of->top.header;
+    return header != NULL && !header->is_comment && header->width == of->lines.model->width;
+}
+
+/* The first rule that tells two tables apart decides. */
+static bool is_better_table(const trial *one, const trial *other) {
+    const row *own = one->lines.model, *others = other->lines.model;
+    if (own->next_line != others->next_line)
+        return own->next_line > others->next_line; /* it ends later */
+    if (has_rare_delimiter(one) != has_rare_delimiter(other))
+        return has_rare_delimiter(one); /* which numbers and words seldom hold */
+    if (own->run != others->run)
+        return own->run > others->run; /* it starts sooner */
+    if (has_full_header(one) != has_full_header(other))
+        return has_full_header(one);
+    return own->words == 0 && others->words > 0;
 }
 
 static bool is_better(const trial *one, const trial *other, const trial *whole) {
     const fit own = fit_of(one, whole), others = fit_of(other, whole);
-    return own > others || (own == TABLE && others == TABLE && merit_of(one) > merit_of(other));
+    return own > others || (own == TABLE && others == TABLE && is_better_table(one, other));
 }
 
 static char letter_of(const char *name) {
