@@ -1,6 +1,7 @@
 /* Random jobs on a GPU against the CPU back end, bit for bit: specs, types, shapes, strides,
- * groupings, scans, block sizes and strategies. $JITFOLD_TEST_SEED draws other jobs, and
- * $JITFOLD_TEST_JOBS that many for each spec. */
+ * groupings, scans, block sizes and strategies. $JITFOLD_TEST_SEED draws other specs.
+ * $JITFOLD_TEST_JOBS gives each that many jobs, which are other ones for every count, so that
+ * several runs can share their kernels. */
 #include <math.h>
 
 #include "support/draws.h"
@@ -208,6 +209,12 @@ static jf_strategy draw_strategy(uint64_t *seed, bool is_whole) {
     return is_whole || below(seed, 4) == 0 ? (jf_strategy)below(seed, 3) : JF_STRATEGY_AUTO;
 }
 
+/* x varies only along the fold, and y only across it. */
+static void make_all_pairs(grouped_job *drawn) {
+    for (size_t axis = 0; axis < drawn->ndim; axis++)
+        drawn->inputs[drawn->axes >> axis & 1].strides[axis] = 0;
+}
+
 /* Returns a bit for its grouping, and for a whole array one for its strategy. */
 static unsigned compare_job(const contest *rivals, uint64_t *seed) {
     const int64_t budget = stand_in != NULL ? 5000 : INT64_C(4000) << below(seed, 8);
@@ -215,6 +222,8 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
                             ? draw_keyed_job(seed, budget, 18, 200)
                             : draw_job(seed, budget, 18);
     const bool is_whole = drawn.grouping == JF_GROUPING_AXES && below(seed, 2) == 0;
+    if (drawn.grouping == JF_GROUPING_AXES && !is_whole && below(seed, 4) == 0)
+        make_all_pairs(&drawn);
     const bool is_atomic = is_whole && rivals->spec.order != NULL && drawn.group_count == 0;
     jf_job job = JOB(.ndim = drawn.ndim, .shape = drawn.shape, .every = drawn.every,
                      .grouping = is_whole ? JF_GROUPING_ALL : drawn.grouping,
@@ -245,13 +254,14 @@ static uint64_t number_in(const char *variable, uint64_t otherwise) {
 }
 
 TEST(random_jobs_give_the_cpus_bits) {
-    uint64_t seed = number_in("JITFOLD_TEST_SEED", 0);
+    uint64_t spec_seed = number_in("JITFOLD_TEST_SEED", 0);
     const int specs = stand_in != NULL ? 4 : 10;
     const int jobs = (int)number_in("JITFOLD_TEST_JOBS", stand_in != NULL ? 40 : 100);
     const int keyed_specs = stand_in != NULL ? 3 : 6;
+    uint64_t seed = ~spec_seed + (uint64_t)jobs;
     unsigned reached = 0;
     for (int spec = -keyed_specs; spec < specs; spec++) {
-        const contest rivals = draw_contest(&seed, spec);
+        const contest rivals = draw_contest(&spec_seed, spec);
         for (int job = 0; job < jobs; job++)
             reached |= compare_job(&rivals, &seed);
         release_everything(NULL);

@@ -121,7 +121,7 @@ ROWS = (
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that this seed draws.
-SWEEP = ("--seed=71", "--each")
+SWEEP = ("--seed=97", "--each")
 SCRIPTS = (
     ("peers.py",),
     ("sweep.py", *SWEEP),
