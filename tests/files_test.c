@@ -94,6 +94,8 @@ TEST(raw_files_take_a_type_a_shape_and_a_skip) {
                  "one may be -1");
     assert_fails(JITFOLD("reduce", "sum", TEXT_FILE(".txt", "1 2\n"), "--dtype", "f32"), 1,
                  "looks like text");
+    assert_fails(JITFOLD("reduce", "sum", TEXT_FILE(".txt", "1 2\n"), "--dtype", "f8e4m3"), 1,
+                 "looks like text");
     assert_fails(JITFOLD("reduce", "sum", npy_file("<i2", "1,", SIX, 2), "--dtype", "f32"), 2,
                  "has its own");
     assert_fails(JITFOLD("reduce", "sum", npy_file("<i2", "1,", SIX, 2), "--shape", "1"), 2,

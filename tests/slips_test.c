@@ -50,10 +50,72 @@ TEST(the_operators_of_other_languages) {
         {I32(.op = "sum", .map = "10 ^ x"), "'^' is xor"},
         {I32(.op = "sum", .where = "x & 1 == 0"), "C compares before it takes '&'"},
         {I32(.op = "sum", .where = "~(x > 1)"), "write '!'"},
+        {F64(.op = "sum", .where = "x != NAN"), "write 'isnan(x)'"},
+        {SUMS(.combine = "{a + b, 0}"), "this is several numbers"},
         {F64(.op = "sum", .map = "x * (1,5)"), "before a comma"},
         {F64(.op = "sum", .map = "r = 1; r == x;"), "does nothing"},
     };
     check_refused(cases, COUNT_OF(cases));
+}
+
+#define POINTS(text)                                                                               \
+    SPEC(.inputs = "f64 x[2], f64 y[2]", .params = "const f64 *c", .op = "sum", .acc = "f64",      \
+         .map = (text))
+
+TEST(an_address_is_no_number) {
+    static const char *const of_arrays[] = {"x != 0",
+                                            "0 == x",
+                                            "x > 0",
+                                            "x == y",
+                                            "x != x",
+                                            "x < y",
+                                            "x - y",
+                                            "x - c",
+                                            "x - 1",
+                                            "1 - x",
+                                            "x + y",
+                                            "x + 0.5",
+                                            "x - 1 > 0",
+                                            "x + 1 == y",
+                                            "(x + 1) - y",
+                                            "!x",
+                                            "-x",
+                                            "!(x + 1)",
+                                            "x && i",
+                                            "i || x",
+                                            "x ? 1 : 0",
+                                            "(i ? x : y) != 0",
+                                            "(bool)x",
+                                            "(i64)x",
+                                            "(i64)(x + 1)",
+                                            "x & 1",
+                                            "if (x) r = 1;",
+                                            "while (x) r = 1;",
+                                            "for (; x;) r = 1;",
+                                            "bool b = x; r = b;",
+                                            "r += x;"};
+    static const char *const of_pointers[] = {"c > 0",  "c == 1", "i < c",
+                                              "(i64)c", "c * 2",  "abs(c)"};
+    for (size_t k = 0; k < COUNT_OF(of_arrays); k++)
+        check_refused(&(slip){POINTS(of_arrays[k]), "this is an array or a complex number"}, 1);
+    for (size_t k = 0; k < COUNT_OF(of_pointers); k++)
+        check_refused(&(slip){POINTS(of_pointers[k]), "index it, as in 'c[0]'"}, 1);
+    check_refused(&(slip){SPEC(.types = "c128", .op = "count", .where = "x != 0"),
+                          "where:1:1: this is an array or a complex number"},
+                  1);
+}
+
+TEST(a_pointer_may_walk_along_its_array) {
+    const double x[] = {3, 4}, y[] = {10, 20}, *c = y;
+    double got = 0;
+    assert_ok(jf_run(
+        reducer_for(
+            POINTS("for (const f64 *p = x; p < x + 2; p++) r += *p * (p - x + 1);"
+                   "r += (x + 2 - x) + *(1 + y) + (c != 0 && c ? c[0] : 0) + (i ? x : y)[0];")),
+        &JOB(.ndim = 1, .shape = (int64_t[]){1}, .inputs = (jf_input[]){{.data = x}, {.data = y}},
+             .input_count = 2, .params = &c, .params_size = sizeof c, .output = &got,
+             .output_size = sizeof got)));
+    assert_true(got == 3 + 4 * 2 + 2 + 20 + 10 + 10);
 }
 
 TEST(a_constant_index_outside_its_array) {
@@ -123,6 +185,7 @@ TEST(code_that_would_swell_past_the_limits) {
 }
 
 SUITE(slips, CASE(a_name_may_not_hide_an_operand_or_the_result),
-      CASE(the_operators_of_other_languages), CASE(a_constant_index_outside_its_array),
+      CASE(the_operators_of_other_languages), CASE(an_address_is_no_number),
+      CASE(a_pointer_may_walk_along_its_array), CASE(a_constant_index_outside_its_array),
       CASE(a_combine_that_loses_a_field_or_an_operand), CASE(values_that_no_type_holds),
       CASE(near_neighbours_are_taken), CASE(code_that_would_swell_past_the_limits))

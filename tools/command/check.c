@@ -39,7 +39,9 @@ static outcome check_reducer(const checker *state, jf_reducer *reducer, record *
 
     print_subject(parsed, reducer);
     printf("no counter-example found; compiles for cpu");
-    if (status == JF_OK)
+    if (status == JF_OK && strcmp(gpu.target, "cpu") == 0)
+        printf("\n");
+    else if (status == JF_OK)
         printf(" and %s\n", gpu.target);
     else
         printf("; skipped the GPU, for want of NVRTC\n");

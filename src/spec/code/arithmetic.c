@@ -256,7 +256,9 @@ static jf_bounds truth_of(const jf_operand *operand) {
 
 static jf_operand move_pointer(jf_parser *parser, const jf_operand pair[2]) {
     jf_operand result = result_of(pair, 2);
-    const jf_c_type *moved = pair[jf_is_number(&pair[0])].type;
+    const jf_operand *address = &pair[jf_is_number(&pair[0])];
+    const jf_c_type *moved = address->type;
+    result.home = jf_home_of(address);
     result.typing = JF_WRITTEN;
     if (moved->form != JF_FORM_POINTER && moved->form != JF_FORM_ARRAY)
         return result;
@@ -344,6 +346,8 @@ jf_operand jf_apply_choice(jf_parser *parser, jf_operand one, jf_operand other) 
         result.type = jf_make_type(parser, (jf_c_type){JF_FORM_POINTER, .inner = type->inner});
     else
         result.type = type;
+    if (one.type->form == JF_FORM_ARRAY && other.type->form == JF_FORM_ARRAY)
+        result.home = jf_home_of(&one);
     return result;
 }
 
@@ -406,7 +410,14 @@ void jf_apply_index(jf_parser *parser, const jf_operand *array, const jf_word *b
 }
 
 void jf_convert(jf_parser *parser, const jf_operand *value, const jf_c_type *type) {
-    if (jf_is_float(value) && type->form == JF_FORM_NUMBER && jf_cuts_floats(type->number))
+    if (type->form != JF_FORM_NUMBER)
+        return;
+    jf_check_is_no_struct(parser, value);
+    if (type->number == JF_TYPE_BOOL)
+        jf_check_is_no_array(parser, value);
+    else
+        jf_check_is_no_address(parser, value);
+    if (jf_is_float(value) && jf_cuts_floats(type->number))
         jf_wrap(parser, value, "))", "jf_%s_to_%s((", jf_type_name(value->type->number),
                 jf_type_name(type->number));
 }

@@ -53,6 +53,8 @@ static void give_key(jf_parser *parser, const jf_operand *value) {
 
 void jf_give(jf_parser *parser, const jf_member *member, const jf_operand *value) {
     const jf_scope *scope = &parser->snippet->scope;
+    if (value->type->form == JF_FORM_POINTER && member->length == 0)
+        jf_check_is_no_array(parser, value);
     if (!jf_is_number(value))
         return;
     check_empty_fits(parser, member, value);

@@ -35,6 +35,7 @@ static void read_name(jf_parser *parser, jf_operand *named) {
         jf_set_type(named, symbol->type);
         named->bounds = symbol->has_bounds ? symbol->bounds : named->bounds;
         named->root = symbol;
+        named->home = symbol->is_pointer_param ? symbol : NULL;
         parser->sees_g |= symbol->is_predefined_count && jf_token_is(name, "g");
         named->member = symbol->member;
         named->typing = symbol->typing;
@@ -125,7 +126,7 @@ static void read_library_call(jf_parser *parser, const jf_function *function, jf
     for (size_t k = 0; arguments != NULL && k < function->arity; k++) {
         jf_expect(parser, k == 0 ? "(" : ",");
         arguments[k] = jf_read_assignment(parser);
-        jf_check_is_no_array(parser, &arguments[k]);
+        jf_check_is_no_address(parser, &arguments[k]);
         if (function->kind == JF_BINNING && !jf_has_ended(parser) &&
             jf_word_is(parser->at, k + 1 < function->arity ? ")" : ","))
             jf_parser_refuse(parser, parser->at, "bin_of takes four values: x, low, high, count");
@@ -356,6 +357,7 @@ static jf_operand read_binary(jf_parser *parser, size_t least) {
 static jf_operand read_conditional(jf_parser *parser);
 
 static void read_branches(jf_parser *parser, jf_operand *condition) {
+    jf_check_is_no_array(parser, condition);
     const int is_first_dead = jf_enter_branch(parser, condition, true);
     const jf_operand first = jf_read_expression(parser);
     parser->dead_depth -= is_first_dead;

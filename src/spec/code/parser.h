@@ -62,7 +62,8 @@ typedef struct jf_symbol {
     jf_bounds bounds;
     bool is_widened; /* as in jf_operand */
     bool is_being_initialised;
-    bool is_predefined_count;  /* i, j, g or n */
+    bool is_predefined_count; /* i, j, g or n */
+    bool is_pointer_param;
     size_t inlined_words;      /* of a function */
     const jf_member *member;   /* that it stands for, if it is a field of a, b or r */
     const jf_tokens *declarer; /* the preamble or the snippet */
@@ -76,6 +77,7 @@ typedef struct jf_operand {
     const jf_word *operation; /* the binary one that is done last, unless it is in brackets */
     const jf_symbol *root;    /* the variable that it is, or is a part of */
     const jf_member *member;  /* which field, if that is a, b or r */
+    const jf_symbol *home;    /* the array or the pointer param that a pointer is known to be in */
     jf_typing typing;
     bool is_cast;     /* to an integer, by the user */
     bool is_widened;  /* if it is a u64, no input is one, so it may turn signed */
@@ -235,9 +237,19 @@ void jf_check_field_uses(jf_parser *parser, const jf_word *first);
 void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
                      const jf_operand *right);
 void jf_check_prefix(jf_parser *parser, const jf_word *operation, const jf_operand *operand);
-void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand);
+void jf_check_is_no_struct(jf_parser *parser, const jf_operand *operand);
 void jf_check_whole_number(jf_parser *parser, const jf_operand *operand);
 void jf_check_has_effect(jf_parser *parser, const jf_operand *unused);
+
+/* ---- addresses.c: where C would take an array's address for its values ---- */
+
+const jf_symbol *jf_home_of(const jf_operand *address);
+
+/* The first lets a pointer pass that may be null, since that can be tested. */
+void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand);
+void jf_check_is_no_address(jf_parser *parser, const jf_operand *operand);
+void jf_check_addresses(jf_parser *parser, const jf_word *operation, const jf_operand *left,
+                        const jf_operand *right);
 
 /* ---- declarations.c and statements.c ---- */
 

@@ -28,11 +28,18 @@ static bool compares_before_masking(const jf_operand *one, const jf_operand *oth
            !jf_bounds_fit(other->bounds, JF_TYPE_BOOL);
 }
 
-void jf_check_is_no_array(jf_parser *parser, const jf_operand *operand) {
-    if (operand->type->form == JF_FORM_ARRAY)
-        jf_parser_refuse(parser, operand->first,
-                         "this is an array or a complex number, where one number belongs: name one "
-                         "part, as in 'x[0]'");
+static bool is_nan(const jf_operand *operand) {
+    return operand->first == operand->last && jf_word_is(operand->first, "NAN");
+}
+
+void jf_check_is_no_struct(jf_parser *parser, const jf_operand *operand) {
+    const jf_symbol *field = operand->type->members;
+    if (operand->type->form == JF_FORM_STRUCT && field != NULL)
+        jf_parser_refuse(
+            parser, operand->first,
+            "this is several numbers, where one belongs: name one, as in '%.*s.%.*s%s'",
+            JF_TOKEN_TEXT(&operand->last->token), JF_TOKEN_TEXT(&field->name),
+            field->type->form == JF_FORM_ARRAY ? "[0]" : "");
 }
 
 void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_operand *left,
@@ -57,10 +64,11 @@ void jf_check_binary(jf_parser *parser, const jf_word *operation, const jf_opera
                          "C compares before it takes '%c': say which comes first with brackets, "
                          "as in '(x & 1) == 0'",
                          *operation->token.start);
-    if (jf_word_is_one_of(operation, " * / ")) {
-        jf_check_is_no_array(parser, left);
-        jf_check_is_no_array(parser, right);
-    }
+    if (jf_word_is_one_of(operation, equalities) && (is_nan(left) || is_nan(right)))
+        jf_parser_refuse(parser, operation, "nothing equals NAN, not even a NaN: write 'isnan(x)'");
+    jf_check_addresses(parser, operation, left, right);
+    jf_check_is_no_struct(parser, left);
+    jf_check_is_no_struct(parser, right);
     if (jf_word_is_one_of(operation, " % & | ^ << >> ")) {
         jf_check_whole_number(parser, left);
         jf_check_whole_number(parser, right);
@@ -75,6 +83,12 @@ void jf_check_prefix(jf_parser *parser, const jf_word *operation, const jf_opera
         jf_parser_refuse(
             parser, operation,
             "this '*' needs a pointer after it: for a power write 'x * x' or 'pow(x, 2)'");
+    if (jf_word_is_one_of(operation, " ! + - ~ "))
+        jf_check_is_no_struct(parser, operand);
+    if (jf_word_is(operation, "!"))
+        jf_check_is_no_array(parser, operand);
+    if (jf_word_is_one_of(operation, " + - ~ "))
+        jf_check_is_no_address(parser, operand);
     if (!jf_word_is(operation, "~"))
         return;
     jf_check_whole_number(parser, operand);

@@ -7,9 +7,15 @@ static void end_statement(jf_parser *parser) {
         jf_expect(parser, ";");
 }
 
+static jf_operand read_test(jf_parser *parser) {
+    const jf_operand test = jf_read_expression(parser);
+    jf_check_is_no_array(parser, &test);
+    return test;
+}
+
 static jf_operand read_condition(jf_parser *parser) {
     jf_expect(parser, "(");
-    const jf_operand condition = jf_read_expression(parser);
+    const jf_operand condition = read_test(parser);
     jf_expect(parser, ")");
     return condition;
 }
@@ -46,7 +52,7 @@ static void read_for(jf_parser *parser) {
     jf_expect(parser, "(");
     read_simple_statement(parser, JF_AT_START_OF_LOOP);
     if (!jf_word_is(parser->at, ";"))
-        jf_read_expression(parser);
+        read_test(parser);
     jf_expect(parser, ";");
     if (!jf_word_is(parser->at, ")"))
         jf_read_expression(parser);

@@ -30,6 +30,7 @@ static void add_members(jf_parser *parser, jf_symbol **list, const jf_record *re
                                   .kind = kind,
                                   .type = type_of_member(parser, member),
                                   .typing = member->is_untyped ? JF_UNTYPED : JF_WRITTEN,
+                                  .is_pointer_param = member->is_pointer,
                                   .member = kind == JF_SYMBOL_RESULT ? member : NULL});
     }
 }

@@ -209,9 +209,13 @@ static outcome common_length(const array *arrays, size_t count, size_t back, int
             longest = other;
         *length = length_from_end(longest, back);
         if (length_from_end(other, back) != 1 && length_from_end(other, back) != *length)
-            return fail("the inputs' lengths differ: %s has the shape %s, but %s has %s",
+            return fail("the inputs' lengths differ: %s has the shape %s, but %s has %s%s",
                         longest->source->name, shape_text(longest, shapes[0]), other->source->name,
-                        shape_text(other, shapes[1]));
+                        shape_text(other, shapes[1]),
+                        longest->components > 1 && other->components > 1
+                            ? ", besides their components; for all pairs, give them the shapes (m, "
+                              "1, k) and (1, n, k)"
+                            : "");
     }
     return SUCCEEDED;
 }

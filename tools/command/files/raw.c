@@ -62,7 +62,7 @@ static outcome read_shape(const char *text, table *opened) {
     return SUCCEEDED;
 }
 
-/* Read as wider elements, the digits of a text would give numbers, and the wrong ones. */
+/* Read as anything but bytes, the digits of a text would give numbers, and the wrong ones. */
 static bool looks_like_text(const file *source) {
     const char *dot = strrchr(source->name, '.');
     if (dot != NULL && (strcasecmp(dot, ".csv") == 0 || strcasecmp(dot, ".tsv") == 0))
@@ -83,7 +83,8 @@ outcome read_raw(const reading *how, table *opened) {
     opened->is_raw = true;
     TRY(read_dtype(how->dtype, described));
     TRY(read_shape(how->shape != NULL ? how->shape : "-1", opened));
-    if (how->skip < 0 && described->record_size > 1 && looks_like_text(&opened->source))
+    const bool is_bytes = described->type == JF_TYPE_U8 || described->type == JF_TYPE_I8;
+    if (how->skip < 0 && !is_bytes && looks_like_text(&opened->source))
         return fail("%s looks like text, but --dtype is for raw bytes: leave it out, or add --skip "
                     "0 to insist",
                     opened->source.name);
