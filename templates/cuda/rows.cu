@@ -159,8 +159,23 @@ JF_INLINE void fold_any_tile(const Work &work, i64 start, int length, jf_acc &ac
     fold_lanes(work.params, acc, live);
 }
 
+/* One lane asks for a whole tile of its warp's, if there is one at `start` and it lies packed. */
+JF_INLINE void prefetch_tile(const Work &work, i64 start, i64 end) {
+#if JF_UNROLLED && !JF_STRIDED
+    if (lane() != 0 || start + TILE_LENGTH > end || work.accumulators)
+        return;
+    const jf_element first = element_at(work, start);
+#define JF_PREFETCH(index, type, components)                                                       \
+    prefetch_into_l2(first.jf_input[index], TILE_LENGTH *components * sizeof(type));
+    JF_EACH_INPUT(JF_PREFETCH)
+#endif
+}
+
 #if JF_UNROLLED
+/* Many spans are of two tiles, and the second should not wait until the first is folded. */
 JF_INLINE void fold_span(const Work &work, i64 start, i64 length, jf_acc &acc) {
+    if (length > TILE_LENGTH && length <= 2 * TILE_LENGTH)
+        prefetch_tile(work, start + TILE_LENGTH, start + length);
     const int tiles = (int)((u64)(length + TILE_LENGTH - 1) / TILE_LENGTH);
     fold_rolled<JF_SPAN_DEPTH>(work.params, tiles, acc, [&](int tile) {
         const i64 done = (i64)tile * TILE_LENGTH;
@@ -205,18 +220,10 @@ JF_INLINE unsigned enter_run(Work &work, unsigned block, i64 &length) {
 /* Blocks that start while the launch ahead is ending fetch for one block in every few. Were they to
  * fetch for themselves, the whole first wave would then read the cache, and memory lie idle. */
 JF_INLINE void prefetch_for_a_later_block(Work work) {
-#if JF_UNROLLED && !JF_STRIDED
     i64 length;
     const unsigned block = (blockIdx.x + 1) * work.arguments.prefetch_spacing - 1;
     const unsigned piece = enter_run(work, block, length);
-    const i64 start = ((i64)piece * warp_count() + warp()) << work.arguments.span_shift;
-    if (lane() != 0 || start + TILE_LENGTH > length)
-        return;
-    const jf_element first = element_at(work, start);
-#define JF_PREFETCH(index, type, components)                                                       \
-    prefetch_into_l2(first.jf_input[index], TILE_LENGTH *components * sizeof(type));
-    JF_EACH_INPUT(JF_PREFETCH)
-#endif
+    prefetch_tile(work, ((i64)piece * warp_count() + warp()) << work.arguments.span_shift, length);
 }
 
 JF_INLINE void hand_over(const Work &work, const jf_acc &acc) {
@@ -244,7 +251,7 @@ extern "C" __global__ void __launch_bounds__(JF_BLOCK_SIZE, LEAST_BLOCKS)
             JF_ARGUMENT Conclusion conclusion, JF_ARGUMENT Layout layout) {
     const jf_runs &runs = arguments.runs;
     Work work = {arguments, &params, layout, 0, 0, (const jf_acc *)runs.accumulators};
-    if (!runs.accumulators && blockIdx.x < arguments.prefetching_blocks)
+    if (blockIdx.x < arguments.prefetching_blocks)
         prefetch_for_a_later_block(work);
     i64 length;
     unsigned piece = enter_run(work, blockIdx.x, length);
