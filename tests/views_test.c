@@ -92,6 +92,25 @@ TEST(the_general_kernels_alone) {
     check_views("columns-strided", (probe){JF_TYPE_U32, .width = 1}, 6);
 }
 
+/* The CPU takes these in bands of lines, which start anywhere in a piece; 131 lines make two. */
+TEST(the_transposes_of_tall_matrices) {
+    if (stand_in != NULL)
+        SKIP_BECAUSE("the stand-in would take minutes");
+    const int64_t shapes[][3] = {{1, 17, 70001}, {1, 16, 65536}, {2, 9, 40961}, {1, 131, 33000}};
+    const probe spec = {JF_TYPE_U32, .width = 1};
+    for (size_t k = 0; k < COUNT_OF(shapes); k++) {
+        const int64_t *shape = shapes[k];
+        grouped_job job = {3,
+                           {shape[0], shape[1], shape[2]},
+                           .grouping = JF_GROUPING_AXES,
+                           .axes = JF_AXIS(1) | JF_AXIS(2)};
+        pack_inputs(&job);
+        job.inputs[0].strides[1] = 1;
+        job.inputs[0].strides[2] = shape[1];
+        check_grouped(reducer_for_probe(&spec), &spec, &job, k);
+    }
+}
+
 /* The smallest chunks make bands of even these arrays, and cut their lines at odd places. */
 TEST(transposed_host_data_in_bands) {
     uint64_t seed = 7;
@@ -131,7 +150,8 @@ TEST(a_column_major_file_is_read_about_once) {
 }
 
 SUITE(views, CASE(transposed_host_data_in_bands), CASE(a_column_major_file_is_read_about_once),
-      CASE(boxes_of_words), CASE(boxes_of_a_spec_that_does_not_see_g),
+      CASE(the_transposes_of_tall_matrices), CASE(boxes_of_words),
+      CASE(boxes_of_a_spec_that_does_not_see_g),
       CASE(packed_and_aligned_views_are_loaded_in_vectors), CASE(boxes_of_two_inputs_with_holes),
       CASE(boxes_of_an_array_input), CASE(short_groups_of_words), CASE(short_groups_of_two_inputs),
       CASE(the_general_kernels_alone))

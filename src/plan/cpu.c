@@ -21,6 +21,9 @@ enum {
     /* Of results: what a bundle writes in one place, and all that it holds. */
     BUNDLE_ROW_BYTES = 128,
     BUNDLE_BYTES = 128 << 10,
+    /* Across a band; and along it, so that its cache lines stay in a core's second cache. */
+    BAND_BYTES = 512,
+    BAND_PIECE_LENGTH = 2048,
     CACHE_LINE_BYTES = 64
 };
 
@@ -150,6 +153,39 @@ static int64_t tiles_part_length(const jf_problem *problem, const jf_tuning *tun
     return JF_MAX(JF_MIN(jf_power_of_two_at_least(wanted), most), tuning->cpu_tile_length);
 }
 
+/* Lines may be so long that a part holds too few to use the cache lines that it loads, as in the
+ * transpose of a tall matrix. Then pieces are short, and those at one place of neighbouring lines
+ * go together. That leaves many partials, and lines that are very few gain nothing. */
+static bool cut_into_bands(const jf_problem *problem, const jf_tuning *tuning,
+                           jf_cpu_arguments *shape) {
+    const jf_layout *positions = &problem->positions;
+    const size_t near = jf_layout_nearest_axis(positions, positions->input_count);
+    if (shape->goes_by_rows || !tuning->is_narrow || near + 1 == positions->ndim ||
+        problem->cut.permutation_size != 0 || problem->cut.segment_count != 1 ||
+        problem->cut.length == 0)
+        return false;
+    const int64_t line = jf_layout_inner_count(positions, near);
+    const int64_t step = (int64_t)JF_MAX(step_of(problem, positions, near), 1);
+    const int64_t lines =
+        JF_MIN(JF_MIN(positions->extents[near], problem->cut.length / line), BAND_BYTES / step);
+    if (shape->part_length / line >= CACHE_LINE_BYTES / step ||
+        lines * step <= CACHE_LINE_BYTES / 2)
+        return false;
+    shape->piece_length = shape->part_length = BAND_PIECE_LENGTH;
+    shape->band_lines = lines;
+    shape->line_length = line;
+    return true;
+}
+
+static void cut_into_windows(int64_t load, int64_t threads, jf_cpu_arguments *shape) {
+    const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
+                                         jf_divide_up(shape->strip_count, shape->bundle_depth));
+    const int64_t wanted =
+        jf_power_of_two_at_least(JF_MIN(jf_divide_up(load + 1, windows), JF_MOST_ELEMENTS));
+    shape->line_length = shape->piece_length = JF_MAX(wanted, shape->part_length);
+    shape->band_lines = 1;
+}
+
 void jf_plan_cpu(jf_planner *planner) {
     const jf_problem *problem = &planner->plan->problem;
     const jf_tuning *tuning = planner->tuning;
@@ -167,11 +203,8 @@ void jf_plan_cpu(jf_planner *planner) {
     shape.goes_by_rows = planner->variant.kind == JF_KERNEL_STRIPS;
     if (!shape.goes_by_rows)
         shape.part_length = tiles_part_length(problem, tuning);
-    const int64_t windows = jf_divide_up(threads > 1 ? threads * TASKS_PER_THREAD : 1,
-                                         jf_divide_up(shape.strip_count, shape.bundle_depth));
-    shape.piece_length =
-        jf_power_of_two_at_least(JF_MIN(jf_divide_up(load + 1, windows), JF_MOST_ELEMENTS));
-    shape.piece_length = JF_MAX(shape.piece_length, shape.part_length);
+    if (!cut_into_bands(problem, tuning, &shape))
+        cut_into_windows(load, threads, &shape);
     shape.window_count = load / shape.piece_length + 1;
 
     jf_step *step = jf_add_step(planner, threads, 1);

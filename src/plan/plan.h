@@ -35,6 +35,9 @@ typedef struct jf_machine {
 /* How the CPU shares out a step. src/backend/cpu/fold.c tells of windows and tasks. */
 typedef struct jf_cpu_arguments {
     int64_t piece_length, window_count;
+    /* A task takes the windows at one place of this many neighbouring lines, which share cache
+     * lines. Usually a band is one line, and a line one window. */
+    int64_t band_lines, line_length;
     /* Strips lie along the last axis of the columns. A wide one is folded row by row, and a narrow
      * one column by column. Each call of the kernel takes a part of a piece, of this length. */
     int64_t strip_width, strips_per_row, strip_count, part_length;

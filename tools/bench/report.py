@@ -120,13 +120,14 @@ ROWS = (
     Row("csv", "the mean of one column of 200 MB of text, in CPU time", "GNU datamash", 0.6),
 )
 GIBIBYTE = 1 << 30
-# No constant of the planner was tuned on the jobs that this seed draws.
+# No constant of the planner was tuned on the jobs that these seeds draw.
 SWEEP = ("--seed=97", "--each")
+CPU_SWEEP = ("--seed=101", "--each")
 SCRIPTS = (
     ("peers.py",),
     ("sweep.py", *SWEEP),
     ("sweep.py", *SWEEP, "--compiled"),
-    ("sweep_cpu.py", *SWEEP),
+    ("sweep_cpu.py", *CPU_SWEEP),
     ("cluster.py",),
 )
 

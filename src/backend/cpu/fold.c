@@ -128,6 +128,22 @@ static jf_writer writer_in(const work *all, char *scratch) {
     return (jf_writer){&all->step, all->bindings, .bundle = scratch + all->step.bundle_offset};
 }
 
+static void fold_bundle(const work *all, int64_t bundle, int64_t window, char *scratch,
+                        jf_writer *writer) {
+    const jf_cpu_arguments *shape = &all->step.shape;
+    const int64_t first = first_segment(all, window);
+    const int64_t end = first_segment(all, window + 1);
+    const int64_t strip = bundle * shape->bundle_depth;
+    for (int64_t k = strip; k < JF_MIN(strip + shape->bundle_depth, shape->strip_count); k++)
+        fold_strip(all, k, window, first, end, scratch, writer);
+}
+
+/* A line has the windows that start in it. */
+static int64_t first_window(const jf_cpu_arguments *shape, int64_t line) {
+    return JF_MIN(jf_divide_up(line * shape->line_length, shape->piece_length),
+                  shape->window_count);
+}
+
 /* A new thread inherits its maker's floating-point environment, which is the default one. */
 static void take_tasks(void *opaque) {
     work *all = opaque;
@@ -135,14 +151,18 @@ static void take_tasks(void *opaque) {
     jf_writer writer = writer_in(all, scratch);
     const jf_cpu_arguments *shape = &all->step.shape;
     const int64_t bundles = jf_divide_up(shape->strip_count, shape->bundle_depth);
-    for (int64_t task = all->next_task++; task < shape->window_count * bundles;
+    const int64_t places = jf_divide_up(shape->line_length, shape->piece_length);
+    const int64_t bands = jf_divide_up(shape->window_count * shape->piece_length,
+                                       shape->band_lines * shape->line_length);
+    for (int64_t task = all->next_task++; task < bands * places * bundles;
          task = all->next_task++) {
-        const int64_t window = task / bundles;
-        const int64_t first = first_segment(all, window);
-        const int64_t end = first_segment(all, window + 1);
-        const int64_t strip = task % bundles * shape->bundle_depth;
-        for (int64_t k = strip; k < JF_MIN(strip + shape->bundle_depth, shape->strip_count); k++)
-            fold_strip(all, k, window, first, end, scratch, &writer);
+        const int64_t band = task / bundles / places, place = task / bundles % places;
+        for (int64_t line = band * shape->band_lines; line < (band + 1) * shape->band_lines;
+             line++) {
+            const int64_t window = first_window(shape, line) + place;
+            if (window < first_window(shape, line + 1))
+                fold_bundle(all, task % bundles, window, scratch, &writer);
+        }
     }
     jf_flush(&writer);
 }
