@@ -173,6 +173,12 @@ JF_INLINE void keep_first_lefts(const Work &work, const Round &round, int count)
     __syncthreads();
 }
 
+/* Makes the rest ready. Every thread must call. */
+JF_INLINE void keep_last_lefts(const Work &work, const Round &round, int first, int end) {
+    keep_far_lefts(work, round, first, end);
+    __syncthreads();
+}
+
 #else
 
 /* Shared memory has no room for lefts. A stride is one piece, so all of them can be fetched
@@ -181,8 +187,8 @@ JF_INLINE void get_piece_left(const Work &work, const Round &round, int rank, jf
     fetch_far_left(work, round, rank, left);
 }
 
-JF_INLINE void keep_far_lefts(const Work &, const Round &, int, int) {}
 JF_INLINE void keep_first_lefts(const Work &, const Round &, int) {}
+JF_INLINE void keep_last_lefts(const Work &, const Round &, int, int) {}
 
 #endif
 
@@ -208,8 +214,7 @@ JF_INLINE void look_back(const Work &work, const Round &round) {
         }
         publish(stride_node(work, round, round.piece), node);
     }
-    keep_far_lefts(work, round, within, all);
-    __syncthreads();
+    keep_last_lefts(work, round, within, all);
 }
 
 /* ---- The lefts of a share ---- */
