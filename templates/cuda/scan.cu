@@ -79,7 +79,6 @@ JF_INLINE void scan_round(const Work &work, const Round &round) {
     if (is_group(work.arguments.job.cut, round.first_segment))
         look_back(work, round);
     scan_shares(work, round);
-    __syncthreads();
     empty_stage(work, round);
 }
 

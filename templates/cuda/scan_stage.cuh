@@ -165,7 +165,9 @@ JF_INLINE void fill_stage(const Work &work, const Round &round) {
     });
 }
 
+/* Every thread must call, since a thread takes away results that others made. */
 JF_INLINE void empty_stage(const Work &work, const Round &round) {
+    __syncthreads();
     const Mover mover = mover_of(work, round, work.arguments.stores_across);
     const Cursor top = top_of(work, mover.column);
     const int windows = work.arguments.windows;
