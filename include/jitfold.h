@@ -101,7 +101,8 @@ JF_API const char *jf_version(void);
  * runtime does, so memory and streams can be shared with other libraries. */
 typedef struct jf_context jf_context;
 
-/* Takes one line, with no newline. May be called from any thread that uses the context. */
+/* Takes one line, with no newline. Runs on the thread whose call it tells of, which may be any
+ * that uses the context. */
 typedef void (*jf_log_function)(void *user, const char *line);
 
 /* What happens when a kernel is not in the cache. */

@@ -210,6 +210,33 @@ TEST(different_kernels_compile_side_by_side) {
     sum_on_threads(context_at(""), 2);
 }
 
+typedef struct listener {
+    pthread_t thread;
+    uint64_t compiles_heard, lines_elsewhere;
+} listener;
+
+static void hear(void *user, const char *line) {
+    listener *own = user;
+    if (pthread_equal(pthread_self(), own->thread))
+        own->compiles_heard += strstr(line, "cache miss") == line;
+    else
+        __atomic_add_fetch(&own->lines_elsewhere, 1, __ATOMIC_RELAXED);
+}
+
+/* So a program with one thread needs no lock in its log function. */
+TEST(the_log_hears_of_every_compile_on_the_calling_thread) {
+    require_two_compilers_at_once();
+    listener heard = {.thread = pthread_self()};
+    jf_context *own =
+        context_with(OPTIONS(.cache_dir = "", .threads = 4, .log = hear, .log_user = &heard));
+    jf_job job =
+        JOB(.ndim = 2, .shape = (int64_t[]){3, 4}, .grouping = JF_GROUPING_AXES, .axes = 1);
+    assert_ok(jf_prepare(reducer_in(own, SPEC(.inputs = "i32 x", .op = "sum")), &job, NULL));
+    assert_true(stats_of(own).compiles >= 2);
+    assert_int_equal(heard.lines_elsewhere, 0);
+    assert_int_equal(heard.compiles_heard, stats_of(own).compiles);
+}
+
 SUITE(cache, CASE(memory_comes_first_and_then_disk), CASE(a_hit_needs_no_compiler),
       CASE(one_job_from_five_folders_compiles_once),
       CASE(a_damaged_entry_is_a_miss_and_is_replaced),
@@ -218,4 +245,5 @@ SUITE(cache, CASE(memory_comes_first_and_then_disk), CASE(a_hit_needs_no_compile
       CASE(a_folder_that_anyone_can_write_to_is_not_trusted),
       CASE(the_default_folder_follows_the_environment),
       CASE(threads_that_want_one_kernel_compile_it_once),
-      CASE(different_kernels_compile_side_by_side))
+      CASE(different_kernels_compile_side_by_side),
+      CASE(the_log_hears_of_every_compile_on_the_calling_thread))

@@ -14,4 +14,14 @@ jf_logger jf_logger_choose(jf_log_function function, void *user);
 
 void jf_log(const jf_logger *logger, const char *format, ...) JF_PRINTF(2);
 
+/* The callback runs only on the program's own threads. So a thread of jitfold's keeps its lines,
+ * and the thread that has joined it passes them on. */
+typedef struct jf_kept_line jf_kept_line;
+
+/* This thread's lines go to a list that starts at `*first`, until it calls this with NULL. */
+void jf_keep_lines(jf_kept_line **first);
+
+/* Also frees them. */
+void jf_pass_on_lines(jf_kept_line *first);
+
 #endif

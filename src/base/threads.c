@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/numbers.h"
 
 enum {
@@ -22,8 +23,17 @@ typedef struct call {
 
 static void *make_call(void *opaque) {
     const call *asked = opaque;
+    jf_kept_line *lines = NULL;
+    jf_keep_lines(&lines);
     asked->function(asked->argument);
-    return NULL;
+    jf_keep_lines(NULL);
+    return lines;
+}
+
+static void join_thread(pthread_t thread) {
+    void *lines = NULL;
+    pthread_join(thread, &lines);
+    jf_pass_on_lines(lines);
 }
 
 /* The program's signals are for its own threads. Faults stay unblocked, for its crash handlers. */
@@ -67,7 +77,7 @@ void jf_run_on_threads(size_t count, jf_thread_function function, void *argument
         started++;
     function(argument);
     while (started > 0)
-        pthread_join(threads[--started], NULL);
+        join_thread(threads[--started]);
 }
 
 void jf_note_status(jf_first_failure *first, jf_status status) {
@@ -151,7 +161,7 @@ void jf_pool_stop(jf_pool *pool) {
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->has_work);
     while (pool->started > 0)
-        pthread_join(pool->threads[--pool->started], NULL);
+        join_thread(pool->threads[--pool->started]);
     pthread_cond_destroy(&pool->is_idle);
     pthread_cond_destroy(&pool->has_work);
     pthread_mutex_destroy(&pool->lock);
@@ -162,7 +172,7 @@ void jf_run_on_deep_stack(jf_thread_function function, void *argument) {
     call asked = {function, argument};
     pthread_t thread;
     if (start_thread(&thread, DEEP_STACK_SIZE, &asked))
-        pthread_join(thread, NULL);
+        join_thread(thread);
     else
         function(argument);
 }
