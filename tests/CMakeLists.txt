@@ -15,7 +15,7 @@ if(JITFOLD_SANITIZE MATCHES "fuzzer")
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.c support/*.c)
-add_executable(jitfold-tests ${test_sources})
+add_executable(jitfold-tests ${test_sources} ../tools/command/report.c)
 target_include_directories(jitfold-tests PRIVATE .)
 set_source_files_properties(plans_test.c PROPERTIES INCLUDE_DIRECTORIES
                             "${PROJECT_SOURCE_DIR}/src;${PROJECT_SOURCE_DIR}/templates")

@@ -11,6 +11,9 @@
 
 #include "support/folders.h"
 
+#undef fail /* the command has one too */
+#include "../tools/command/report.h"
+
 enum {
     PATIENCE = 60000 /* milliseconds, which only a failing test waits out */
 };
@@ -470,6 +473,39 @@ TEST(an_nvrtc_of_a_later_major_is_the_last_resort) {
     assert_contains(log, "with NVRTC 13.99");
 }
 
+enum {
+    SPEAKERS = 4,
+    LINES_EACH = 5000
+};
+
+static void *say_many_lines(void *unused) {
+    for (int k = 0; k < LINES_EACH; k++)
+        say("no %s", "file");
+    return unused;
+}
+
+/* The command reads several pipes side by side, and each may be at fault. */
+TEST(the_commands_lines_stay_whole_when_threads_say_them_at_once) {
+    static const char line[] = "jitfold: no file\n";
+    const char *path = fresh_path(".err");
+    const int own = dup(STDERR_FILENO), file = creat(path, 0600);
+    pthread_t speakers[SPEAKERS];
+    assert_int_equal(dup2(file, STDERR_FILENO), STDERR_FILENO);
+    for (size_t k = 0; k < SPEAKERS; k++)
+        assert_int_equal(pthread_create(&speakers[k], NULL, say_many_lines, NULL), 0);
+    for (size_t k = 0; k < SPEAKERS; k++)
+        pthread_join(speakers[k], NULL);
+    assert_int_equal(dup2(own, STDERR_FILENO), STDERR_FILENO);
+    close(own);
+    close(file);
+
+    size_t size = 0;
+    const char *said = read_file(path, &size);
+    assert_int_equal(size, strlen(line) * SPEAKERS * LINES_EACH);
+    for (size_t at = 0; at < size; at += strlen(line))
+        assert_memory_equal(said + at, line, strlen(line));
+}
+
 SUITE(process, CASE(a_signal_to_the_host_ends_the_compiler_and_leaves_no_files),
       CASE(a_host_that_is_killed_as_it_writes_the_source_leaves_no_files),
       CASE(what_a_compiler_leaves_is_gone_when_the_call_returns),
@@ -490,6 +526,7 @@ SUITE(process, CASE(a_signal_to_the_host_ends_the_compiler_and_leaves_no_files),
       CASE(a_host_with_closed_descriptors_can_compile),
       CASE(closed_descriptors_do_not_spoil_the_output),
       CASE(a_closed_descriptor_that_is_needed_is_an_error),
+      CASE(the_commands_lines_stay_whole_when_threads_say_them_at_once),
       CASE(nvrtc_is_found_in_a_toolkit_or_a_conda_environment),
       CASE(ptx_from_the_drivers_major_is_chosen_over_a_cubin_from_a_later_one),
       CASE(an_nvrtc_of_a_later_major_is_the_last_resort))

@@ -6,9 +6,11 @@
 void say(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    flockfile(stderr);
     fputs("jitfold: ", stderr);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
+    funlockfile(stderr);
     va_end(arguments);
 }
 

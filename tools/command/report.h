@@ -10,7 +10,7 @@ typedef enum outcome {
     MISUSED = 2
 } outcome;
 
-/* Prints one line, after the command's name. */
+/* Prints one line, after the command's name. Lines from several threads stay whole. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Such as "812 bytes" or "3.4 MiB". */
