@@ -181,6 +181,16 @@ static void give_workspace(jf_reducer *reducer, jf_job *job) {
                                plan.workspace_size);
 }
 
+static const char *describe_job(const contest *rivals, const jf_job *job) {
+    const char *shape = "";
+    for (size_t axis = 0; axis < job->ndim; axis++)
+        shape = format_text("%s %lld", shape, (long long)job->shape[axis]);
+    return format_text("%s over %s, shape%s, grouping %d, scan %d, strategy %d, block size %zu",
+                       rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
+                       rivals->spec.types, shape, job->grouping, job->scan, job->strategy,
+                       job->block_size);
+}
+
 static const char *run_side(const contest *rivals, size_t side, const grouped_job *drawn,
                             jf_job job, uint64_t seed) {
     const jf_input inputs[] = {make_input(side, drawn, &drawn->inputs[0], rivals->types[0], seed),
@@ -197,8 +207,9 @@ static const char *run_side(const contest *rivals, size_t side, const grouped_jo
         tally_first_kernel(rivals->reducers[side], &job);
     if (side == 0 && drawn->brings_workspace)
         give_workspace(rivals->reducers[side], &job);
-    assert_ok(jf_run(rivals->reducers[side], &job));
-    assert_ok(jf_wait(rivals->contexts[side], NULL));
+    if (jf_run(rivals->reducers[side], &job) != JF_OK ||
+        jf_wait(rivals->contexts[side], NULL) != JF_OK)
+        fail_msg("%s: %s", describe_job(rivals, &job), jf_last_error());
     if (job.output != results)
         assert_ok(jf_copy(context, results, job.output, job.output_size));
     return results;
@@ -240,11 +251,7 @@ static unsigned compare_job(const contest *rivals, uint64_t *seed) {
     const char *on_cpu = run_side(rivals, 1, &drawn, job, *seed);
     for (size_t at = 0; at < job.output_size; at += size)
         if (!are_same_results(rivals->reducers[0], on_gpu + at, on_cpu + at))
-            fail_msg(
-                "output %zu differs: grouping %d, scan %d, strategy %d, block size %zu, %s over %s",
-                at / size, job.grouping, job.scan, job.strategy, job.block_size,
-                rivals->spec.op != NULL ? rivals->spec.op : rivals->spec.combine,
-                rivals->spec.types);
+            fail_msg("%s: output %zu differs", describe_job(rivals, &job), at / size);
     return 1U << job.grouping | (unsigned)is_whole << (JF_GROUPING_GROUPS + 1 + job.strategy);
 }
 
