@@ -122,9 +122,9 @@ typedef struct jf_options {
     const char *cache_dir;
     /* The most CPU threads that one call uses. Default: every core that the process may run on. */
     size_t threads;
-    /* Hears of the device chosen, cache hits, compiles, and each plan that runs a kernel of a
-     * reducer for the first time. Default: standard error if $JITFOLD_LOG is set and is not "0",
-     * else nobody. */
+    /* Hears of the device chosen, cache hits, compiles outside a batch, and each plan that runs a
+     * kernel of a reducer for the first time. Default: standard error if $JITFOLD_LOG is set and is
+     * not "0", else nobody. */
     jf_log_function log;
     void *log_user;
     /* The most bytes of entries in that folder; those used least recently make way.

@@ -15,14 +15,14 @@ if(JITFOLD_SANITIZE MATCHES "fuzzer")
 endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.c support/*.c)
-add_executable(jitfold-tests ${test_sources} ../tools/command/report.c)
+add_executable(jitfold-tests ${test_sources})
 target_include_directories(jitfold-tests PRIVATE .)
 set_source_files_properties(plans_test.c PROPERTIES INCLUDE_DIRECTORIES
                             "${PROJECT_SOURCE_DIR}/src;${PROJECT_SOURCE_DIR}/templates")
 target_include_directories(jitfold-tests SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 # The static library, so that its allocations can be counted; see support/allocations.h.
-target_link_libraries(jitfold-tests PRIVATE jitfold_static ${CMOCKA_LIBRARY} Threads::Threads
-                      ${CMAKE_DL_LIBS} m)
+target_link_libraries(jitfold-tests PRIVATE jitfold_command_parts jitfold_static ${CMOCKA_LIBRARY}
+                      Threads::Threads ${CMAKE_DL_LIBS} m)
 foreach(call malloc calloc realloc reallocarray aligned_alloc posix_memalign vasprintf
         __vasprintf_chk free)
     target_link_options(jitfold-tests PRIVATE LINKER:--wrap=${call})

@@ -237,6 +237,67 @@ TEST(the_log_hears_of_every_compile_on_the_calling_thread) {
     assert_int_equal(heard.compiles_heard, stats_of(own).compiles);
 }
 
+/* Counts each use of a context on another thread than the test's, and each line that came late. */
+typedef struct inner_uses {
+    pthread_t test_thread;
+    int elsewhere, late;
+} inner_uses;
+
+static _Thread_local int lines_heard;
+
+static void count_line(void *user, const char *line) {
+    (void)user, (void)line;
+    lines_heard++;
+}
+
+static void use_a_context(inner_uses *uses) {
+    jf_context *inner = NULL;
+    lines_heard = 0;
+    jf_context_create(OPTIONS(.device = "cpu", .cache_dir = "", .log = count_line), &inner);
+    jf_context_destroy(inner);
+    __atomic_add_fetch(&uses->elsewhere, !pthread_equal(pthread_self(), uses->test_thread),
+                       __ATOMIC_RELAXED);
+    __atomic_add_fetch(&uses->late, lines_heard == 0, __ATOMIC_RELAXED);
+}
+
+static jf_status progress_with_a_context(void *uses, const jf_batch_progress *progress) {
+    (void)progress;
+    use_a_context(uses);
+    return JF_OK;
+}
+
+/* The test's own thread waits for another, so that it can't do all the reading. */
+static int read_with_a_context(void *user, size_t input, int64_t offset, size_t size, void *to) {
+    inner_uses *uses = user;
+    (void)input, (void)offset;
+    use_a_context(uses);
+    for (int k = 0; k < 60000 && __atomic_load_n(&uses->elsewhere, __ATOMIC_RELAXED) == 0; k++)
+        usleep(1000);
+    memset(to, 0, size);
+    return 0;
+}
+
+/* A later line could find its `log_user` freed. */
+TEST(a_call_from_a_callback_is_logged_before_it_returns) {
+    inner_uses in_progress = {pthread_self(), 0, 0}, in_reads = in_progress;
+    jf_context *own =
+        context_with(OPTIONS(.device = "cpu", .cache_dir = fresh_path(""), .threads = 2));
+    jf_reducer *sum = reducer_in(own, SPEC(.inputs = "i32 x", .op = "sum"));
+    require_two_compilers_at_once();
+    assert_ok(jf_precompile(own, BATCH(.reducers = &sum, .reducer_count = 1, .targets = "cpu",
+                                       .threads = 2, .progress = progress_with_a_context,
+                                       .progress_user = &in_progress)));
+    int64_t got = 1;
+    const jf_job job =
+        JOB(.ndim = 1, .shape = (int64_t[]){1 << 24}, .input_count = 1,
+            .inputs = &(jf_input){.strides = (int64_t[]){4}}, .output = &got,
+            .output_size = sizeof got, .read = read_with_a_context, .user = &in_reads);
+    assert_ok(jf_run(sum, &job));
+    assert_true(in_progress.elsewhere > 0 && in_reads.elsewhere > 0);
+    assert_int_equal(in_progress.late, 0);
+    assert_int_equal(in_reads.late, 0);
+}
+
 SUITE(cache, CASE(memory_comes_first_and_then_disk), CASE(a_hit_needs_no_compiler),
       CASE(one_job_from_five_folders_compiles_once),
       CASE(a_damaged_entry_is_a_miss_and_is_replaced),
@@ -246,4 +307,5 @@ SUITE(cache, CASE(memory_comes_first_and_then_disk), CASE(a_hit_needs_no_compile
       CASE(the_default_folder_follows_the_environment),
       CASE(threads_that_want_one_kernel_compile_it_once),
       CASE(different_kernels_compile_side_by_side),
-      CASE(the_log_hears_of_every_compile_on_the_calling_thread))
+      CASE(the_log_hears_of_every_compile_on_the_calling_thread),
+      CASE(a_call_from_a_callback_is_logged_before_it_returns))

@@ -12,7 +12,7 @@
 #include "support/folders.h"
 
 #undef fail /* the command has one too */
-#include "../tools/command/report.h"
+#include "report.h"
 
 enum {
     PATIENCE = 60000 /* milliseconds, which only a failing test waits out */

@@ -13,7 +13,7 @@ struct jf_kept_line {
     char text[];
 };
 
-/* NULL on the program's own threads. */
+/* NULL where lines go straight to the callback. */
 static _Thread_local jf_kept_line **end_of_kept;
 
 static void log_to_standard_error(void *user, const char *line) {
@@ -55,8 +55,10 @@ void jf_log(const jf_logger *logger, const char *format, ...) {
         logger->function(logger->user, line);
 }
 
-void jf_keep_lines(jf_kept_line **first) {
-    end_of_kept = first;
+jf_kept_line **jf_keep_lines(jf_kept_line **end) {
+    jf_kept_line **before = end_of_kept;
+    end_of_kept = end;
+    return before;
 }
 
 void jf_pass_on_lines(jf_kept_line *first) {

@@ -14,12 +14,13 @@ jf_logger jf_logger_choose(jf_log_function function, void *user);
 
 void jf_log(const jf_logger *logger, const char *format, ...) JF_PRINTF(2);
 
-/* The callback runs only on the program's own threads. So a thread of jitfold's keeps its lines,
- * and the thread that has joined it passes them on. */
+/* The callback runs only on a thread that has called jitfold. So a thread of jitfold's keeps its
+ * lines, and the thread that has joined it passes them on. */
 typedef struct jf_kept_line jf_kept_line;
 
-/* This thread's lines go to a list that starts at `*first`, until it calls this with NULL. */
-void jf_keep_lines(jf_kept_line **first);
+/* Makes `end` the end of the list that takes this thread's lines, and returns the one before. With
+ * NULL none are kept, as the program's callbacks need: a context that they use may not last. */
+jf_kept_line **jf_keep_lines(jf_kept_line **end);
 
 /* Also frees them. */
 void jf_pass_on_lines(jf_kept_line *first);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "run/reading.h"
 
 enum {
     WINDOW_DIVISOR = 4 /* of a chunk */
@@ -37,7 +38,7 @@ static jf_status fetch_window(jf_device *device, const jf_task *task, int64_t fi
         return JF_OK;
     if (task->offsets_site == JF_SITE_DEVICE)
         return device->backend->copy(device, room, offsets + offset, size, task->bindings.stream);
-    const int error = task->read(task->user, JF_OFFSETS_INPUT, offset, size, room);
+    const int error = jf_read_bytes(task, JF_OFFSETS_INPUT, offset, size, room);
     if (error != 0)
         return jf_fail(jf_errno_status(error, JF_ERROR_FILE), "can't read the offsets: %s",
                        jf_describe_errno(error));

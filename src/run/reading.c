@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "backend/gather.h"
+#include "base/log.h"
 #include "base/numbers.h"
 
 enum {
@@ -20,6 +21,13 @@ typedef struct reader {
     size_t input;
     char *room;
 } reader;
+
+int jf_read_bytes(const jf_task *task, size_t input, int64_t offset, size_t size, void *to) {
+    jf_kept_line **kept = jf_keep_lines(NULL);
+    const int error = task->read(task->user, input, offset, size, to);
+    jf_keep_lines(kept);
+    return error;
+}
 
 static bool is_packed(const jf_host_box *box) {
     int64_t size = box->element_size;
@@ -42,12 +50,12 @@ static int read_box(const reader *source, jf_host_box box, char *packed) {
     }
     const jf_task *task = source->task;
     if (is_packed(&box))
-        return task->read(task->user, source->input, box.offset, (size_t)span, packed);
+        return jf_read_bytes(task, source->input, box.offset, (size_t)span, packed);
 
     const int64_t slice_span = span - longest * (box.extents[across] - 1);
     if (span <= ROOM_SIZE && longest - slice_span <= WIDEST_GAP) {
         const int error =
-            task->read(task->user, source->input, box.offset - below, (size_t)span, source->room);
+            jf_read_bytes(task, source->input, box.offset - below, (size_t)span, source->room);
         if (error == 0)
             jf_copy_box(&box, source->room + below, packed);
         return error;

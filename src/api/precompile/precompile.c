@@ -88,9 +88,11 @@ static void report(batch_state *state, const jf_build_task *task, jf_batch_outco
                                         .size = size,
                                         .outcome = outcome};
     state->bytes += size;
+    jf_kept_line **kept = jf_keep_lines(NULL);
     const jf_status verdict = state->batch.progress != NULL
                                   ? state->batch.progress(state->batch.progress_user, &progress)
                                   : JF_OK;
+    jf_keep_lines(kept);
     if (verdict != JF_OK) {
         state->lost_targets = UINT64_MAX;
         keep_first_failure(state, verdict, "the batch was stopped by its progress function");
