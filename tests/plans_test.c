@@ -147,7 +147,7 @@ static int compare_sectors(const void *a, const void *b) {
 /* The bytes of the sectors that a middling tile of f32 touches, over those that it folds. */
 static double touched_over_needed(const jf_steps *plan) {
     static uint32_t sectors[1 << 14];
-    const jf_boxes_arguments *tile = &plan->items[0].arguments.boxes;
+    const jf_boxes_arguments *tile = &plan->items[0].arguments.of_boxes;
     const uint32_t lines = tile->tile_lines.value;
     const uint32_t length = (uint32_t)JF_MIN((int64_t)tile->window_length, tile->line_length);
     const uint32_t halo = tile->has_skew ? (1U << tile->piece_shift) - 1 : 0;

@@ -1,4 +1,5 @@
-/* The one list of kernels. Generating source, precompiling and preparing all read it. */
+/* The kernels, as catalog_rows.h lists them. Generating source, planning, precompiling and
+ * preparing all read this. */
 #ifndef JF_KERNEL_CATALOG_H
 #define JF_KERNEL_CATALOG_H
 
@@ -6,24 +7,9 @@
 #include "spec/program.h"
 
 typedef enum jf_kernel_kind {
-    JF_KERNEL_TILES,
-    JF_KERNEL_STRIPS,
-    JF_KERNEL_ROWS,
-    JF_KERNEL_ROWS_STRIDED,
-    JF_KERNEL_RAGGED,
-    JF_KERNEL_RAGGED_STRIDED,
-    JF_KERNEL_COLUMNS,
-    JF_KERNEL_COLUMNS_STRIDED,
-    JF_KERNEL_SHORT,
-    JF_KERNEL_BOXES,
-    JF_KERNEL_PAIRS,
-    JF_KERNEL_SEAMS,
-    JF_KERNEL_SELECT,
-    JF_KERNEL_TABLES,
-    JF_KERNEL_KEYS,
-    JF_KERNEL_SORT,
-    JF_KERNEL_SCAN,
-    JF_KERNEL_TILES_SCAN,
+#define KERNEL(kind, ...) JF_KERNEL_##kind,
+#define PLANNED(kind, ...) JF_KERNEL_##kind,
+#include "kernel/catalog_rows.h"
     JF_KERNEL_KIND_COUNT
 } jf_kernel_kind;
 

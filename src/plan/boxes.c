@@ -43,7 +43,7 @@ void jf_plan_boxes(jf_planner *planner) {
     jf_cut_into_pieces(planner, box->piece_length);
     jf_step *step = jf_add_step(planner, line_tiles * box->window_count,
                                 (int)jf_round_up((size_t)(line_step * box->along), JF_WARP_SIZE));
-    jf_boxes_arguments *arguments = &step->arguments.boxes;
+    jf_boxes_arguments *arguments = &step->arguments.of_boxes;
     arguments->line_count = (unsigned)box->line_count;
     arguments->line_length = (unsigned)box->line_length;
     arguments->tile_lines = jf_short_divisor_of(box->tile_lines);

@@ -92,7 +92,7 @@ static jf_step *add_teams(jf_planner *planner, team shape, int64_t tasks, int bl
     const int64_t strips = jf_divide_up(vector_count(planner), 1 << shape.across);
     const int64_t threads = tasks * strips << (shape.across + shape.down + shape.warps);
     jf_step *step = jf_add_step(planner, jf_divide_up(threads, block_size), block_size);
-    jf_columns_arguments *arguments = &step->arguments.columns;
+    jf_columns_arguments *arguments = &step->arguments.of_columns;
     arguments->strips = jf_divisor_of(strips);
     arguments->across_shift = shape.across;
     arguments->down_shift = shape.down;
@@ -102,7 +102,7 @@ static jf_step *add_teams(jf_planner *planner, team shape, int64_t tasks, int bl
     return step;
 }
 
-void jf_plan_columns(jf_planner *planner) {
+static void plan_runs(jf_planner *planner) {
     const team shape = shape_team(planner);
     const int64_t piece_length = (int64_t)1 << (shape.warps + shape.span);
     jf_cut_into_pieces(planner, piece_length);
@@ -113,7 +113,7 @@ void jf_plan_columns(jf_planner *planner) {
 
 /* A warp folds a tile alone, so tiles are as short as the limit on scratch allows. That limit is
  * for scalars: held to it, a struct would leave the GPU with too few threads. */
-void jf_plan_columns_by_offsets(jf_planner *planner) {
+static void plan_by_offsets(jf_planner *planner) {
     const jf_cut *cut = &planner->cut;
     const jf_tuning *tuning = planner->tuning;
     const size_t counted =
@@ -129,9 +129,16 @@ void jf_plan_columns_by_offsets(jf_planner *planner) {
     jf_plan_tiling(planner, &tiling);
     const int block_size = JF_MIN(planner->occupancy.block_size, TILES_BLOCK_SIZE);
     jf_columns_arguments *arguments =
-        &add_teams(planner, warp, tiling.count, block_size)->arguments.columns;
+        &add_teams(planner, warp, tiling.count, block_size)->arguments.of_columns;
     arguments->tiling = tiling;
     arguments->runs = (jf_runs){
         .partials = tiling.partials, .piece_stride = cut->column_count, .column_stride = 1};
     jf_plan_joins(planner, &tiling);
+}
+
+void jf_plan_columns(jf_planner *planner) {
+    if (planner->cut.offset_size != 0)
+        plan_by_offsets(planner);
+    else
+        plan_runs(planner);
 }

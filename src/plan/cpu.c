@@ -208,7 +208,7 @@ void jf_plan_cpu(jf_planner *planner) {
     shape.window_count = load / shape.piece_length + 1;
 
     jf_step *step = jf_add_step(planner, threads, 1);
-    step->arguments.cpu = shape;
+    step->arguments.of_cpu = shape;
     jf_summarise(planner, step, shape.piece_length);
     planner->is_done = true;
 }

@@ -44,7 +44,7 @@ void jf_plan_cpu_scan(jf_planner *planner) {
     shape.bundle_depth =
         JF_MAX(least / JF_MIN(shape.piece_length, cut->length) / shape.strip_width, 1);
     jf_step *step = jf_add_step(planner, threads, 1);
-    step->arguments.cpu = shape;
+    step->arguments.of_cpu = shape;
     jf_summarise(planner, step, shape.piece_length);
     planner->is_done = true;
 }

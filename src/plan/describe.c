@@ -9,7 +9,7 @@ static const char *plural(int64_t count) {
 
 static void log_cpu_plan(const jf_logger *logger, const jf_steps *plan) {
     const jf_step *step = &plan->items[0];
-    const int64_t width = step->arguments.cpu.strip_width;
+    const int64_t width = step->arguments.of_cpu.strip_width;
     jf_log(logger,
            "plan: %s, %" PRId64 " thread%s, pieces of %" PRId64 ", strips of %" PRId64 " column%s",
            plan->summary.kernel, step->grid, plural(step->grid), plan->summary.piece_length, width,
@@ -36,18 +36,18 @@ static const char *describe_table_work(const jf_tables_arguments *tables) {
 static const char *describe_other_work(const jf_step *step) {
     switch (step->variant.kind) {
     case JF_KERNEL_SEAMS:
-        return step->arguments.seams.fan_shift == 0 ? "finds the tiles" : "joins long segments";
+        return step->arguments.of_seams.fan_shift == 0 ? "finds the tiles" : "joins long segments";
     case JF_KERNEL_SELECT:
-        return step->arguments.select.fills_slots ? "selects in each window"
-                                                  : "selects in each group";
+        return step->arguments.of_select.fills_slots ? "selects in each window"
+                                                     : "selects in each group";
     case JF_KERNEL_TABLES:
-        return describe_table_work(&step->arguments.tables);
+        return describe_table_work(&step->arguments.of_tables);
     case JF_KERNEL_KEYS:
         return "finds each element's group";
     case JF_KERNEL_SORT:
         return "sorts by group";
     case JF_KERNEL_SCAN:
-        return step->arguments.scan.finds_tiles ? "finds the tiles" : "scans each group";
+        return step->arguments.of_scan.finds_tiles ? "finds the tiles" : "scans each group";
     default:
         return NULL;
     }

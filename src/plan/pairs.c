@@ -68,9 +68,9 @@ void jf_plan_pairs(jf_planner *planner) {
 
     jf_cut_into_pieces(planner, piece_length);
     jf_step *step = jf_add_step(planner, strips * planner->runs.pieces.value, block_size);
-    step->arguments.pairs.common_inputs = find_common_inputs(problem);
-    step->arguments.pairs.piece_shift = piece_shift;
-    step->arguments.pairs.strips_per_row = jf_divisor_of(strips_per_row);
+    step->arguments.of_pairs.common_inputs = find_common_inputs(problem);
+    step->arguments.of_pairs.piece_shift = piece_shift;
+    step->arguments.of_pairs.strips_per_row = jf_divisor_of(strips_per_row);
     jf_summarise(planner, step, piece_length);
     jf_go_on_to_partials(planner, piece_length);
 }

@@ -7,33 +7,23 @@ enum {
     LARGEST_GRID = INT32_MAX
 };
 
-/* For each family of kernels. Where a cut by offsets needs other steps, `by_offsets` adds them. */
-static const struct {
-    void (*usual)(jf_planner *planner);
-    void (*by_offsets)(jf_planner *planner);
-} shapers[JF_KERNEL_KIND_COUNT] = {
-    [JF_KERNEL_TILES] = {jf_plan_cpu, NULL},
-    [JF_KERNEL_STRIPS] = {jf_plan_cpu, NULL},
-    [JF_KERNEL_ROWS] = {jf_plan_rows, NULL},
-    [JF_KERNEL_RAGGED] = {jf_plan_even_ragged, jf_plan_ragged_by_offsets},
-    [JF_KERNEL_COLUMNS] = {jf_plan_columns, jf_plan_columns_by_offsets},
-    [JF_KERNEL_SHORT] = {jf_plan_short, NULL},
-    [JF_KERNEL_BOXES] = {jf_plan_boxes, NULL},
-    [JF_KERNEL_PAIRS] = {jf_plan_pairs, NULL},
-    [JF_KERNEL_SELECT] = {jf_plan_select, NULL},
-    [JF_KERNEL_TABLES] = {jf_plan_tables, NULL},
-    [JF_KERNEL_SCAN] = {jf_plan_scan, NULL},
-    [JF_KERNEL_TILES_SCAN] = {jf_plan_cpu_scan, NULL}};
+static void (*const plan_family[JF_KERNEL_KIND_COUNT])(jf_planner *planner) = {
+#define KERNEL(...)
+#define PLANNED(kind, word, ...) [JF_KERNEL_##kind] = jf_plan_##word,
+#include "kernel/catalog_rows.h"
+};
 
 /* The CPU's tables are part of its tiles kernel. */
 static void plan_next_steps(jf_planner *planner) {
-    const jf_kernel_kind family = jf_catalog[planner->variant.kind].family;
-    if (family == JF_KERNEL_TILES && jf_has_keys(&planner->plan->problem))
+    const jf_problem *problem = &planner->plan->problem;
+    if (!planner->machine->is_cpu)
+        plan_family[jf_catalog[planner->variant.kind].family](planner);
+    else if (problem->scanning.is_on)
+        jf_plan_cpu_scan(planner);
+    else if (jf_has_keys(problem))
         jf_plan_tables(planner);
-    else if (planner->cut.offset_size != 0 && shapers[family].by_offsets != NULL)
-        shapers[family].by_offsets(planner);
     else
-        shapers[family].usual(planner);
+        jf_plan_cpu(planner);
 }
 
 static jf_status check_grids(const jf_steps *plan) {

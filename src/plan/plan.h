@@ -60,18 +60,12 @@ typedef struct jf_step {
     bool needs_zero_ticket;
     union {
         jf_common_arguments common;
-        jf_rows_arguments rows;
-        jf_ragged_arguments ragged;
-        jf_columns_arguments columns;
-        jf_short_arguments short_groups;
-        jf_boxes_arguments boxes;
-        jf_pairs_arguments pairs;
-        jf_seams_arguments seams;
-        jf_select_arguments select;
-        jf_tables_arguments tables;
-        jf_keys_arguments keys;
-        jf_scan_arguments scan;
-        jf_cpu_arguments cpu;
+#define KERNEL(...)
+#define PLANNED(kind, word, ...) jf_##word##_arguments of_##word;
+#include "kernel/catalog_rows.h"
+        jf_seams_arguments of_seams;
+        jf_keys_arguments of_keys;
+        jf_cpu_arguments of_cpu;
     } arguments;
 } jf_step;
 

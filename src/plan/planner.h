@@ -83,24 +83,15 @@ void jf_cut_into_pieces(jf_planner *planner, int64_t piece_length);
 void jf_go_on_to_partials(jf_planner *planner, int64_t piece_length);
 
 /* Each adds the steps for what is left, or for its next round. */
-void jf_plan_rows(jf_planner *planner);
-void jf_plan_columns(jf_planner *planner);
-void jf_plan_even_ragged(jf_planner *planner);
-void jf_plan_short(jf_planner *planner);
-void jf_plan_boxes(jf_planner *planner);
-void jf_plan_pairs(jf_planner *planner);
-void jf_plan_select(jf_planner *planner);
-void jf_plan_tables(jf_planner *planner);
+#define KERNEL(...)
+#define PLANNED(kind, word, ...) void jf_plan_##word(jf_planner *planner);
+#include "kernel/catalog_rows.h"
 void jf_plan_cpu(jf_planner *planner);
-void jf_plan_scan(jf_planner *planner);
 void jf_plan_cpu_scan(jf_planner *planner);
 
-/* These are for a cut by offsets, and put the steps of the seams kernel around their own. */
-void jf_plan_ragged_by_offsets(jf_planner *planner);
-void jf_plan_columns_by_offsets(jf_planner *planner);
-
-/* The first fills in `tiling`, whose two shifts must be set; templates/cuda/tiles.cuh. Neither
- * changes the kernel at hand. */
+/* These put the steps of the seams kernel before and after the fold of a cut by offsets, and leave
+ * the kernel at hand as it is. The first fills in `tiling`, whose two shifts must be set;
+ * templates/cuda/tiles.cuh. */
 void jf_plan_tiling(jf_planner *planner, jf_tiling *tiling);
 void jf_plan_joins(jf_planner *planner, const jf_tiling *tiling);
 

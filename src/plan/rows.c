@@ -83,7 +83,7 @@ static jf_handover choose_handover(int64_t pieces, int last_span_shift, jf_strat
 /* The atomics start from the fold of no elements. */
 static void plan_seed(jf_planner *planner) {
     jf_step *seed = jf_add_step(planner, 1, planner->occupancy.block_size);
-    seed->arguments.rows = (jf_rows_arguments){.job.sink = planner->runs.partials};
+    seed->arguments.of_rows = (jf_rows_arguments){.job.sink = planner->runs.partials};
 }
 
 /* Of many runs that are one piece each, a block has only the warps that it needs. */
@@ -100,7 +100,7 @@ static jf_handover add_pieces(jf_planner *planner, int span_shift, jf_strategy s
         plan_seed(planner);
 
     jf_step *step = jf_add_step(planner, grid, warps * JF_WARP_SIZE);
-    jf_rows_arguments *arguments = &step->arguments.rows;
+    jf_rows_arguments *arguments = &step->arguments.of_rows;
     step->needs_zero_ticket = handover == JF_HANDOVER_LAST || handover == JF_HANDOVER_ATOMIC;
     arguments->prefetching_blocks = (unsigned)block->resident_blocks;
     arguments->prefetch_spacing =

@@ -202,7 +202,7 @@ static jf_step *add_step(jf_planner *planner, int64_t grid, int block_size,
                          jf_scan_arguments scan) {
     jf_step *step = jf_add_step(planner, grid, block_size);
     scan.job = step->arguments.common.job;
-    step->arguments.scan = scan;
+    step->arguments.of_scan = scan;
     return step;
 }
 
@@ -216,7 +216,7 @@ static void plan_tiles_by_offsets(jf_planner *planner, int64_t piece_length,
     const int64_t threads =
         JF_MAX(scan->tile_count + 1, planner->cut.segment_count / OFFSETS_PER_THREAD);
     add_step(planner, jf_divide_up(threads, block_size), block_size, *scan)
-        ->arguments.scan.finds_tiles = true;
+        ->arguments.of_scan.finds_tiles = true;
 }
 
 void jf_plan_scan(jf_planner *planner) {

@@ -11,8 +11,8 @@ static jf_seams_arguments *add_seams(jf_planner *planner, const jf_tiling *tilin
     const jf_variant seams = jf_variant_for(planner->tuning, JF_KERNEL_SEAMS, 0);
     jf_step *step = jf_add_step(planner, jf_divide_up(threads, seams.block_size), seams.block_size);
     step->variant = seams;
-    step->arguments.seams.tiling = *tiling;
-    return &step->arguments.seams;
+    step->arguments.of_seams.tiling = *tiling;
+    return &step->arguments.of_seams;
 }
 
 void jf_plan_tiling(jf_planner *planner, jf_tiling *tiling) {

@@ -33,7 +33,7 @@ static jf_step *add_tasks(jf_planner *planner, int64_t count, int64_t usual_item
                                    planner->occupancy.block_size);
     jf_step *step =
         jf_add_step(planner, JF_MIN(tasks, MOST_WAVES * planner->resident_blocks), (int)threads);
-    jf_select_arguments *arguments = &step->arguments.select;
+    jf_select_arguments *arguments = &step->arguments.of_select;
     arguments->task_count = tasks;
     arguments->columns = jf_divisor_of(cut->column_count);
     arguments->window_shift = shift;
@@ -59,7 +59,7 @@ void jf_plan_select(jf_planner *planner) {
         const int64_t slots = jf_divide_up(cut->length, window) * (has_seams ? 2 : 1);
         planner->runs.partials =
             jf_reserve(planner, slots * cut->column_count, planner->tuning->acc_size);
-        add_tasks(planner, slots, window, shift)->arguments.select.fills_slots = true;
+        add_tasks(planner, slots, window, shift)->arguments.of_select.fills_slots = true;
         usual = usual > window ? jf_divide_up(usual, window) * planner->tuning->selected : usual;
     }
     add_tasks(planner, cut->segment_count, usual, shift);

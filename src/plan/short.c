@@ -51,7 +51,7 @@ void jf_plan_short(jf_planner *planner) {
         JF_MIN(most, jf_divide_up(cut->column_count, planner->resident_blocks * block_size)));
     jf_step *step =
         jf_add_step(planner, jf_divide_up(cut->column_count, each * block_size), block_size);
-    step->arguments.short_groups.groups_per_thread = (int)each;
+    step->arguments.of_short.groups_per_thread = (int)each;
     jf_summarise(planner, step, cut->length);
     planner->is_done = true;
 }

@@ -52,7 +52,7 @@ static jf_status plan_keys(jf_planner *planner, jf_sort *sort) {
         &jf_add_step(planner,
                      jf_divide_up(sort->count, (int64_t)block_size * planner->geometry->loads),
                      block_size)
-             ->arguments.keys;
+             ->arguments.of_keys;
     arguments->runs.partials = (void *)(uintptr_t)sort->keys;
     arguments->keying = keyed->keying;
     arguments->length = jf_divisor_of(keyed->cut.length);

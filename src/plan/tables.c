@@ -93,8 +93,8 @@ static void shape_blocks(const jf_planner *planner, int64_t strips, jf_tables_ar
 static void add_sweep(jf_planner *planner, jf_table_phase phase) {
     const int64_t entries = jf_output_count(&planner->plan->problem);
     jf_step *step = jf_add_step(planner, jf_divide_up(entries, SMALL_BLOCK), SMALL_BLOCK);
-    step->arguments.tables.phase = phase;
-    step->arguments.tables.entry_count = entries;
+    step->arguments.of_tables.phase = phase;
+    step->arguments.of_tables.entry_count = entries;
 }
 
 static void plan_for_gpu(jf_planner *planner) {
@@ -120,7 +120,7 @@ static void plan_for_gpu(jf_planner *planner) {
     jf_step *step = jf_add_step(planner, strips * shape.pieces, planner->occupancy.block_size);
     shape.job = step->arguments.common.job;
     shape.runs = step->arguments.common.runs;
-    step->arguments.tables = shape;
+    step->arguments.of_tables = shape;
     jf_summarise(planner, step, jf_divide_up(problem->cut.length, shape.pieces));
     if (has_own)
         add_sweep(planner, JF_FINISH_TABLE);
@@ -150,12 +150,12 @@ static void plan_for_cpu(jf_planner *planner) {
         JF_MAX(JF_MIN(jf_divide_up(threads, strips), length / ITEMS_PER_ENTRY / groups), 1);
 
     jf_step *step = jf_add_step(planner, JF_MIN(threads, strips * pieces), 1);
-    step->arguments.cpu = (jf_cpu_arguments){.piece_length = jf_divide_up(length, pieces),
-                                             .window_count = pieces,
-                                             .strip_width = width,
-                                             .strip_count = strips,
-                                             .part_length = CPU_TILE_LENGTH};
-    jf_summarise(planner, step, step->arguments.cpu.piece_length);
+    step->arguments.of_cpu = (jf_cpu_arguments){.piece_length = jf_divide_up(length, pieces),
+                                                .window_count = pieces,
+                                                .strip_width = width,
+                                                .strip_count = strips,
+                                                .part_length = CPU_TILE_LENGTH};
+    jf_summarise(planner, step, step->arguments.of_cpu.piece_length);
 }
 
 void jf_plan_tables(jf_planner *planner) {

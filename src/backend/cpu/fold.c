@@ -224,7 +224,7 @@ static jf_status run_on_threads(work *all, size_t threads) {
 }
 
 jf_status jf_cpu_fold(const jf_cpu_call *call, const jf_problem *problem) {
-    work all = {.step = {call->module, problem, call->params, call->step->arguments.cpu,
+    work all = {.step = {call->module, problem, call->params, call->step->arguments.of_cpu,
                          .acc_size = call->tuning->acc_size,
                          .result_size = call->tuning->result_size},
                 .bindings = call->bindings,

@@ -174,7 +174,7 @@ static jf_status run_passes(scan *work) {
 
 jf_status jf_cpu_scan(const jf_cpu_call *call, const jf_problem *problem) {
     const jf_cut *cut = &problem->cut;
-    scan work = {call, problem, &call->step->arguments.cpu, .nodes = NULL};
+    scan work = {call, problem, &call->step->arguments.of_cpu, .nodes = NULL};
     if (jf_segment_start(cut, 0) > 0 || jf_segment_start(cut, cut->segment_count) < cut->length)
         JF_TRY(jf_report_fault(NULL, problem->scanning.ungrouped_fault));
     if (work.shape->window_count > 1 &&

@@ -39,7 +39,7 @@ static bool lies_packed(const jf_scanner *scanner, size_t view) {
 }
 
 bool jf_scanner_open(jf_scanner *scanner, const jf_cpu_call *call, const jf_problem *problem) {
-    const jf_cpu_arguments *shape = &call->step->arguments.cpu;
+    const jf_cpu_arguments *shape = &call->step->arguments.of_cpu;
     const size_t count =
         (size_t)(JF_MIN(shape->part_length, problem->cut.length) * shape->strip_width);
     *scanner = (jf_scanner){call, problem, shape,

@@ -121,7 +121,7 @@ static jf_status run_on_threads(work *all) {
 jf_status jf_cpu_use_tables(const jf_cpu_call *call, const jf_problem *problem) {
     work all = {call,
                 problem,
-                &call->step->arguments.cpu,
+                &call->step->arguments.of_cpu,
                 (size_t)problem->keying.group_count * call->tuning->entry.words * sizeof(uint32_t),
                 (char *)(uintptr_t)call->bindings->accumulators,
                 .lock = PTHREAD_MUTEX_INITIALIZER};

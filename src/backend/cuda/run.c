@@ -69,10 +69,10 @@ static void bind(const call *now, const jf_cuda_kernel *kernel, jf_step *step) {
     if (now->plan->sorts && step->variant.kind != JF_KERNEL_KEYS)
         bind_sorted(now, &common->job);
     if (step->variant.kind == JF_KERNEL_SCAN)
-        bind_scan(now, &step->arguments.scan);
+        bind_scan(now, &step->arguments.of_scan);
     if (jf_catalog[step->variant.kind].family != JF_KERNEL_ROWS)
         return;
-    jf_rows_arguments *rows = &step->arguments.rows;
+    jf_rows_arguments *rows = &step->arguments.of_rows;
     rows->ticket = (unsigned *)now->scratch;
     rows->arrival = rows->job.finishes ? now->arrival : NULL;
     if (!jf_cuda_starts_early(kernel, now->is_capturing))
