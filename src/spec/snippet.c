@@ -162,6 +162,10 @@ static jf_status assign_expression(jf_snippet *snippet) {
         add_assignment(snippet, (jf_assignment){.begin = begin, .end = end});
     else if (components == 1)
         return assign_value(snippet, begin, end, &target->members[0], 0, 1);
+    else if (components == 2 && target->members[0].is_complex)
+        return jf_refuse_token(&snippet->tokens, begin,
+                               "'%s' must give a complex number: write both parts, as in '{x, 0}'",
+                               snippet->tokens.source_text.field);
     else
         return jf_refuse_token(&snippet->tokens, begin,
                                "'%s' must give %zu values: write a brace list, or statements that "
