@@ -387,9 +387,31 @@ STORY(laws, check_laws, ALLOCATION_FAILS)
 STORY(the_cache, keep_the_cache, ALLOCATION_FAILS)
 STORY(a_compile, compile_afresh, ALLOCATION_FAILS)
 
+/* Memory is freed after a launch has failed, and on a lost device that fails too. */
+TEST(the_first_failure_keeps_its_message) {
+    if (stand_in == NULL)
+        SKIP_BECAUSE("only the stand-in can be lost");
+    const uint8_t numbers[] = {2, 0, 1};
+    const jf_keys *keys = KEYS(.data = numbers, .type = JF_TYPE_U8, .count = 3, .group_count = 3);
+    jf_groups *groups = NULL;
+    assert_ok(jf_groups_create(context, keys, &groups));
+    hold_groups(groups);
+    int launches_named = 0;
+    setting.kind = DEVICE_IS_LOST;
+    for (setting.at = 1;; setting.at++) {
+        start_counting();
+        if (jf_groups_create(context, keys, &groups) == JF_OK)
+            break;
+        launches_named += strstr(jf_last_error(), "launching a kernel") != NULL;
+        stand_in->is_lost = false;
+    }
+    hold_groups(groups);
+    assert_true(launches_named > 0);
+}
+
 #define STORY_CASE(name) cmocka_unit_test_teardown(name, tear_down)
 SUITE(failures, STORY_CASE(contexts_and_specs), STORY_CASE(device_data), STORY_CASE(host_data),
       STORY_CASE(read_functions_and_offsets), STORY_CASE(keys), STORY_CASE(scans),
       STORY_CASE(tables), STORY_CASE(selections), STORY_CASE(continued_scans), STORY_CASE(partials),
       STORY_CASE(blocks), STORY_CASE(threads), STORY_CASE(laws), STORY_CASE(the_cache),
-      STORY_CASE(a_compile))
+      STORY_CASE(a_compile), STORY_CASE(the_first_failure_keeps_its_message))

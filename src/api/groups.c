@@ -40,8 +40,7 @@ static jf_status sort_anywhere(jf_context *context, jf_sort sort, void *stream, 
     sort.keys = copy;
     if (status == JF_OK)
         status = backend->sort(device, &context->shared_kernels, &sort, stream, stray);
-    const jf_status freed = backend->free(device, copy);
-    return status != JF_OK ? status : freed;
+    return backend->free(device, copy, status);
 }
 
 static jf_status fill(jf_groups *groups, const jf_keys *keys) {
@@ -95,7 +94,7 @@ jf_status jf_groups_create(jf_context *context, const jf_keys *keys, jf_groups *
     if (status == JF_OK) {
         status = fill(made, &given);
         if (status != JF_OK && made->memory != NULL) { /* jf_free would wait for every stream */
-            device->backend->free(device, made->memory);
+            device->backend->free(device, made->memory, status);
             made->memory = NULL;
         }
         device->backend->leave(device);

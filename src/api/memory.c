@@ -27,7 +27,7 @@ jf_status jf_free(jf_context *context, void *memory) {
     jf_device *device = context->device;
     JF_TRY(device->backend->enter(device));
     device->backend->wait_for_all(device); /* the driver may, but does not promise to */
-    const jf_status status = device->backend->free(device, memory);
+    const jf_status status = device->backend->free(device, memory, JF_OK);
     device->backend->leave(device);
     return status;
 }

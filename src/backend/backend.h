@@ -50,8 +50,9 @@ typedef struct jf_backend {
     void (*close)(jf_device *device, bool is_entered);
 
     jf_status (*alloc)(jf_device *device, size_t size, void **memory);
-    /* Nothing in flight may still use the memory. */
-    jf_status (*free)(jf_device *device, void *memory);
+    /* Nothing in flight may still use the memory. A failure `so_far` is returned with its message,
+     * since it names the cause better than a free that fails after it. */
+    jf_status (*free)(jf_device *device, void *memory, jf_status so_far);
     jf_status (*copy)(jf_device *device, void *to, const void *from, size_t size, void *stream);
     jf_status (*wait)(jf_device *device, void *stream);
     /* For every stream, which spoils a capture on any of them. Reports nothing, since a device that

@@ -193,8 +193,7 @@ static jf_status run_sorted(const feed *work, jf_task *task) {
     cut->permutation_size = work->block->sorted->permutation_size;
     if (status == JF_OK)
         status = jf_run_task(task);
-    const jf_status freed = device->backend->free(device, memory);
-    return status != JF_OK ? status : freed;
+    return device->backend->free(device, memory, status);
 }
 
 static jf_status fold_columns(feed *work, int64_t first, int64_t *width) {

@@ -119,6 +119,5 @@ jf_status jf_run_through_table(jf_task *task) {
                                          (long long)groups, jf_last_error()));
     all.table = own != NULL ? own : all.transfer.staging->stack_memory;
     status = jf_transfer_close(&all.transfer, fold_blocks(&all, &task->problem));
-    const jf_status freed = own != NULL ? device->backend->free(device, own) : JF_OK;
-    return status != JF_OK ? status : freed;
+    return own != NULL ? device->backend->free(device, own, status) : status;
 }

@@ -91,6 +91,5 @@ jf_status jf_run_on_whole_copies(const jf_task *task) {
                                          all.size, jf_last_error()));
     all.memory = memory;
     status = jf_transfer_close(&all.transfer, run_on_copies(&all, task));
-    const jf_status freed = device->backend->free(device, memory);
-    return status != JF_OK ? status : freed;
+    return device->backend->free(device, memory, status);
 }

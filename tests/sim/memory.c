@@ -73,7 +73,7 @@ static int release(void *memory, unsigned type) {
     free(found->start);
     free(found);
     sim_count_objects(-1);
-    return 0;
+    return sim_control.is_lost ? ILLEGAL_ADDRESS : 0;
 }
 
 int cuMemAlloc_v2(void **memory, size_t size) {

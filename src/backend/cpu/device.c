@@ -36,10 +36,10 @@ static jf_status allocate(jf_device *device, size_t size, void **memory) {
     return JF_OK;
 }
 
-static jf_status release(jf_device *device, void *memory) {
+static jf_status release(jf_device *device, void *memory, jf_status so_far) {
     (void)device;
     free(memory);
-    return JF_OK;
+    return so_far;
 }
 
 static jf_status copy(jf_device *device, void *to, const void *from, size_t size, void *stream) {

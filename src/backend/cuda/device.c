@@ -54,9 +54,10 @@ static jf_status allocate(jf_device *device, size_t size, void **memory) {
     return jf_cuda_check(alloc(memory, size), doing);
 }
 
-static jf_status release(jf_device *device, void *memory) {
+static jf_status release(jf_device *device, void *memory, jf_status so_far) {
     (void)device;
-    return jf_cuda_check(free(memory), "freeing device memory");
+    const int freed = jf_cuda.free(memory);
+    return so_far != JF_OK ? so_far : jf_cuda_report(freed, "freeing device memory");
 }
 
 /* A green context is a share of the primary one's multiprocessors, with its memory and kernels. */

@@ -75,6 +75,5 @@ jf_status jf_cuda_sort(jf_device *device, jf_kernel_set *kernels, const jf_sort 
     const jf_status status = sort_and_wait(sort, &call, stray);
     if (status != JF_OK)
         jf_cuda.wait_stream(stream);
-    const jf_status freed = device->backend->free(device, room);
-    return status != JF_OK ? status : freed;
+    return device->backend->free(device, room, status);
 }
