@@ -31,6 +31,10 @@ add_executable(jitfold-host host/main.c)
 target_link_libraries(jitfold-host PRIVATE jitfold)
 add_dependencies(jitfold-tests jitfold_command jitfold-host sim_cuda sim_nvrtc sim_builtins sim_files)
 
+# These compile many kernels for the CPU, and are about what happens around them. They keep their
+# own, so that no other suite gets one that was not optimised.
+set(unoptimised_suites cache upkeep precompile process failures errors check command files text tables)
+
 # One test body serves every device. Where there is no GPU, its runs are reported as skipped. The
 # suites of a device share their kernels, from run to run too.
 function(add_suite suite)
@@ -38,6 +42,9 @@ function(add_suite suite)
         add_test(NAME ${suite}.${device} COMMAND jitfold-tests ${suite} ${device}
                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
         set(environment JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-${device})
+        if(device STREQUAL "cpu" AND suite IN_LIST unoptimised_suites)
+            set(environment ${environment}-unoptimised JITFOLD_CC=${CMAKE_CURRENT_SOURCE_DIR}/quick-cc)
+        endif()
         if(device STREQUAL "stand-in")
             list(APPEND environment LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/sim JITFOLD_NVRTC=)
         endif()
