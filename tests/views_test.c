@@ -111,6 +111,55 @@ TEST(the_transposes_of_tall_matrices) {
     }
 }
 
+/* ---- Long stretches with gaps between them, which the CPU folds where they lie ---- */
+
+static void expect_sum(const member *members, int64_t count, int64_t g, void *result) {
+    (void)g;
+    uint64_t *sum = result;
+    for (int64_t k = 0; k < count; k++)
+        *sum += members[k].x;
+}
+
+static void expect_argmax(const member *members, int64_t count, int64_t g, void *result) {
+    (void)g;
+    int64_t best = 0;
+    for (int64_t k = 1; k < count; k++)
+        best = members[k].x > members[best].x ? k : best;
+    *(int64_t *)result = count > 0 ? members[best].i : -1;
+}
+
+/* The longest have several tiles, and the largest array takes several threads. */
+static void check_stretches(jf_reducer *reducer, const probe *spec) {
+    const int64_t shapes[][3] = {
+        {2, 3, 1024}, {3, 2, 1536}, {1, 5, 777}, {2, 2, 20011}, {1, 37, 30000}};
+    for (size_t k = 0; k < COUNT_OF(shapes) - (stand_in != NULL ? 2 : 0); k++) {
+        const int64_t *shape = shapes[k];
+        grouped_job job = {3, {shape[0], shape[1], shape[2]}, .grouping = JF_GROUPING_AXES};
+        job.inputs[0] = (placement){{shape[1] * (shape[2] + 1), shape[2] + 1, 1}, .skipped = 1};
+        for (job.axes = JF_AXIS(2); job.axes < JF_AXIS(3); job.axes++)
+            check_grouped(reducer, spec, &job, k);
+    }
+}
+
+TEST(long_stretches_in_the_fixed_order) {
+    const probe spec = {JF_TYPE_U32, .width = 1};
+    check_stretches(reducer_for_probe(&spec), &spec);
+}
+
+TEST(long_stretches_in_any_order) {
+    check_stretches(reducer_for(SPEC(.inputs = "u32 x", .op = "sum")),
+                    &(probe){JF_TYPE_U32, .expect = expect_sum});
+}
+
+/* With 12 bits left, most tiles hold the best value; with all 32, one does. */
+TEST(the_first_best_of_long_stretches) {
+    jf_reducer *argmax = reducer_for(SPEC(.inputs = "u32 x", .op = "argmax"));
+    check_stretches(argmax, &(probe){JF_TYPE_U32, .expect = expect_argmax, .cleared_bits = 0x1f});
+    check_stretches(argmax, &(probe){JF_TYPE_U32, .expect = expect_argmax});
+}
+
+/* ---- Data that is not on the device ---- */
+
 /* The smallest chunks make bands of even these arrays, and cut their lines at odd places. */
 TEST(transposed_host_data_in_bands) {
     uint64_t seed = 7;
@@ -154,4 +203,5 @@ SUITE(views, CASE(transposed_host_data_in_bands), CASE(a_column_major_file_is_re
       CASE(boxes_of_a_spec_that_does_not_see_g),
       CASE(packed_and_aligned_views_are_loaded_in_vectors), CASE(boxes_of_two_inputs_with_holes),
       CASE(boxes_of_an_array_input), CASE(short_groups_of_words), CASE(short_groups_of_two_inputs),
-      CASE(the_general_kernels_alone))
+      CASE(the_general_kernels_alone), CASE(long_stretches_in_the_fixed_order),
+      CASE(long_stretches_in_any_order), CASE(the_first_best_of_long_stretches))

@@ -20,6 +20,7 @@ void jf_copy_strided(char *to, int64_t to_stride, const char *from, int64_t stri
 typedef struct jf_plane {
     int64_t rows, row_stride, packed_row_stride;
     int64_t columns, column_stride;
+    const int64_t *column_offsets; /* in place of that stride; or NULL */
 } jf_plane;
 
 /* In an order that uses each cache line while it is there. */

@@ -116,7 +116,7 @@ static void put_cpu_settings(jf_text *source, const jf_program *program, const j
                              jf_kernel_kind kind) {
     jf_put_setting(source, "HAS_WIDE_ROWS", kind == JF_KERNEL_STRIPS);
     jf_put_setting(source, "UNROLLED", tuning->cpu_uses_simd);
-    jf_put_setting(source, "EXACT", tuning->is_exact);
+    jf_put_setting(source, "TAKES_ANY_PART", tuning->cpu_takes_any_part);
     jf_put_setting(source, "FINDS_EXTREME", jf_program_finds_extreme(program));
     jf_put_setting(source, "TILE_LENGTH", tuning->cpu_tile_length);
     jf_put_setting(source, "STRIP_WIDTH", tuning->cpu_strip_width);

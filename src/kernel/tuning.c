@@ -259,9 +259,11 @@ static void shape_scan_kernel(jf_tuning *tuning, const jf_program *program) {
                                                block_size, scan->is_staged && acc <= 8 ? 1024 : 0};
 }
 
-static void shape_cpu_kernel(jf_tuning *tuning) {
+static void shape_cpu_kernel(jf_tuning *tuning, const jf_program *program) {
     const size_t bytes = tuning->selected > 0 ? CPU_SELECTION_BYTES : CPU_TILE_BYTES;
     tuning->cpu_uses_simd = tuning->is_unrolled && !tuning->entry.sums_exactly;
+    tuning->cpu_takes_any_part =
+        tuning->cpu_uses_simd && (tuning->is_exact || jf_program_finds_extreme(program));
     tuning->cpu_tile_length =
         JF_MAX(power_within(bytes, JF_MAX(tuning->element_size, 2)), SHORTEST_CPU_TILE);
     tuning->cpu_strip_width =
@@ -300,7 +302,7 @@ jf_tuning jf_tune(const jf_program *program) {
     shape_pairs_kernel(&tuning);
     shape_keyed_kernels(&tuning, program);
     shape_scan_kernel(&tuning, program);
-    shape_cpu_kernel(&tuning);
+    shape_cpu_kernel(&tuning, program);
     return tuning;
 }
 

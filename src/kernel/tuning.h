@@ -46,6 +46,7 @@ struct jf_tuning {
     int share; /* of ragged */
     int cpu_tile_length, cpu_strip_width;
     bool cpu_uses_simd;
+    bool cpu_takes_any_part; /* of any length, aligned or not: templates/cpu/lanes.c */
 
     bool has_key, has_tables;
     jf_entry_shape entry; /* if it has tables */

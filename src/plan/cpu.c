@@ -24,6 +24,8 @@ enum {
     /* Across a band; and along it, so that its cache lines stay in a core's second cache. */
     BAND_BYTES = 512,
     BAND_PIECE_LENGTH = 2048,
+    /* A shorter stretch is quicker to gather with others than to fold by a call of its own. */
+    SHORTEST_STRETCH_BYTES = 2 << 10,
     CACHE_LINE_BYTES = 64
 };
 
@@ -74,6 +76,19 @@ static bool has_wide_rows(const jf_tuning *tuning, const jf_layout *columns) {
            jf_spec_has_kernel(tuning, JF_KERNEL_STRIPS);
 }
 
+static uint64_t nearest_step(const jf_layout *layout) {
+    const size_t inputs = layout->input_count;
+    return jf_layout_step(layout, inputs, jf_layout_nearest_axis(layout, inputs), CACHE_LINE_BYTES);
+}
+
+/* Whether whole columns share no cache lines, though a column's own elements do. Strips would then
+ * load each line many times. */
+static bool columns_share_no_lines(const jf_problem *problem) {
+    return problem->cut.column_count > 1 && problem->finishes && jf_folds_whole_columns(problem) &&
+           nearest_step(&problem->columns) >= CACHE_LINE_BYTES &&
+           nearest_step(&problem->positions) < CACHE_LINE_BYTES;
+}
+
 jf_kernel_kind jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) {
     const jf_cut *cut = &problem->cut;
     if (fill_lanes(tuning, cut->segment_count, cut->every) &&
@@ -83,6 +98,8 @@ jf_kernel_kind jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) 
         jf_folds_whole_columns(problem) && fill_lanes(tuning, cut->column_count, cut->length);
     if (!is_short)
         jf_join_columns_that_lie_apart(problem);
+    if (!is_short && columns_share_no_lines(problem))
+        jf_join_columns(problem);
     jf_order_columns(problem);
     if (is_short && !spans_two_axes(tuning, &problem->columns))
         choose_strip_axis(&problem->columns);
@@ -186,6 +203,21 @@ static void cut_into_windows(int64_t load, int64_t threads, jf_cpu_arguments *sh
     shape->band_lines = 1;
 }
 
+/* Long stretches are folded where they lie. In the fixed order, only their aligned parts can be. */
+static void fit_parts_to_stretches(const jf_problem *problem, const jf_tuning *tuning,
+                                   jf_cpu_arguments *shape) {
+    const jf_layout *positions = &problem->positions;
+    const int64_t stretch = positions->extents[positions->ndim - 1];
+    const int64_t part = tuning->cpu_takes_any_part ? stretch : stretch & -stretch;
+    if (shape->goes_by_rows || !tuning->cpu_uses_simd || problem->cut.permutation_size != 0 ||
+        problem->has_accumulators || !jf_layout_has_stretches(positions) ||
+        part < jf_divide_up(SHORTEST_STRETCH_BYTES, (int64_t)JF_MAX(tuning->element_size, 1)))
+        return;
+    shape->follows_stretches = tuning->cpu_takes_any_part;
+    if (!shape->follows_stretches && positions->ndim > 1)
+        shape->part_length = JF_MIN(shape->part_length, part);
+}
+
 void jf_plan_cpu(jf_planner *planner) {
     const jf_problem *problem = &planner->plan->problem;
     const jf_tuning *tuning = planner->tuning;
@@ -205,6 +237,7 @@ void jf_plan_cpu(jf_planner *planner) {
         shape.part_length = tiles_part_length(problem, tuning);
     if (!cut_into_bands(problem, tuning, &shape))
         cut_into_windows(load, threads, &shape);
+    fit_parts_to_stretches(problem, tuning, &shape);
     shape.window_count = load / shape.piece_length + 1;
 
     jf_step *step = jf_add_step(planner, threads, 1);

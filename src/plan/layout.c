@@ -194,6 +194,13 @@ bool jf_layout_steps_aligned(const jf_layout *layout, size_t axes, size_t input,
     return true;
 }
 
+bool jf_layout_has_stretches(const jf_layout *layout) {
+    for (size_t input = 0; input < layout->input_count; input++)
+        if (layout->inputs[input].strides[layout->ndim - 1] != layout->inputs[input].element_size)
+            return false;
+    return true;
+}
+
 int64_t jf_layout_offset(const jf_layout *layout, size_t input, int64_t position) {
     const int64_t *strides = layout->inputs[input].strides;
     int64_t offset = 0;

@@ -69,6 +69,9 @@ void jf_layout_simplify(jf_layout *layout);
 bool jf_layout_is_packed(const jf_layout *layout, size_t input);
 bool jf_layout_is_constant(const jf_layout *layout, size_t input);
 
+/* Whether every input is packed along the last axis. */
+bool jf_layout_has_stretches(const jf_layout *layout);
+
 /* Whether steps along the first `axes` keep an input aligned. */
 bool jf_layout_steps_aligned(const jf_layout *layout, size_t axes, size_t input, int64_t alignment);
 

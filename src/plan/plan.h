@@ -48,7 +48,8 @@ typedef struct jf_cpu_arguments {
      * neighbours where a strip's own are not. In a scan, it takes this many neighbouring strips. */
     int64_t bundle_depth;
     bool goes_by_rows;
-    bool interleaves; /* the strips of all the rows take turns, rather than the rows */
+    bool follows_stretches; /* a part is all that is left of one, whatever the `part_length` */
+    bool interleaves;       /* the strips of all the rows take turns, rather than the rows */
 } jf_cpu_arguments;
 
 /* One launch. A pointer to scratch in its arguments is an offset, until the back end has memory. */

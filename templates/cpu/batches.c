@@ -8,7 +8,7 @@
  *
  * Take 3001 f32, in 8 lanes: 23 batches give the results of runs 0 to 183. One more, of runs 179 to
  * 186, gives the next three. The last 9 elements are folded in steps, as a run that is short. */
-#if JF_UNROLLED && !JF_EXACT && !JF_FINDS_EXTREME
+#if JF_UNROLLED && !JF_TAKES_ANY_PART
 
 enum {
     JF_SHORTEST_TILE = JF_BATCH_LENGTH

@@ -1,10 +1,14 @@
-/* Folds a packed tile whose order does not matter, with SIMD: lane l takes every element whose
- * place is l modulo the number of lanes, and in the end the lanes are folded in halves.
+/* Folds packed elements whose order does not matter, with SIMD: lane l takes every element whose
+ * place is l modulo the number of lanes, and in the end the lanes are folded in halves. They need
+ * no cutting into tiles. A round joins two elements before their lane takes them, so that it waits
+ * only half as often for the round before.
  *
- * Take 100 f32, in 32 lanes. Three rounds take 96 of them, and lanes 0 to 3 take the rest.
+ * Take 140 f32, in 32 lanes. The lanes start with 32 of them, and a round takes 64. Then they take
+ * 32 singly, and lanes 0 to 11 take the rest.
  *
- * argmin and argmax find their best value so, and then look for the first element that has it. */
-#if JF_UNROLLED && (JF_EXACT || JF_FINDS_EXTREME)
+ * argmin and argmax find each tile's best value so, and then look through one tile for the first
+ * element that has the best of all. */
+#if JF_TAKES_ANY_PART
 
 /* Unrolled whole, a short loop would be lost to the vectoriser. */
 #define JF_LANE_LOOP _Pragma("GCC unroll 4")
@@ -45,10 +49,14 @@ JF_INLINE jf_acc jf_fold_in_lanes(const jf_params *restrict params, jf_element t
     for (i64 k = 0; k < JF_SHORTEST_TILE; k++)
         jf_put(&lanes, k, JF_AT(k));
     i64 done = JF_SHORTEST_TILE;
-    for (; done + JF_SHORTEST_TILE <= length; done += JF_SHORTEST_TILE)
-        JF_LANE_LOOP for (i64 k = 0; k < JF_SHORTEST_TILE; k++) JF_TAKE(k, JF_AT(done + k));
-    for (i64 k = 0; k < length - done; k++)
-        JF_TAKE(k, JF_AT(done + k));
+    for (; done + 2 * JF_SHORTEST_TILE <= length; done += 2 * JF_SHORTEST_TILE)
+        JF_LANE_LOOP for (i64 k = 0; k < JF_SHORTEST_TILE; k++)
+            JF_TAKE(k, jf_combine(params, JF_AT(done + k), JF_AT(done + JF_SHORTEST_TILE + k)));
+    for (; done < length; done += JF_SHORTEST_TILE) {
+        const i64 taken = length - done < JF_SHORTEST_TILE ? length - done : JF_SHORTEST_TILE;
+        for (i64 k = 0; k < taken; k++)
+            JF_TAKE(k, JF_AT(done + k));
+    }
     for (i64 half = JF_SHORTEST_TILE / 2; half > 0; half /= 2)
         for (i64 k = 0; k < half; k++)
             JF_TAKE(k, jf_get(&lanes, half + k));
@@ -63,9 +71,24 @@ JF_INLINE bool jf_is_as_good(jf_acc acc, jf_acc best) {
            (acc.JF_PART0(0).best != acc.JF_PART0(0).best);
 }
 
+/* The best value, with the start of the first tile that has it as its place. The last tile takes
+ * what is left over, so that none is too short. */
+JF_INLINE jf_acc jf_find_best_tile(const jf_params *params, jf_element start, jf_indices first,
+                                   i64 length) {
+    jf_acc best = JF_ZERO;
+    for (i64 done = 0, taken = 0; done < length; done += taken) {
+        taken = length - done < 2 * JF_TILE_LENGTH ? length - done : JF_TILE_LENGTH;
+        jf_acc next =
+            jf_fold_in_lanes(params, jf_advance(start, done), jf_further(first, done), taken);
+        next.JF_PART0(0).at = done;
+        best = done == 0 ? next : jf_combine(params, best, next);
+    }
+    return best;
+}
+
 static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices first, i64 length) {
-    const jf_acc best = jf_fold_in_lanes(params, tile, first, length);
-    i64 done = 0;
+    const jf_acc best = jf_find_best_tile(params, tile, first, length);
+    i64 done = best.JF_PART0(0).at;
     for (; done + JF_SHORTEST_TILE < length; done += JF_SHORTEST_TILE) {
         int found = 0;
         JF_LANE_LOOP for (i64 k = 0; k < JF_SHORTEST_TILE; k++) found +=

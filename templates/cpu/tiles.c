@@ -3,6 +3,7 @@
  *
  * batches.c or lanes.c folds a tile with SIMD. Short tiles and wide operators go in steps. Take
  * 10,000 f32: tiles of 4096, 4096 and 1808 are folded, the first two joined, and then the third.
+ * For lanes.c a part is one tile, however long.
  *
  * Groups that lie side by side need none of this: see strips.c. */
 
@@ -19,6 +20,10 @@ JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_i
 
 JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,
                            const jf_indices *first, const i64 *indices, i64 length, jf_acc *acc) {
+    if (JF_TAKES_ANY_PART) {
+        *acc = jf_fold_any_tile(params, jf_element_of(inputs), *first, indices, length);
+        return;
+    }
     jf_acc open[16]; /* no part has 2^16 tiles */
     int height = 0;
     for (i64 done = 0, tile = 0;; done += JF_TILE_LENGTH, tile++) {

@@ -1,6 +1,6 @@
 /* Transposes a batch: JF_LANES runs of JF_STEPS elements become JF_STEPS rows that hold one element
  * of each run. Only the elements' size matters. */
-#if JF_UNROLLED && !JF_EXACT && !JF_FINDS_EXTREME
+#if JF_UNROLLED && !JF_TAKES_ANY_PART
 
 /* The fewest lanes that fill 32 bytes with the narrowest scalar. Memory lies idle while a batch is
  * folded, so short ones keep it busier. Clang vectorises a loop of only 8 lanes badly. */

@@ -73,12 +73,10 @@ static bool has_packed_segments(const jf_problem *problem) {
     const jf_layout *positions = &problem->positions;
     const jf_cut *cut = &problem->cut;
     const size_t last = positions->ndim - 1;
-    bool has = cut->column_count == 1 && cut->permutation_size == 0 &&
-               (last == 0 || (cut->offset_size == 0 && cut->length > 0 &&
-                              cut->every == positions->extents[last] && cut->first == 0));
-    for (size_t input = 0; input < positions->input_count; input++)
-        has &= positions->inputs[input].strides[last] == positions->inputs[input].element_size;
-    return has;
+    return cut->column_count == 1 && cut->permutation_size == 0 &&
+           jf_layout_has_stretches(positions) &&
+           (last == 0 || (cut->offset_size == 0 && cut->length > 0 &&
+                          cut->every == positions->extents[last] && cut->first == 0));
 }
 
 /* Leaves to the kernel's own loop those from `first` that it can take, and returns the next. A call

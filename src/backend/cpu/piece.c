@@ -162,16 +162,23 @@ static size_t close_subtrees(const jf_cpu_step *step, const jf_strip *strip, cha
     return height;
 }
 
+static int64_t longest_part_at(const jf_cpu_step *step, int64_t position) {
+    const jf_layout *positions = &step->problem->positions;
+    const int64_t stretch = positions->extents[positions->ndim - 1];
+    return step->shape.follows_stretches ? stretch - (step->problem->cut.first + position) % stretch
+                                         : step->shape.part_length;
+}
+
 void jf_fold_piece(const jf_cpu_step *step, const jf_strip *strip, jf_piece piece, char *scratch) {
-    const int64_t part_length = step->shape.part_length;
     size_t height = 0;
-    for (int64_t k = 0, done = 0; done < piece.length; k++, done += part_length) {
-        const jf_piece part = {piece.segment, piece.position + done, piece.j + done,
-                               JF_MIN(part_length, piece.length - done)};
+    for (int64_t k = 0, done = 0; done < piece.length; k++) {
+        const jf_piece part = {
+            piece.segment, piece.position + done, piece.j + done,
+            JF_MIN(longest_part_at(step, piece.position + done), piece.length - done)};
         char *top = scratch + height * step->level_size;
         (step->shape.goes_by_rows ? fold_rows : fold_tiles)(step, strip, part, scratch, top);
-        height =
-            close_subtrees(step, strip, scratch, height + 1, k, done + part_length >= piece.length);
+        done += part.length;
+        height = close_subtrees(step, strip, scratch, height + 1, k, done == piece.length);
     }
 }
 

@@ -4,8 +4,11 @@
 
 void jf_flush(jf_writer *writer) {
     const int64_t size = (int64_t)writer->step->result_size;
-    const jf_plane bundle = {writer->width, size, writer->output_stride * size, writer->depth,
-                             writer->width * size};
+    const jf_plane bundle = {.rows = writer->width,
+                             .row_stride = size,
+                             .packed_row_stride = writer->output_stride * size,
+                             .columns = writer->depth,
+                             .column_stride = writer->width * size};
     if (writer->depth > 0)
         jf_copy_plane((char *)writer->bindings->sink + writer->first_output * size, writer->bundle,
                       bundle, size);
