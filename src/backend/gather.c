@@ -11,7 +11,9 @@ enum {
     STREAMS = 8,
     LINE_BYTES = 64,
     VECTOR_BYTES = 16,
-    MOST_LISTED_COLUMNS = 64
+    MOST_LISTED_COLUMNS = 64,
+    /* Short rows that lie far apart are asked for this early, or each would wait for memory. */
+    ROWS_AHEAD = 16
 };
 
 static inline void copy_each(char *to, int64_t to_stride, const char *from, int64_t stride,
@@ -152,9 +154,13 @@ void jf_copy_plane(char *to, const char *from, jf_plane of, int64_t size) {
         WITH_CONSTANT_SIZE(copy_in_stripes, size, to, from, of);
         return;
     }
-    for (int64_t row = 0; row < of.rows; row++)
+    for (int64_t row = 0; row < of.rows; row++) {
+        const char *ahead = from + JF_MIN(row + ROWS_AHEAD, of.rows - 1) * of.row_stride;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + (of.columns - 1) * of.column_stride);
         jf_copy_run(to + row * of.packed_row_stride, from + row * of.row_stride, of.column_stride,
                     of.columns, size);
+    }
 }
 
 /* Whether the axes after the rows' are better taken together, as one plane's columns: the last
