@@ -135,6 +135,12 @@ def test_laws_source_and_plans():
     assert EMA.prepare(noise(5), params=RATE).kernel == "tiles"
 
 
+@pytest.mark.parametrize("code", "?bBiIlLefdFD")
+def test_a_dtype_is_not_taken_for_a_name_that_numpy_equates_it_with(code):
+    x = numpy.arange(3).astype(code)
+    assert jitfold.Partial("sum", x.dtype).feed(x, origin=0).finish() == x.sum()
+
+
 X = noise(3)
 
 

@@ -26,7 +26,9 @@ class Plan(NamedTuple):
 def read_types(types: object) -> tuple[str, ...]:
     """From one type, or one for each input. Each is jitfold's name for it, or a dtype."""
     several = types if isinstance(types, tuple | list) else (types,)
-    return tuple(each if each in tuple(TYPES) else type_of(each) for each in several)
+    return tuple(
+        each if isinstance(each, str) and each in TYPES else type_of(each) for each in several
+    )
 
 
 class Reducer:
