@@ -91,7 +91,7 @@ TEST(operators_that_need_an_order_refuse_them) {
                        JF_ERROR_SPEC, "is for real numbers");
     assert_refused(
         jf_reducer_create(context, SPEC(.types = "f32", .acc = "c64", .op = "sum"), &reducer),
-        JF_ERROR_SPEC, "'map' must give a complex number: write both parts, as in '{x, 0}'");
+        JF_ERROR_SPEC, "'map' must give a complex number: write its two parts in braces");
 }
 
 TEST(snippets_and_operators_for_real_numbers_say_so) {

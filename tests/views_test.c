@@ -131,7 +131,7 @@ static void expect_argmax(const member *members, int64_t count, int64_t g, void 
 /* The longest have several tiles, and the largest array takes several threads. */
 static void check_stretches(jf_reducer *reducer, const probe *spec) {
     const int64_t shapes[][3] = {
-        {2, 3, 1024}, {3, 2, 1536}, {1, 5, 777}, {2, 2, 20011}, {1, 37, 30000}};
+        {2, 3, 1024}, {3, 2, 3072}, {2, 2, 1025}, {2, 2, 20011}, {1, 37, 30000}};
     for (size_t k = 0; k < COUNT_OF(shapes) - (stand_in != NULL ? 2 : 0); k++) {
         const int64_t *shape = shapes[k];
         grouped_job job = {3, {shape[0], shape[1], shape[2]}, .grouping = JF_GROUPING_AXES};

@@ -167,7 +167,8 @@ void jf_copy_plane(char *to, const char *from, jf_plane of, int64_t size) {
  * alone has too few to fill a cache line of the copy. */
 static bool has_scattered_columns(const jf_host_box *box, size_t row_axis) {
     const size_t last = box->ndim - 1;
-    bool has = row_axis + 1 < last && box->extents[last] * box->element_size < LINE_BYTES &&
+    bool has = row_axis + 1 < last && box->extents[row_axis] >= STREAMS &&
+               box->extents[last] * box->element_size < LINE_BYTES &&
                llabs(box->strides[row_axis]) < llabs(box->strides[last]);
     for (size_t axis = row_axis + 1; has && axis < last; axis++)
         has = box->packed_strides[axis] == box->extents[axis + 1] * box->packed_strides[axis + 1];

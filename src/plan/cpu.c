@@ -25,7 +25,11 @@ enum {
     BAND_BYTES = 512,
     BAND_PIECE_LENGTH = 2048,
     /* A shorter stretch is quicker to gather with others than to fold by a call of its own. */
-    SHORTEST_STRETCH_BYTES = 2 << 10,
+    SHORTEST_STRETCH_BYTES = 4 << 10,
+    /* In a stretch of this many tiles, too few need gathering to be worth shorter parts. */
+    MANY_TILES = 4,
+    /* A shorter column is not worth gathering alone. */
+    LONG_COLUMN = 512,
     CACHE_LINE_BYTES = 64
 };
 
@@ -81,10 +85,11 @@ static uint64_t nearest_step(const jf_layout *layout) {
     return jf_layout_step(layout, inputs, jf_layout_nearest_axis(layout, inputs), CACHE_LINE_BYTES);
 }
 
-/* Whether whole columns share no cache lines, though a column's own elements do. Strips would then
- * load each line many times. */
-static bool columns_share_no_lines(const jf_problem *problem) {
-    return problem->cut.column_count > 1 && problem->finishes && jf_folds_whole_columns(problem) &&
+/* Whether a cache line holds several positions of a long column, but only one column. A strip would
+ * then load it again for each position. */
+static bool has_columns_far_apart(const jf_problem *problem) {
+    return problem->cut.column_count > 1 && problem->cut.length >= LONG_COLUMN &&
+           problem->finishes && jf_folds_whole_columns(problem) &&
            nearest_step(&problem->columns) >= CACHE_LINE_BYTES &&
            nearest_step(&problem->positions) < CACHE_LINE_BYTES;
 }
@@ -98,7 +103,7 @@ jf_kernel_kind jf_rewrite_for_cpu(const jf_tuning *tuning, jf_problem *problem) 
         jf_folds_whole_columns(problem) && fill_lanes(tuning, cut->column_count, cut->length);
     if (!is_short)
         jf_join_columns_that_lie_apart(problem);
-    if (!is_short && columns_share_no_lines(problem))
+    if (has_columns_far_apart(problem))
         jf_join_columns(problem);
     jf_order_columns(problem);
     if (is_short && !spans_two_axes(tuning, &problem->columns))
@@ -214,7 +219,8 @@ static void fit_parts_to_stretches(const jf_problem *problem, const jf_tuning *t
         part < jf_divide_up(SHORTEST_STRETCH_BYTES, (int64_t)JF_MAX(tuning->element_size, 1)))
         return;
     shape->follows_stretches = tuning->cpu_takes_any_part;
-    if (!shape->follows_stretches && positions->ndim > 1)
+    if (!shape->follows_stretches && positions->ndim > 1 && stretch != problem->cut.every &&
+        stretch < MANY_TILES * shape->part_length)
         shape->part_length = JF_MIN(shape->part_length, part);
 }
 

@@ -48,7 +48,7 @@ typedef struct jf_cpu_arguments {
      * neighbours where a strip's own are not. In a scan, it takes this many neighbouring strips. */
     int64_t bundle_depth;
     bool goes_by_rows;
-    bool follows_stretches; /* a part is all that is left of one, whatever the `part_length` */
+    bool follows_stretches; /* a part ends where its stretch does, and `part_length` is unused */
     bool interleaves;       /* the strips of all the rows take turns, rather than the rows */
 } jf_cpu_arguments;
 

@@ -164,7 +164,7 @@ static jf_status assign_expression(jf_snippet *snippet) {
         return assign_value(snippet, begin, end, &target->members[0], 0, 1);
     else if (components == 2 && target->members[0].is_complex)
         return jf_refuse_token(&snippet->tokens, begin,
-                               "'%s' must give a complex number: write both parts, as in '{x, 0}'",
+                               "'%s' must give a complex number: write its two parts in braces",
                                snippet->tokens.source_text.field);
     else
         return jf_refuse_token(&snippet->tokens, begin,

@@ -77,7 +77,8 @@ static __attribute__((noinline)) void jf_next_level(const jf_params *restrict pa
         jf_put(level, length / 2, jf_get(below, length - 1));
 }
 
-static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices first, i64 length) {
+static jf_acc jf_fold_with_simd(const jf_params *params, jf_element tile, jf_indices first,
+                                i64 length) {
     jf_level levels[2];
     i64 count = length / JF_STEPS;
     for (i64 next = 0; next < count; next += JF_LANES) {

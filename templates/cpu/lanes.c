@@ -1,7 +1,7 @@
-/* Folds packed elements whose order does not matter, with SIMD: lane l takes every element whose
- * place is l modulo the number of lanes, and in the end the lanes are folded in halves. They need
- * no cutting into tiles. A round joins two elements before their lane takes them, so that it waits
- * only half as often for the round before.
+/* Folds any number of packed elements whose order does not matter, with SIMD: lane l takes every
+ * element whose place is l modulo the number of lanes, and in the end the lanes are folded in
+ * halves. A round joins two elements before their lane takes them, so that it waits only half as
+ * often for the round before.
  *
  * Take 140 f32, in 32 lanes. The lanes start with 32 of them, and a round takes 64. Then they take
  * 32 singly, and lanes 0 to 11 take the rest.
@@ -41,10 +41,10 @@ JF_INLINE void jf_put(jf_lanes *level, i64 k, jf_acc acc) {
 #endif
 }
 
-JF_INLINE jf_acc jf_fold_in_lanes(const jf_params *restrict params, jf_element tile,
+JF_INLINE jf_acc jf_fold_in_lanes(const jf_params *restrict params, jf_element start,
                                   jf_indices first, i64 length) {
     jf_lanes lanes;
-#define JF_AT(k) jf_map_at(params, tile, first, 0, k)
+#define JF_AT(k) jf_map_at(params, start, first, 0, k)
 #define JF_TAKE(k, item) jf_put(&lanes, k, jf_combine(params, jf_get(&lanes, k), item))
     for (i64 k = 0; k < JF_SHORTEST_TILE; k++)
         jf_put(&lanes, k, JF_AT(k));
@@ -86,8 +86,9 @@ JF_INLINE jf_acc jf_find_best_tile(const jf_params *params, jf_element start, jf
     return best;
 }
 
-static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices first, i64 length) {
-    const jf_acc best = jf_find_best_tile(params, tile, first, length);
+static jf_acc jf_fold_with_simd(const jf_params *params, jf_element start, jf_indices first,
+                                i64 length) {
+    const jf_acc best = jf_find_best_tile(params, start, first, length);
     i64 done = best.JF_PART0(0).at;
     for (; done + JF_SHORTEST_TILE < length; done += JF_SHORTEST_TILE) {
         int found = 0;
@@ -103,8 +104,9 @@ static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices 
 
 #else
 
-static jf_acc jf_fold_tile(const jf_params *params, jf_element tile, jf_indices first, i64 length) {
-    return jf_fold_in_lanes(params, tile, first, length);
+static jf_acc jf_fold_with_simd(const jf_params *params, jf_element start, jf_indices first,
+                                i64 length) {
+    return jf_fold_in_lanes(params, start, first, length);
 }
 
 #endif

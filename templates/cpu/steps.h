@@ -23,7 +23,7 @@ static jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indice
  * all that are open. */
 JF_INLINE jf_acc jf_take_steps(const jf_params *params, jf_element start, jf_indices first,
                                const i64 *indices, i64 length) {
-    jf_acc open[16]; /* no tile is as long as 2^16 */
+    jf_acc open[16]; /* it gets at most a tile, which is under 2^16 */
     int height = 0;
     for (i64 done = 0;;) {
         const bool has_four = JF_UNROLLED && done + 4 <= length;

@@ -3,17 +3,17 @@
  *
  * batches.c or lanes.c folds a tile with SIMD. Short tiles and wide operators go in steps. Take
  * 10,000 f32: tiles of 4096, 4096 and 1808 are folded, the first two joined, and then the third.
- * For lanes.c a part is one tile, however long.
+ * lanes.c takes a whole part at once.
  *
  * Groups that lie side by side need none of this: see strips.c. */
 
-JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_indices first,
-                                  const i64 *indices, i64 length) {
+JF_INLINE jf_acc jf_fold_packed(const jf_params *params, jf_element start, jf_indices first,
+                                const i64 *indices, i64 length) {
 #if JF_UNROLLED
     if (length >= JF_SHORTEST_TILE && !indices)
-        return jf_fold_tile(params, tile, first, length);
+        return jf_fold_with_simd(params, start, first, length);
 #endif
-    return jf_fold_in_steps(params, tile, first, indices, length);
+    return jf_fold_in_steps(params, start, first, indices, length);
 }
 
 /* The entry points, which src/backend/cpu/module.h describes. */
@@ -21,16 +21,16 @@ JF_INLINE jf_acc jf_fold_any_tile(const jf_params *params, jf_element tile, jf_i
 JF_EXPORT void jf_cpu_fold(const jf_params *params, const void *const *inputs,
                            const jf_indices *first, const i64 *indices, i64 length, jf_acc *acc) {
     if (JF_TAKES_ANY_PART) {
-        *acc = jf_fold_any_tile(params, jf_element_of(inputs), *first, indices, length);
+        *acc = jf_fold_packed(params, jf_element_of(inputs), *first, indices, length);
         return;
     }
     jf_acc open[16]; /* no part has 2^16 tiles */
     int height = 0;
     for (i64 done = 0, tile = 0;; done += JF_TILE_LENGTH, tile++) {
         const bool is_last = done + JF_TILE_LENGTH >= length;
-        *acc = jf_fold_any_tile(params, jf_advance(jf_element_of(inputs), done),
-                                jf_further(*first, done), indices,
-                                is_last ? length - done : JF_TILE_LENGTH);
+        *acc = jf_fold_packed(params, jf_advance(jf_element_of(inputs), done),
+                              jf_further(*first, done), indices,
+                              is_last ? length - done : JF_TILE_LENGTH);
         for (i64 carries = is_last ? (1 << height) - 1 : tile; carries & 1; carries >>= 1)
             *acc = jf_combine(params, open[--height], *acc);
         if (is_last)
@@ -64,7 +64,7 @@ JF_EXPORT i64 jf_cpu_fold_segments(const jf_params *restrict params, const void 
                                   cut.first_j + shift.j, cut.first_g + segment + shift.g};
         jf_acc acc = JF_ZERO;
         if (length >= JF_SHORTEST_RUN)
-            acc = jf_fold_any_tile(params, elements, first, 0, length);
+            acc = jf_fold_packed(params, elements, first, 0, length);
         else if (length > 0)
             acc = jf_take_steps(params, elements, first, 0, length);
         if (finishes)
