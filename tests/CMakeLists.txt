@@ -33,7 +33,9 @@ add_dependencies(jitfold-tests jitfold_command jitfold-host sim_cuda sim_nvrtc s
 
 # These compile many kernels for the CPU, and are about what happens around them. They keep their
 # own, so that no other suite gets one that was not optimised.
-set(unoptimised_suites cache upkeep precompile process failures errors check command files text tables)
+set(unoptimised_suites cache upkeep precompile process failures errors check command files text tables docs)
+set(unoptimised JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-unoptimised
+                JITFOLD_CC=${CMAKE_CURRENT_SOURCE_DIR}/quick-cc)
 
 # One test body serves every device. Where there is no GPU, its runs are reported as skipped. The
 # suites of a device share their kernels, from run to run too.
@@ -43,7 +45,7 @@ function(add_suite suite)
                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
         set(environment JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-${device})
         if(device STREQUAL "cpu" AND suite IN_LIST unoptimised_suites)
-            set(environment ${environment}-unoptimised JITFOLD_CC=${CMAKE_CURRENT_SOURCE_DIR}/quick-cc)
+            set(environment ${unoptimised})
         endif()
         if(device STREQUAL "stand-in")
             list(APPEND environment LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/sim JITFOLD_NVRTC=)
@@ -79,8 +81,7 @@ add_suite(process cpu)
 set(JITFOLD_PYTEST "" CACHE FILEPATH "The pytest of an environment that has the package; tools/test sets it")
 if(JITFOLD_PYTEST)
     add_test(NAME python COMMAND ${JITFOLD_PYTEST} --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
-    set_tests_properties(python PROPERTIES COST 100
-                         ENVIRONMENT JITFOLD_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels-cpu)
+    set_tests_properties(python PROPERTIES COST 100 ENVIRONMENT "${unoptimised}")
 endif()
 # The longest start first, so that no core is left to finish alone.
 set_tests_properties(builtins.cpu nvrtc.cpu docs.cpu failures.stand-in agreement.stand-in
