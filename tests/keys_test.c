@@ -236,6 +236,37 @@ TEST(an_init_joins_every_group_and_an_empty_stands_for_none) {
                         "0|2|5|-7");
 }
 
+/* A kept axis that is empty leaves no outputs, and a folded one leaves empty groups. */
+static void check_empty_plans(jf_reducer *reducer, const int64_t *shape, const jf_input *keys) {
+    const jf_input input = {.type = JF_TYPE_F32};
+    for (uint64_t axes = 1; axes < JF_AXIS(3); axes++) {
+        int64_t groups = 7;
+        for (size_t axis = 0; axis < 3; axis++)
+            groups *= (axes & JF_AXIS(axis)) != 0 ? 1 : shape[axis];
+        for (jf_scan scan = JF_SCAN_NONE; scan <= JF_SCAN_INCLUSIVE; scan++) {
+            const jf_job job = JOB(.ndim = 3, .shape = shape, AXES(axes), .inputs = &input,
+                                   .input_count = 1, .keys = keys, .group_count = 7, .scan = scan);
+            jf_plan plan = JF_PLAN_INIT;
+            assert_ok(jf_prepare_job(reducer, &job, &plan));
+            assert_int_equal(plan.output_count, scan == JF_SCAN_NONE ? groups : 0);
+            assert_non_null(plan.kernel);
+            assert_true(plan.output_count > 0 || plan.launches + plan.workspace_size == 0);
+        }
+    }
+}
+
+TEST(a_job_with_no_elements_can_be_prepared) {
+    const int64_t shapes[][3] = {{0, 8, 16}, {8, 0, 16}, {8, 16, 0}, {0, 1, 0}};
+    jf_reducer *reducers[] = {
+        reducer_for(SPEC(.inputs = "f32 x", .op = "sum")),
+        reducer_for(SPEC(.inputs = "f32 x", .op = "max")),
+        reducer_for(SPEC(.inputs = "f32 x", .acc = "f32 v[26]", .map = "r.v[0] = x;",
+                         .combine = "b", .empty = "0"))};
+    for (size_t k = 0; k < COUNT_OF(shapes) * COUNT_OF(reducers); k++)
+        check_empty_plans(reducers[k % COUNT_OF(reducers)], shapes[k / COUNT_OF(reducers)],
+                          &(jf_input){.type = JF_TYPE_I32});
+}
+
 TEST(a_where_guards_the_key_and_no_group_guards_the_map) {
     const int32_t values[] = {0, 4, 2, -1};
     assert_string_equal(
@@ -415,6 +446,7 @@ SUITE(keys, CASE(sorted_values_keep_the_fixed_order),
       CASE(bins_have_numpys_edges), CASE(each_integer_has_a_bin_to_itself),
       CASE(a_count_passes_two_to_the_32),
       CASE(an_init_joins_every_group_and_an_empty_stands_for_none),
+      CASE(a_job_with_no_elements_can_be_prepared),
       CASE(a_where_guards_the_key_and_no_group_guards_the_map),
       CASE(the_command_takes_keys_of_any_shape_and_as_people_save_them),
       CASE(bad_keys_are_refused_with_their_cause_and_the_context_still_works),

@@ -64,7 +64,13 @@ jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
     plan->sorts = false;
     if (!problem->scanning.is_on && jf_rewrite_for_tables(&planner, problem))
         return plan_fold(&planner, machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);
-    plan->sorts = jf_has_keys(problem) && plan->summary.output_count > 0;
+    if (jf_has_keys(problem) && plan->summary.output_count == 0) {
+        /* There is nothing to sort, and no kernel can be chosen for a problem that still has keys.
+         */
+        plan->summary.kernel = jf_catalog[machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_SORT].name;
+        return JF_OK;
+    }
+    plan->sorts = jf_has_keys(problem);
     if (plan->sorts)
         JF_TRY(jf_plan_sort(&planner, problem, &sorted));
     return plan_fold(&planner, jf_choose_first_kernel(&planner, plan->sorts ? &sorted : problem));
