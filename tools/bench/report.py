@@ -121,8 +121,8 @@ ROWS = (
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that these seeds draw.
-SWEEP = ("--seed=97", "--each")
-CPU_SWEEP = ("--seed=101", "--each")
+SWEEP = ("--seed=131", "--each")
+CPU_SWEEP = ("--seed=137", "--each")
 SCRIPTS = (
     ("peers.py",),
     ("sweep.py", *SWEEP),
