@@ -67,7 +67,7 @@ static char *add_temporary(const char *entry, const char *mark, int age) {
 }
 
 TEST(the_folder_stays_under_its_limit) {
-    set_variable("JITFOLD_CC", script_file("exec cc \"$@\" -O0")); /* only the sizes matter */
+    set_variable("JITFOLD_CC", "tests/quick-cc"); /* only the sizes matter */
     const inventory first = fill_folder(1);
     const int snippets = device_under_test == ON_CPU ? 30 : 8;
     const uint64_t kibibytes = device_under_test == ON_CPU ? 256 : 7 * first.bytes / 2048;
