@@ -412,7 +412,7 @@ typedef struct jf_job {
     jf_strategy strategy;
 
     /* The fields of the other groupings must be left zero. Offsets and keys can leave a group
-     * empty, so they need an `empty` in the spec, or an `init`. */
+     * empty, so they need an `empty` in the spec, or an `init`; most scans do not. */
     jf_grouping grouping;
     uint64_t axes; /* those to reduce, such as JF_AXIS(0) | JF_AXIS(2) */
     int64_t every;

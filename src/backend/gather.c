@@ -16,8 +16,8 @@ enum {
     ROWS_AHEAD = 16
 };
 
-static inline void copy_each(char *to, int64_t to_stride, const char *from, int64_t stride,
-                             const int64_t *indices, int64_t count, int64_t size) {
+static inline void copy_each(char *restrict to, int64_t to_stride, const char *restrict from,
+                             int64_t stride, const int64_t *indices, int64_t count, int64_t size) {
 #pragma GCC unroll 4
     for (int64_t k = 0; k < count; k++)
         memcpy(to + k * to_stride, from + (indices != NULL ? indices[k] : k) * stride,
@@ -42,13 +42,6 @@ void jf_copy_strided(char *to, int64_t to_stride, const char *from, int64_t stri
     WITH_CONSTANT_SIZE(copy_each, size, to, to_stride, from, stride, NULL, count);
 }
 
-/* As of the real parts of complex numbers. A stride that the compiler knows lets it use SIMD. */
-static inline void copy_every_other(char *restrict to, const char *restrict from, int64_t count,
-                                    int64_t size) {
-    for (int64_t k = 0; k < count; k++)
-        memcpy(to + k * size, from + 2 * k * size, (size_t)size);
-}
-
 void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int64_t size) {
     if (stride == size) {
         memcpy(to, from, (size_t)(count * size));
@@ -57,7 +50,8 @@ void jf_copy_run(char *to, const char *from, int64_t stride, int64_t count, int6
         for (int64_t done = 1; done < count; done *= 2)
             memcpy(to + done * size, to, (size_t)(JF_MIN(done, count - done) * size));
     } else if (stride == 2 * size) {
-        WITH_CONSTANT_SIZE(copy_every_other, size, to, from, count);
+        /* As of the real parts of complex numbers. Strides that the compiler knows allow SIMD. */
+        WITH_CONSTANT_SIZE(copy_each, size, to, size, from, 2 * size, NULL, count);
     } else {
         jf_copy_strided(to, size, from, stride, count, size);
     }

@@ -65,8 +65,7 @@ jf_status jf_make_plan(const jf_problem *problem, const jf_tuning *tuning,
     if (!problem->scanning.is_on && jf_rewrite_for_tables(&planner, problem))
         return plan_fold(&planner, machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_TABLES);
     if (jf_has_keys(problem) && plan->summary.output_count == 0) {
-        /* There is nothing to sort, and no kernel can be chosen for a problem that still has keys.
-         */
+        /* There is nothing to sort, and no kernel folds a problem that still has keys. */
         plan->summary.kernel = jf_catalog[machine->is_cpu ? JF_KERNEL_TILES : JF_KERNEL_SORT].name;
         return JF_OK;
     }

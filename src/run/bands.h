@@ -13,8 +13,8 @@
  * Returns how many accumulators their stacks need. */
 size_t jf_measure_bands(jf_chunker *chunker, const jf_task *task);
 
-/* As jf_chunker_push, for at most `length` positions from the start of a line. `*taken` gets how
- * many, and is 0 if no band starts there. */
+/* Pushes at most `length` positions from the start of a line; the first one's `i` is `first_i`.
+ * `*taken` gets how many, and is 0 if no band starts there. */
 jf_status jf_push_band(jf_chunker *chunker, jf_stack *stack, int64_t start, int64_t length,
                        int64_t first_i, int64_t *taken);
 
