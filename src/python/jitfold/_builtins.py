@@ -1,11 +1,10 @@
 """The built-in operators as functions, with NumPy's arguments."""
 
-import operator
 from collections.abc import Mapping
 from typing import Any, SupportsIndex, Unpack
 
 from ._calls import call, call_with_fields
-from ._options import CUT_NAMES, Axis, Changes, Options, ScanOptions
+from ._options import CUT_NAMES, Axis, Changes, Options, ScanOptions, read_integer
 from ._specs import FIELDS
 from ._types import Array, is_integer, type_of
 
@@ -325,14 +324,14 @@ def top(x: Array, /, k: SupportsIndex, axis: Axis = None, **options: Unpack[NumP
 
     NaN wins, and then the lowest index. Past a group's length, `at` is -1. k is at most 1024.
     """
-    return _fold(f"top({operator.index(k)})", x, axis, options)
+    return _fold(f"top({read_integer('k', k)})", x, axis, options)
 
 
 def bottom(
     x: Array, /, k: SupportsIndex, axis: Axis = None, **options: Unpack[NumPyOptions]
 ) -> Any:
     """The k least values and their indices, as `top` gives the greatest."""
-    return _fold(f"bottom({operator.index(k)})", x, axis, options)
+    return _fold(f"bottom({read_integer('k', k)})", x, axis, options)
 
 
 def cumsum(x: Array, /, axis: Axis = None, **options: Unpack[CumulativeOptions]) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
+from ._layout import MOST_GROUPS
 from ._library import library_of
 from ._options import Changes, SortedKeys, sort_options
 from ._specs import FIELDS, Spec, make_spec
@@ -22,7 +23,10 @@ def with_groups(options: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def count_groups(keys: Array) -> int:
     greatest = call(MAX, (keys,), {})
-    return max(int(greatest), 0) + 1 if is_integer(type_of(greatest.dtype)) else 1
+    count = max(int(greatest), 0) + 1 if is_integer(type_of(greatest.dtype)) else 1
+    if count > MOST_GROUPS:
+        raise ValueError(f"the greatest key is {count - 1}, but must be under 2^32 - 1")
+    return count
 
 
 def call(

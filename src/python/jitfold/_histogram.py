@@ -2,14 +2,13 @@
 
 import itertools
 import math
-import operator
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 from ._calls import call, call_with_fields
 from ._library import library_of
-from ._options import Axis
+from ._options import Axis, read_integer
 from ._types import Array, is_integer, type_of
 
 EVEN_KEY = "bin_of({x}, low, high, bins)"
@@ -36,9 +35,13 @@ def _range_of(x: Array, given: Sequence[float] | None, device: str | None) -> tu
         extremes = call((("op", "min, max, count"),), (x,), {"device": device})
         least, greatest, count = library_of((x,)).fetch(extremes)
         given = (least, greatest) if int(count) else (0, 1)
+    if len(given) != 2:
+        raise ValueError(f"the range is two numbers, the first edge and the last, not {len(given)}")
     low, high = (float(each) for each in given)
     if not (-math.inf < low <= high < math.inf):
         raise ValueError(f"the range from {low} to {high} is not finite, or runs backwards")
+    if low - 0.5 == high + 0.5:
+        raise ValueError(f"the range has only {low}, which is too large to widen by a half")
     return (low, high) if low < high else (low - 0.5, high + 0.5)
 
 
@@ -67,6 +70,8 @@ def _even_key(x: Array, given: Sequence[float] | None, width: float) -> str:
 def _edges_of(bins: Any, kind: str) -> tuple[str, list[float]]:
     """With their type. f64 would round the edges of integers past 2^53."""
     edges = bins.tolist() if hasattr(bins, "tolist") else list(bins)
+    if any([isinstance(edge, Sequence) or getattr(edge, "ndim", 0) for edge in edges]):
+        raise ValueError("the edges of the bins must be numbers along one axis")
     if len(edges) < 2 or not all([left <= right for left, right in itertools.pairwise(edges)]):
         raise ValueError("the edges of the bins must be at least two, and must not decrease")
     least, greatest = {"i64": (-(2**63), 2**63), "u64": (0, 2**64)}.get(kind, (0, 0))
@@ -97,15 +102,14 @@ def histogram(
     params: dict[str, Any]
     if isinstance(bins, str):
         raise TypeError(f"bins is a count or the edges; numpy.histogram_bin_edges knows {bins!r}")
+    if _kind_of(x) in ("c64", "c128"):
+        raise TypeError("a histogram is of real numbers, not of complex ones")
     if not isinstance(bins, int) and (isinstance(bins, Sequence) or getattr(bins, "ndim", 0) > 0):
         kind, edges = _edges_of(bins, _kind_of(x))
         key, count, params = UNEVEN_KEY, len(edges) - 1, {f"const {kind} *edges": edges}
     else:
         low, high = _range_of(x, range, device)
-        key, count = (
-            _even_key(x, range, high - low),
-            bins if isinstance(bins, int) else operator.index(bins),
-        )
+        key, count = _even_key(x, range, high - low), read_integer("bins", bins)
         params = {"f64 low": low, "f64 high": high}
     if count < 1:
         raise ValueError(f"there must be at least one bin, not {count}")

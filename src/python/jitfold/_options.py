@@ -87,7 +87,7 @@ CUT_NAMES = ("every", "offsets", "keys")
 TORCH_NAMES = {"dim": "axis", "keepdim": "keepdims"}
 
 
-def _integer(name: str, value: Any) -> int:
+def read_integer(name: str, value: Any) -> int:
     if isinstance(value, bool) or not (isinstance(value, int) or hasattr(value, "__index__")):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     return value if isinstance(value, int) else operator.index(value)
@@ -96,9 +96,9 @@ def _integer(name: str, value: Any) -> int:
 def _setting(name: str, value: Any) -> Any:
     if name in ("axis", "shape"):
         several = value if isinstance(value, (tuple, list, range)) else (value,)
-        return tuple([_integer(name, each) for each in several])
+        return tuple([read_integer(name, each) for each in several])
     if name in ("every", "groups"):
-        return _integer(name, value)
+        return read_integer(name, value)
     return str(value) if name == "device" else bool(value)
 
 
