@@ -191,8 +191,17 @@ static void check_edges(jf_type type, const double range[2], int64_t count) {
 }
 
 TEST(bins_have_numpys_edges) {
-    const double ranges[][2] = {{0, 49},          {-1, 1},       {0.1, 0.7},
-                                {1e6, 1e6 + 333}, {-3e38, 3e38}, {0, 1e-40}};
+    const double ranges[][2] = {{0, 49},
+                                {-1, 1},
+                                {0.1, 0.7},
+                                {1e6, 1e6 + 333},
+                                {-3e38, 3e38},
+                                {0, 1e-40},
+                                /* In these, floats are further apart than the bins are wide. */
+                                {1e8, 1e8 + 32},
+                                {-1e17 - 64, -1e17},
+                                {0, 1e-43},
+                                {0, 1e-320}};
     const int64_t counts[] = {1, 49, 1000};
     for (size_t k = 0; k < COUNT_OF(ranges) * COUNT_OF(counts); k++) {
         check_edges(JF_TYPE_F32, ranges[k / COUNT_OF(counts)], counts[k % COUNT_OF(counts)]);
@@ -292,7 +301,9 @@ TEST(the_command_takes_keys_of_any_shape_and_as_people_save_them) {
                   "[[3, 3, 0],\n [0, 11, 4]]\n");
     assert_prints(JITFOLD("reduce", "mean", flat, "--keys", bools), "4\n2.5\n");
     assert_prints(JITFOLD("reduce", "sum", matrix, "--keys", two_saved), "4\n5\n6\n1\n2\n3\n");
-    assert_fails(JITFOLD("reduce", "sum", matrix, "--keys", two_saved, "--axis", "0"), 1,
+    assert_prints(JITFOLD("reduce", "sum", matrix, "--keys", two_saved, "--axis", "0", "--json"),
+                  "[[4, 1],\n [5, 2],\n [6, 3]]\n");
+    assert_fails(JITFOLD("reduce", "sum", matrix, "--keys", two_saved, "--axis", "1"), 1,
                  "there are 2 keys, but axis 1 has the length 3");
     assert_prints(JITFOLD("reduce", "sum", flat, "--keys",
                           TEXT_FILE(".txt", "0.0\n1.0\n-1.0\n0.0\n1.0\n1.0\n")),

@@ -9,11 +9,29 @@ JF_INLINE f64 jf_as_edge(f64 value, bool is_f32) {
     return is_f32 ? (f32)value : value;
 }
 
+/* Where bins are narrower than the gaps between floats, rounding can put any number of edges in one
+ * place, and scaling tells little. This finds the last edge that is not above x. */
+static __attribute__((noinline)) i64 jf_search_edges(f64 x, f64 low, f64 step, i64 end,
+                                                     bool is_f32) {
+    i64 bin = 0;
+    while (end - bin > 1) {
+        const i64 middle = bin + ((end - bin) >> 1);
+        if (x >= jf_as_edge((f64)middle * step + low, is_f32))
+            bin = middle;
+        else
+            end = middle;
+    }
+    return bin;
+}
+
 JF_INLINE i64 jf_bin_by_edges(f64 x, f64 low, f64 high, i64 count, bool is_f32) {
     if (!(x >= jf_as_edge(low, is_f32) && x <= jf_as_edge(high, is_f32)))
         return -1;
     const f64 step = (high - low) / (f64)count, scale = (f64)count / (high - low);
-    const f64 scaled = scale < INFINITY ? (x - low) * scale : (x - low) / (high - low) * (f64)count;
+    const f64 furthest = -low > high ? -low : high;
+    if (step < (is_f32 ? furthest * 0x1p-21 + FLT_MIN : furthest * 0x1p-50 + DBL_MIN))
+        return jf_search_edges(x, low, step, count, is_f32);
+    const f64 scaled = (x - low) * scale;
     const i64 bin = scaled >= (f64)count ? count - 1 : scaled > 0 ? (i64)scaled : 0;
     if (bin > 0 && x < jf_as_edge((f64)bin * step + low, is_f32))
         return bin - 1;

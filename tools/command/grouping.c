@@ -130,14 +130,24 @@ static outcome sort_keys(jf_context *context, const options *parsed, grouping *h
     return result;
 }
 
-/* A key for each element. The keys are stretched to the job's shape, as NumPy would. */
+/* Keys of one dimension go along the axis that is folded, if only one is. Any others line up with
+ * the last axes, as in NumPy. */
+static size_t first_axis_of_keys(const array *keys, const jf_job *job) {
+    for (size_t axis = 0; keys->ndim == 1 && axis < job->ndim; axis++)
+        if (job->axes == JF_AXIS(axis))
+            return axis;
+    return job->ndim - keys->ndim;
+}
+
+/* A key for each element. The keys are stretched to the job's shape. */
 static outcome pass_keys(grouping *held, jf_job *job) {
     const array *numbers = &held->numbers.arrays[0];
     const char *name = numbers->source->name;
     if (numbers->ndim > job->ndim)
         return fail("%s has %zu dimensions, but the input only %zu", name, numbers->ndim,
                     job->ndim);
-    for (size_t own = 0, axis = job->ndim - numbers->ndim; own < numbers->ndim; own++, axis++) {
+    for (size_t own = 0, axis = first_axis_of_keys(numbers, job); own < numbers->ndim;
+         own++, axis++) {
         const bool stretches = numbers->shape[own] == 1 && job->ndim > 1;
         if (numbers->shape[own] != job->shape[axis] && !stretches)
             return fail("there are %" PRId64 " keys, but axis %zu has the length %" PRId64,
