@@ -70,6 +70,21 @@ TEST(each_kind_of_shape_gets_its_kernel) {
                         "columns-strided");
 }
 
+TEST(the_width_of_the_elements_moves_large_jobs_to_other_kernels) {
+    const view odd_columns = {2, {1 << 13, 8191}, {8191, 1}, 1};
+    assert_string_equal(kernel_for("f32 x", "sum", odd_columns), "boxes");
+    assert_string_equal(kernel_for("f64 x", "sum", odd_columns), "columns-strided");
+    const view odd_rows = {2, {64, 1000001}, {1000001, 1}, 2};
+    assert_string_equal(kernel_for("bf16 x", "sum", odd_rows), "rows-strided");
+    assert_string_equal(kernel_for("bf16 x", "argmax", odd_rows), "boxes");
+    const view short_rows = {2, {1 << 20, 45}, {45, 1}, 2};
+    assert_string_equal(kernel_for("f32 x", "sum", short_rows), "ragged");
+    assert_string_equal(kernel_for("f64 x", "sum", short_rows), "boxes");
+    const view middle_axis = {3, {16, 1 << 13, 512}, {1 << 22, 512, 1}, 2};
+    assert_string_equal(kernel_for("f32 x", "sum", middle_axis), "boxes");
+    assert_string_equal(kernel_for("bf16 x", "sum", middle_axis), "columns");
+}
+
 TEST(the_scratch_of_a_table_or_a_selection_does_not_grow_with_the_input) {
     const jf_reducer *counts = reducer_for(SPEC(.inputs = "u32 x", .op = "count", .key = "x"));
     const jf_reducer *sums = reducer_for(SPEC(.inputs = "f32 x", .op = "sum", .key = "i % 9"));
@@ -188,5 +203,6 @@ TEST(tiles_touch_little_more_memory_than_they_fold) {
 SUITE(plans, CASE(tiles_touch_little_more_memory_than_they_fold),
       CASE(only_an_exact_operator_folds_in_the_order_of_memory),
       CASE(each_kind_of_shape_gets_its_kernel),
+      CASE(the_width_of_the_elements_moves_large_jobs_to_other_kernels),
       CASE(the_scratch_of_a_table_or_a_selection_does_not_grow_with_the_input),
       CASE(large_views_take_few_launches_little_scratch_and_few_idle_loads))

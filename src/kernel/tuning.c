@@ -169,8 +169,10 @@ static void shape_indexed_kernels(jf_tuning *tuning, int vector) {
         tuning->is_narrow && registers > 0 && registers <= JF_MOST_INDEXED_INPUTS;
     tuning->of[JF_KERNEL_SHORT] =
         (jf_geometry){1, JF_MIN(loads, JF_LONGEST_SHORT_GROUP), 1, 256, 0};
-    /* Narrow elements leave room in shared memory for a fifth block. */
-    const int blocks = tuning->acc_size > 32 ? 2 : tuning->element_size > 2 ? 4 : 5;
+    /* Large accumulators need the registers of several blocks. Narrow elements leave room in shared
+     * memory for a fifth. */
+    const size_t acc = tuning->acc_size;
+    const int blocks = acc > 48 ? 2 : acc > 32 ? 3 : tuning->element_size > 2 ? 4 : 5;
     tuning->of[JF_KERNEL_BOXES] =
         (jf_geometry){JF_MIN(vector, JF_MAX(loads / 4, 1)), loads, 1, 256, 256 * blocks};
 }

@@ -70,31 +70,54 @@ static jf_kernel_kind choose_general(const jf_tuning *tuning, jf_problem *proble
     return has_vectors(problem, tuning, family) ? family : jf_strided_twin(family);
 }
 
-/* Whether a general kernel is quicker than the boxes kernel. They are for long, aligned stretches,
- * and start and end more slowly: above all the rows kernel, where a struct meets a short last
- * tile. */
-static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tuning *tuning) {
+static int64_t input_bytes(const jf_problem *problem, const jf_tuning *tuning) {
+    return problem->cut.length * problem->cut.column_count * (int64_t)tuning->element_size;
+}
+
+static bool has_long_packed_runs(const jf_problem *problem, const jf_tuning *tuning) {
     const jf_layout *positions = &problem->positions;
+    const size_t last = positions->ndim - 1;
+    return JF_MIN(positions->extents[last], problem->cut.every) >= LONG_RUN &&
+           jf_layout_step(positions, positions->input_count, last, LONG_RUN) <=
+               tuning->element_size;
+}
+
+static bool has_wide_packed_rows(const jf_problem *problem, const jf_tuning *tuning) {
+    const jf_layout *columns = &problem->columns;
+    const size_t last = columns->ndim - 1;
+    return columns->extents[last] >= WIDE_ROW &&
+           columns->inputs[0].strides[last] == (int64_t)tuning->element_size;
+}
+
+/* Whether a general kernel is quicker than the boxes kernel. They are for long stretches, and start
+ * and end more slowly: above all the rows kernel, where a struct meets a short last tile. The boxes
+ * kernel stages each element by itself, which costs the most where elements are narrow. */
+static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tuning *tuning) {
+    const jf_layout *columns = &problem->columns;
     const jf_cut *cut = &problem->cut;
     const jf_geometry *rows = &tuning->of[JF_KERNEL_ROWS];
-    const int64_t bytes = cut->length * cut->column_count * (int64_t)tuning->element_size;
+    const bool is_large = input_bytes(problem, tuning) >= LARGE_BYTES;
     const bool is_scalar = tuning->acc_size <= sizeof(double);
-    const size_t last = positions->ndim - 1;
+    const bool has_narrow_elements = tuning->element_size < sizeof(float);
+    const bool has_long_columns = is_scalar && is_large && cut->length >= LONG_COLUMN;
     switch (general) {
     case JF_KERNEL_ROWS:
-        return is_scalar || bytes >= SMALL_BYTES ||
+        return is_scalar || input_bytes(problem, tuning) >= SMALL_BYTES ||
                cut->every % ((int64_t)JF_WARP_SIZE * rows->vector * rows->loads) == 0;
     case JF_KERNEL_ROWS_STRIDED:
-        return bytes >= LARGE_BYTES && tuning->element_size >= sizeof(float) &&
-               JF_MIN(positions->extents[last], cut->every) >= LONG_RUN &&
-               jf_layout_step(positions, positions->input_count, last, LONG_RUN) <=
-                   tuning->element_size;
+        return is_large && (is_scalar || !has_narrow_elements) &&
+               has_long_packed_runs(problem, tuning);
     case JF_KERNEL_RAGGED:
-        return tuning->acc_size <= 2 * sizeof(double) && tuning->element_size >= sizeof(float);
+        return tuning->acc_size <= 2 * sizeof(double) && !has_narrow_elements &&
+               !(is_large && tuning->element_size == sizeof(double));
     case JF_KERNEL_COLUMNS:
-        return is_scalar && bytes >= LARGE_BYTES && cut->length >= LONG_COLUMN &&
-               problem->columns.ndim == 1 && positions->ndim == 1 &&
-               (cut->column_count >= WIDE_ROW || tuning->element_size < sizeof(float));
+        if (columns->ndim > 1 && !(has_narrow_elements && has_wide_packed_rows(problem, tuning)))
+            return false;
+        return has_long_columns && problem->positions.ndim == 1 &&
+               (has_narrow_elements || cut->column_count >= WIDE_ROW);
+    case JF_KERNEL_COLUMNS_STRIDED:
+        return has_long_columns && tuning->element_size == sizeof(double) &&
+               tuning->inputs->count == 1 && has_wide_packed_rows(problem, tuning);
     default:
         return false;
     }

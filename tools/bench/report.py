@@ -121,7 +121,7 @@ ROWS = (
 )
 GIBIBYTE = 1 << 30
 # No constant of the planner was tuned on the jobs that these seeds draw.
-SWEEP = ("--seed=131", "--each")
+SWEEP = ("--seed=139", "--each")
 CPU_SWEEP = ("--seed=137", "--each")
 SCRIPTS = (
     ("peers.py",),
