@@ -464,7 +464,10 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
     assert_ok(jf_run(reducer, &run));
     assert_int_equal(stats_of(context).misses + stats_of(context).disk_hits,
                      prepared.misses + prepared.disk_hits);
-    assert_ok(jf_wait(context, NULL));
+    if (jf_wait(context, NULL) != JF_OK)
+        fail_msg("grouping %d, %lld segments of %lld rows, %lld columns, kernel %s, seed %llu: %s",
+                 job->grouping, (long long)truth.segments, (long long)truth.length,
+                 (long long)truth.columns, plan.kernel, (unsigned long long)seed, jf_last_error());
     assert_ok(jf_copy(context, got, run.output,
                       run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
