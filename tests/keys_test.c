@@ -351,6 +351,7 @@ TEST(bad_bins_and_specs_are_refused_with_their_cause) {
     const char *const keys[][2] = {
         {"bin_of(x, 1, 1, 4)", "range that is empty or not finite"},
         {"bin_of(x, 0, INFINITY, 4)", "range that is empty or not finite"},
+        {"bin_of(x, -1e308, 1e308, 4)", "high - low must be above 0, and finite"},
         {"bin_of(x, 0, 1, 0)", "count of bins below 1"}};
     for (size_t k = 0; k < COUNT_OF(keys); k++)
         assert_contains(BY_KEYS(SPEC(.types = "f32", .op = "count", .key = keys[k][0]), values,

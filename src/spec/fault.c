@@ -45,9 +45,11 @@ static void describe_check(jf_fault fault, char *text, size_t size) {
                  "a value that may be negative was too large for an i64: cast an operand to (u64) "
                  "or (f64)");
     else if (fault >> KIND_SHIFT == JF_FAULT_BINS)
-        snprintf(text, size, "bin_of was given %s",
-                 (fault & 1) != 0 ? "a count of bins below 1"
-                                  : "a range that is empty or not finite: low must be below high");
+        snprintf(
+            text, size, "bin_of was given %s",
+            (fault & 1) != 0
+                ? "a count of bins below 1"
+                : "a range that is empty or not finite: high - low must be above 0, and finite");
     else if (index == LARGEST_INDEX || index == -LARGEST_INDEX)
         snprintf(text, size, "an index was far outside its array");
     else

@@ -176,6 +176,7 @@ X = numpy.ones((2, 3), "f4")
         (ValueError, "one axis", lambda: jitfold.histogram(X, [[0, 1], [2, 3]])),
         (ValueError, "one axis", lambda: jitfold.histogram(X, numpy.eye(2).cumsum(0))),
         (ValueError, "two numbers", lambda: jitfold.histogram(X, 2, (0, 1, 2))),
+        (ValueError, "two numbers", lambda: jitfold.histogram(X, 2, 5)),
         (TypeError, "bins must be an integer", lambda: jitfold.histogram(X, 2.5)),
         (TypeError, "bins must be an integer", lambda: jitfold.histogram(X, True)),
         (TypeError, "real numbers, not", lambda: jitfold.histogram(X * 1j)),

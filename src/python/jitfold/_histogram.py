@@ -35,8 +35,8 @@ def _range_of(x: Array, given: Sequence[float] | None, device: str | None) -> tu
         extremes = call((("op", "min, max, count"),), (x,), {"device": device})
         least, greatest, count = library_of((x,)).fetch(extremes)
         given = (least, greatest) if int(count) else (0, 1)
-    if len(given) != 2:
-        raise ValueError(f"the range is two numbers, the first edge and the last, not {len(given)}")
+    if not hasattr(given, "__len__") or len(given) != 2:
+        raise ValueError(f"the range is two numbers, the first edge and the last, not {given!r}")
     low, high = (float(each) for each in given)
     if not (-math.inf < low <= high < math.inf):
         raise ValueError(f"the range from {low} to {high} is not finite, or runs backwards")
