@@ -53,9 +53,9 @@ def _kind_of(array: Array) -> str:
     return type_of(as_numpy(array).dtype)
 
 
-def _even_key(x: Array, given: Sequence[float] | None, width: float) -> str:
+def _even_key(kind: str, given: Sequence[float] | None, width: float) -> str:
     """NumPy's edges follow the types of the bounds, unless those are Python's own numbers."""
-    is_narrow = _kind_of(x) in SEEN_AS_F32
+    is_narrow = kind in SEEN_AS_F32
     if given is None:
         return (F32_KEY if is_narrow and width <= F32_MAX else EVEN_KEY).format(x="x")
     types = [each.dtype for each in given if hasattr(each, "dtype")]
@@ -102,14 +102,15 @@ def histogram(
     params: dict[str, Any]
     if isinstance(bins, str):
         raise TypeError(f"bins is a count or the edges; numpy.histogram_bin_edges knows {bins!r}")
-    if _kind_of(x) in ("c64", "c128"):
+    kind = _kind_of(x)
+    if kind in ("c64", "c128"):
         raise TypeError("a histogram is of real numbers, not of complex ones")
     if not isinstance(bins, int) and (isinstance(bins, Sequence) or getattr(bins, "ndim", 0) > 0):
-        kind, edges = _edges_of(bins, _kind_of(x))
-        key, count, params = UNEVEN_KEY, len(edges) - 1, {f"const {kind} *edges": edges}
+        edge_kind, edges = _edges_of(bins, kind)
+        key, count, params = UNEVEN_KEY, len(edges) - 1, {f"const {edge_kind} *edges": edges}
     else:
         low, high = _range_of(x, range, device)
-        key, count = _even_key(x, range, high - low), read_integer("bins", bins)
+        key, count = _even_key(kind, range, high - low), read_integer("bins", bins)
         params = {"f64 low": low, "f64 high": high}
     if count < 1:
         raise ValueError(f"there must be at least one bin, not {count}")
