@@ -138,6 +138,29 @@ TEST(counts_around_two_to_the_31_and_32) {
     }
 }
 
+/* Its bytes are more than an integer holds, which UndefinedBehaviorSanitizer would see. */
+TEST(the_largest_broadcast_is_planned_or_refused) {
+    const int64_t strides[] = {0, 0};
+    const jf_input input = {on_device(&(double){1}, sizeof(double)), strides, JF_TYPE_NONE};
+    jf_reducer *sum = reducer_for(SPEC(.inputs = "f64 x", .op = "sum"));
+    for (int shift = 2; shift <= 32; shift += 10)
+        for (int axis = 0; axis < 2; axis++) {
+            int64_t shape[2];
+            shape[axis] = INT64_C(1) << (61 - shift);
+            shape[1 - axis] = INT64_C(1) << shift;
+            jf_plan plan = JF_PLAN_INIT;
+            const jf_status status =
+                jf_prepare(sum,
+                           &JOB(.ndim = 2, .shape = shape, .inputs = &input, .input_count = 1,
+                                .grouping = JF_GROUPING_AXES, .axes = JF_AXIS(axis)),
+                           &plan);
+            if (status == JF_OK)
+                assert_int_equal(plan.output_count, shape[1 - axis]);
+            else
+                assert_refused(status, JF_ERROR_ARGUMENT, "more blocks than one launch");
+        }
+}
+
 TEST(array_inputs_with_gaps_between_elements) {
     const int64_t count = 3001;
     const uint32_t *matrices = random_matrices(3, count);
@@ -216,6 +239,7 @@ SUITE(layouts, CASE(every_alignment_of_each_input),
       CASE(random_shapes_and_strides_on_host_and_device),
       CASE(host_data_larger_than_the_staging_buffer),
       CASE(staged_pieces_keep_their_indices_and_take_init_once),
-      CASE(counts_around_two_to_the_31_and_32), CASE(array_inputs_with_gaps_between_elements),
+      CASE(counts_around_two_to_the_31_and_32), CASE(the_largest_broadcast_is_planned_or_refused),
+      CASE(array_inputs_with_gaps_between_elements),
       CASE(results_in_device_memory_and_in_unaligned_host_memory),
       CASE(a_prepared_job_needs_no_compiler_and_fits_its_workspace))

@@ -104,11 +104,6 @@ static double cost_of_loads(const division *axes, const jf_box *box, int64_t col
            JF_MAX(of_warp.bytes / CACHE_LINE_BYTES, 1) / of_warp.elements * BYTES_FOR_A_CACHE_LINE;
 }
 
-static double input_bytes(const division *axes) {
-    const jf_cut *whole = &axes->problem->cut;
-    return (double)whole->length * (double)whole->column_count * (double)axes->tuning->element_size;
-}
-
 /* For each element, in bytes; infinite past the limit on scratch, which is for scalars. */
 static double cost_of_partials(const division *axes, const jf_box *box) {
     const jf_cut *whole = &axes->problem->cut;
@@ -117,16 +112,16 @@ static double cost_of_partials(const division *axes, const jf_box *box) {
         return 0;
     const double count =
         (double)jf_divide_up(whole->length, box->piece_length) * (double)whole->column_count;
-    const double allowed =
-        box->outer_axes > 0
-            ? input_bytes(axes) / TRANSPOSED_SCRATCH_DIVISOR + TRANSPOSED_FREE_SCRATCH
-            : input_bytes(axes) / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
+    const double input = jf_input_bytes(whole, tuning->element_size);
+    const double allowed = box->outer_axes > 0
+                               ? input / TRANSPOSED_SCRATCH_DIVISOR + TRANSPOSED_FREE_SCRATCH
+                               : input / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH;
     if (count * (double)JF_MIN(tuning->acc_size, sizeof(double)) > allowed)
         return INFINITY;
     const double each = (double)tuning->acc_size * TRIPS_FOR_A_PARTIAL +
                         (box->has_skew ? BYTES_FOR_A_SKEWED_PARTIAL : BYTES_FOR_A_PARTIAL);
     const double bytes = count * each + BYTES_FOR_A_LAUNCH;
-    return bytes / input_bytes(axes) * (double)tuning->element_size;
+    return bytes / input * (double)tuning->element_size;
 }
 
 /* ---- The tiles ---- */

@@ -70,10 +70,6 @@ static jf_kernel_kind choose_general(const jf_tuning *tuning, jf_problem *proble
     return has_vectors(problem, tuning, family) ? family : jf_strided_twin(family);
 }
 
-static int64_t input_bytes(const jf_problem *problem, const jf_tuning *tuning) {
-    return problem->cut.length * problem->cut.column_count * (int64_t)tuning->element_size;
-}
-
 static bool has_long_packed_runs(const jf_problem *problem, const jf_tuning *tuning) {
     const jf_layout *positions = &problem->positions;
     const size_t last = positions->ndim - 1;
@@ -96,13 +92,14 @@ static bool suits(jf_kernel_kind general, const jf_problem *problem, const jf_tu
     const jf_layout *columns = &problem->columns;
     const jf_cut *cut = &problem->cut;
     const jf_geometry *rows = &tuning->of[JF_KERNEL_ROWS];
-    const bool is_large = input_bytes(problem, tuning) >= LARGE_BYTES;
+    const double bytes = jf_input_bytes(cut, tuning->element_size);
+    const bool is_large = bytes >= LARGE_BYTES;
     const bool is_scalar = tuning->acc_size <= sizeof(double);
     const bool has_narrow_elements = tuning->element_size < sizeof(float);
     const bool has_long_columns = is_scalar && is_large && cut->length >= LONG_COLUMN;
     switch (general) {
     case JF_KERNEL_ROWS:
-        return is_scalar || input_bytes(problem, tuning) >= SMALL_BYTES ||
+        return is_scalar || bytes >= SMALL_BYTES ||
                cut->every % ((int64_t)JF_WARP_SIZE * rows->vector * rows->loads) == 0;
     case JF_KERNEL_ROWS_STRIDED:
         return is_large && (is_scalar || !has_narrow_elements) &&

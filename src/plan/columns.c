@@ -30,8 +30,7 @@ static int64_t vector_count(const jf_planner *planner) {
 /* The shortest piece within the limit on scratch, where pieces of 1 would need `scratch` bytes. */
 static int shortest_piece_shift(const jf_planner *planner, double scratch) {
     const jf_cut *cut = &planner->cut;
-    const double input = (double)cut->length * (double)cut->column_count *
-                             (double)JF_MAX(planner->tuning->element_size, 1) +
+    const double input = jf_input_bytes(cut, JF_MAX(planner->tuning->element_size, 1)) +
                          (double)cut->segment_count * cut->offset_size;
     return jf_log2_up((int64_t)(scratch / (input / JF_SCRATCH_DIVISOR + JF_FREE_SCRATCH)) + 1);
 }

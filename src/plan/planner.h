@@ -38,6 +38,11 @@ static inline bool jf_reads_elements(const jf_planner *planner) {
     return planner->runs.accumulators == NULL && !planner->plan->problem.has_accumulators;
 }
 
+/* As a double, since a broadcast input may have more than an integer holds. */
+static inline double jf_input_bytes(const jf_cut *cut, size_t element_size) {
+    return (double)cut->length * (double)cut->column_count * (double)element_size;
+}
+
 /* The first puts the problem in the plan, rewritten for the kernel that it chooses. The second is
  * for partials. */
 jf_kernel_kind jf_choose_first_kernel(jf_planner *planner, const jf_problem *given);

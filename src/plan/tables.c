@@ -135,9 +135,9 @@ static void plan_for_cpu(jf_planner *planner) {
     const int64_t groups = groups_per_column(problem);
     const double table_bytes =
         (double)groups * (double)planner->tuning->entry.words * sizeof(uint32_t);
-    const double allowed = CPU_FREE_TABLE_BYTES + (double)length * (double)columns *
-                                                      (double)planner->tuning->element_size /
-                                                      CPU_TABLES_DIVISOR;
+    const double allowed =
+        CPU_FREE_TABLE_BYTES +
+        jf_input_bytes(&problem->cut, planner->tuning->element_size) / CPU_TABLES_DIVISOR;
     const int64_t tables = (int64_t)JF_MAX(JF_MIN(allowed / table_bytes, INT32_MAX), 1);
     const int64_t width =
         jf_columns_lie_side_by_side(problem) ? JF_MIN(JF_MIN(columns, CPU_STRIP_WIDTH), tables) : 1;
