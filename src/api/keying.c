@@ -42,8 +42,9 @@ jf_status jf_check_keying(const jf_program *program, const jf_job *job) {
         return job->skips_keys ? jf_refuse_argument("the job sets skips_keys, but has no keys")
                                : JF_OK;
     if (job->group_count == 0)
-        return jf_refuse_argument("%s, so the job needs a count of groups: group_count (--groups)",
-                                  has_key ? "the spec has a 'key'" : "there are keys");
+        return jf_refuse_argument(
+            "%s, so the job needs a count of groups: group_count (--groups; groups in Python)",
+            has_key ? "the spec has a 'key'" : "there are keys");
     if (job->group_count < 0 || job->group_count > JF_MOST_GROUPS)
         return jf_refuse_argument(
             "the count of groups is %" PRId64 ", but must be from 1 to 2^32 - 1", job->group_count);

@@ -185,8 +185,9 @@ jf_status jf_request_read_inputs(const jf_reducer *reducer, jf_request *request)
     const jf_program *program = &reducer->program;
     JF_TRY(check_input_count(program, &request->job));
     if (request->layout.input_count > program->inputs.count && request->job.keys == NULL)
-        return jf_refuse_argument("the job has a count of groups (--groups), but no keys, and the "
-                                  "spec has no 'key'");
+        return jf_refuse_argument(
+            "the job has a count of groups (--groups; groups in Python), but no keys, and the "
+            "spec has no 'key'");
     const bool has_elements =
         request->task.problem.cut.length > 0 && request->task.problem.cut.column_count > 0;
     for (size_t input = 0; has_elements && input < request->layout.input_count; input++) {

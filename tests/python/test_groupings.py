@@ -94,3 +94,9 @@ X = noise(4, 3)
 def test_bad_groupings(kind, cause, how):
     with pytest.raises(kind, match=cause):
         jitfold.reduce("sum", X, **how)
+
+
+@pytest.mark.parametrize("groups", [True, 2.0])
+def test_sorted_keys_need_a_whole_count(groups):
+    with pytest.raises(TypeError, match="groups must be an integer"):
+        jitfold.Groups([0, 0], groups)

@@ -1,6 +1,5 @@
 """Keys that are sorted once."""
 
-import operator
 from typing import NoReturn, SupportsIndex
 
 from . import _native
@@ -8,7 +7,7 @@ from ._calls import count_groups
 from ._contexts import context_for
 from ._jobs import choose_device, common_device
 from ._library import library_of
-from ._options import SortedKeys
+from ._options import SortedKeys, read_integer
 from ._types import Array, is_integer, is_packed
 
 
@@ -39,7 +38,8 @@ class Groups(SortedKeys):
         place = common_device([place])
         if not is_packed(view.form):
             view = library.view(library.copy(keys, place))
-        self._counts = shape[0], count_groups(keys) if groups is None else operator.index(groups)
+        count = count_groups(keys) if groups is None else read_integer("groups", groups)
+        self._counts = shape[0], count
         self._device = choose_device(place, device)
         self._handle = _native.sort_keys(
             context_for(self._device),
