@@ -533,6 +533,9 @@ JF_API const jf_reducer *jf_partial_reducer(const jf_partial *partial);
 JF_API jf_context *jf_partial_context(const jf_partial *partial);
 JF_API int64_t jf_partial_output_count(const jf_partial *partial);
 
+/* Sets `*position` to where a scan after the partial starts. JF_ERROR_PARTIAL says why none can. */
+JF_API jf_status jf_partial_next_position(const jf_partial *partial, int64_t *position);
+
 /* Folds the job's elements, in row-major order, as those of a flat array from position `first` on.
  * Snippets see those positions as `i` and `j`. The job has no init, output or grouping. */
 JF_API jf_status jf_partial_feed(jf_partial *partial, const jf_job *job, int64_t first);

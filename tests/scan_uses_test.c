@@ -207,6 +207,10 @@ TEST(mistakes_are_named) {
     assert_refused(
         scan_into(summer(), JOB(SHAPE(4), EVERY(2), .after = gapped), values, results, 16),
         JF_ERROR_ARGUMENT, "no other grouping");
+    assert_refused(jf_partial_next_position(gapped, &(int64_t){0}), JF_ERROR_PARTIAL, "a gap");
+    assert_ok(jf_partial_create_for(summer(), &JOB(SHAPE(4), EVERY(2)), &other));
+    assert_refused(jf_partial_next_position(hold_partial(other), &(int64_t){0}), JF_ERROR_PARTIAL,
+                   "no other grouping");
 }
 
 TEST(bad_offsets_and_keys_leave_a_scan_in_place_untouched) {

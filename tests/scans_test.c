@@ -148,6 +148,9 @@ TEST(a_scan_carries_on_after_a_partial) {
         hold_partial(earlier);
         for (size_t k = 0; k + 1 < COUNT_OF(cuts); k++) {
             const int64_t length = cuts[k + 1] - cuts[k];
+            int64_t next = -1;
+            assert_ok(jf_partial_next_position(earlier, &next));
+            assert_int_equal(next, cuts[k]);
             assert_memory_equal(
                 scan_of(reducer, JOB(.scan = kind, .after = earlier), data + cuts[k], length),
                 whole + cuts[k], (size_t)length * sizeof *whole);

@@ -248,6 +248,13 @@ int64_t jf_partial_output_count(const jf_partial *partial) {
     return partial != NULL ? jf_frame_outputs(&partial->frame) : 0;
 }
 
+jf_status jf_partial_next_position(const jf_partial *partial, int64_t *position) {
+    JF_REQUIRE(partial);
+    JF_REQUIRE(position);
+    const char *rows = NULL;
+    return jf_partial_carries(partial, position, &rows);
+}
+
 /* ---- Merging and finishing ---- */
 
 jf_status jf_check_mergeable(const jf_partial *partial, const jf_partial *other) {

@@ -70,11 +70,9 @@ jf_status jf_read_earlier(const jf_reducer *reducer, jf_request *request) {
         return JF_OK;
     JF_TRY(jf_identify(&reducer->program, request->params, &own));
     JF_TRY(jf_check_identity(&reducer->program, &own, &partial->identity, "the partial"));
-    if (partial->frame.grouping > JF_GROUPING_AXES || partial->frame.table_length != 0 ||
-        !keeps_the_same_axes(&partial->frame, &request->job))
-        return jf_fail(JF_ERROR_PARTIAL,
-                       "the partial is of another grouping than the scan, or has other kept axes");
     JF_TRY(jf_partial_carries(partial, &task->earlier_count, &task->earlier_subtrees));
+    if (!keeps_the_same_axes(&partial->frame, &request->job))
+        return jf_fail(JF_ERROR_PARTIAL, "the partial has other kept axes than the scan");
     if (task->earlier_count > JF_MOST_ELEMENTS - request->task.problem.cut.length)
         return jf_refuse_argument("with the partial, the scan is past the limit of 2^62 elements");
     request->task.bindings.waits = true;

@@ -203,15 +203,19 @@ jf_status jf_partial_write_results(const jf_partial *partial, const jf_holding *
 jf_status jf_partial_carries(const jf_partial *partial, int64_t *length, const char **rows) {
     const jf_holding *whole = NULL;
     const int64_t outputs = jf_frame_outputs(&partial->frame);
+    if (partial->frame.grouping > JF_GROUPING_AXES || partial->frame.table_length != 0)
+        return jf_fail(JF_ERROR_PARTIAL, "a scan comes only after a partial of a whole array or "
+                                         "along axes, with no other grouping or keys");
     JF_TRY(jf_partial_settle(partial, &whole));
     const jf_layer *layer = &whole->folds;
     JF_TRY(
         check_layer(layer, (demand){outputs > 1 ? "output" : NULL, outputs, JF_ANY_COUNT, NULL}));
-    *length = jf_span_count(layer) > 0 ? jf_ranges_of(layer, jf_spans_of(layer))->end : 0;
-    *rows = layer->items.data;
-    if (*length > 0 && jf_spans_of(layer)->width < outputs)
+    const bool is_empty = jf_span_count(layer) == 0;
+    if (!is_empty && jf_spans_of(layer)->width < outputs)
         return jf_fail(
             JF_ERROR_PARTIAL,
             "a scan comes only after a partial whose blocks were whole along the kept axes");
+    *length = is_empty ? 0 : jf_ranges_of(layer, jf_spans_of(layer))->end;
+    *rows = layer->items.data;
     return JF_OK;
 }

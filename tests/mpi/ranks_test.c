@@ -164,6 +164,23 @@ TEST(a_scan_goes_on_from_rank_to_rank) {
     assert_null(before);
 }
 
+static void refuse_block(int64_t first, const char *cause) {
+    jf_partial *own = partial_for(difference("a - b")), *before = NULL;
+    feed(own, random_floats(3, first + 4), first, first + 4);
+    assert_refused(jf_mpi_exscan(own, MPI_COMM_WORLD, &before), JF_ERROR_PARTIAL, cause);
+    assert_null(before);
+}
+
+/* Otherwise a rank would scan its block as that of other positions. */
+TEST(a_scan_refuses_blocks_out_of_turn) {
+    refuse_block(4 * rank + (rank == ranks - 1),
+                 format_text("ranks 0 to %d: the partial has a gap", ranks - 1));
+    for (int swapped = 1; swapped < ranks; swapped++)
+        refuse_block(4 * (rank + (rank == swapped - 1) - (rank == swapped)),
+                     format_text("ranks 0 to %d: the partial has a gap: it lacks positions %d to",
+                                 swapped - 1, 4 * (swapped - 1)));
+}
+
 static int duplicates;
 
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
@@ -183,8 +200,9 @@ TEST(a_communicator_is_duplicated_once) {
 }
 
 SUITE(ranks, CASE(blocks_give_all_the_outputs_in_one_call), CASE(a_scan_goes_on_from_rank_to_rank),
-      CASE(a_communicator_is_duplicated_once), CASE(any_split_gives_the_bits_of_one_machine),
-      CASE(elements_dealt_out_one_by_one), CASE(init_counts_once_and_no_elements_are_empty),
+      CASE(a_scan_refuses_blocks_out_of_turn), CASE(a_communicator_is_duplicated_once),
+      CASE(any_split_gives_the_bits_of_one_machine), CASE(elements_dealt_out_one_by_one),
+      CASE(init_counts_once_and_no_elements_are_empty),
       CASE(a_failure_on_any_rank_is_returned_on_all))
 
 char scratch_folder[] = "";
