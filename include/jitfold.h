@@ -533,7 +533,8 @@ JF_API const jf_reducer *jf_partial_reducer(const jf_partial *partial);
 JF_API jf_context *jf_partial_context(const jf_partial *partial);
 JF_API int64_t jf_partial_output_count(const jf_partial *partial);
 
-/* Sets `*position` to where a scan after the partial starts. JF_ERROR_PARTIAL says why none can. */
+/* Sets `*position` to the `j` at which a scan after the partial starts: how many elements it holds
+ * for each output. JF_ERROR_PARTIAL says why no scan can follow it. */
 JF_API jf_status jf_partial_next_position(const jf_partial *partial, int64_t *position);
 
 /* Folds the job's elements, in row-major order, as those of a flat array from position `first` on.

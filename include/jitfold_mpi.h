@@ -25,8 +25,9 @@ JF_API jf_status jf_mpi_allreduce(const jf_partial *partial, MPI_Comm communicat
                                   size_t result_size);
 
 /* Makes `*before` a new partial of all that the lower ranks hold, for a scan's `after`; on rank 0
- * it is empty. Each rank holds nothing, or the positions just after those of the lower ranks; any
- * other spread is JF_ERROR_PARTIAL. Failures are as above, and leave it NULL. */
+ * it is empty. Each rank holds nothing, or the positions just after those of the lower ranks, in a
+ * partial that can serve as `after`; anything else is JF_ERROR_PARTIAL. Failures are as above, and
+ * leave it NULL. */
 JF_API jf_status jf_mpi_exscan(const jf_partial *partial, MPI_Comm communicator,
                                jf_partial **before);
 

@@ -211,11 +211,11 @@ static int reduce(exchange *state, const call *asked) {
 }
 
 /* A scan's job has no origin, so a rank whose block is out of turn could not tell by itself. */
-static void check_order(exchange *state, const jf_partial *of_ranks, int last_rank) {
-    const jf_status status = jf_partial_next_position(of_ranks, &(int64_t){0});
+static void check_order(exchange *state, const char *cause) {
+    const jf_status status =
+        state->merged != NULL ? jf_partial_next_position(state->merged, &(int64_t){0}) : JF_OK;
     if (status != JF_OK)
-        fail(state, status, "no scan can follow the blocks of ranks 0 to %d: %s", last_rank,
-             jf_last_error());
+        fail(state, status, "%s, %s", cause, jf_last_error());
 }
 
 /* Before a child come the ranks before its parent, and those that the parent had merged by then. */
@@ -235,8 +235,8 @@ static int hand_down(exchange *state, jf_partial *before) {
 }
 
 static int scan(exchange *state, const jf_partial *own, jf_partial **before) {
-    if (state->rank == 0 && state->merged != NULL)
-        check_order(state, state->merged, state->ranks - 1);
+    if (state->rank == 0)
+        check_order(state, "with the blocks of all the ranks");
     TRY_MPI(agree(state));
     if (state->own.status != JF_OK)
         return MPI_SUCCESS;
@@ -244,8 +244,7 @@ static int scan(exchange *state, const jf_partial *own, jf_partial **before) {
     check(state, jf_partial_create_like(own, &state->merged));
     if (state->rank > 0)
         TRY_MPI(receive_partial(state, state->rank & (state->rank - 1)));
-    if (state->merged != NULL)
-        check_order(state, state->merged, state->rank - 1);
+    check_order(state, "the blocks are not in rank order: with those of the lower ranks");
     *before = state->merged;
     state->merged = NULL;
     return hand_down(state, *before);

@@ -74,7 +74,13 @@ jf_status jf_partial_settle(const jf_partial *partial, const jf_holding **whole)
 /* Free `copy` even if this fails. */
 jf_status jf_copy_holding(const jf_partial *partial, jf_holding *copy);
 
-/* ---- feed.c and finish.c; the device must be entered ---- */
+/* ---- feed.c and finish.c ---- */
+
+/* The rows that a scan after a partial starts with, each with an accumulator for every output.
+ * They last until the partial changes. */
+jf_status jf_partial_carries(const jf_partial *partial, int64_t *length, const char **rows);
+
+/* For the rest, the device must be entered. */
 
 /* Where a block lies in the whole. With no shape, the only origin is its first position. */
 typedef struct jf_block {
@@ -91,9 +97,5 @@ jf_status jf_partial_fold(jf_partial *partial, jf_task *task, const jf_block *bl
  * jf_partial_finish. */
 jf_status jf_partial_write_results(const jf_partial *partial, const jf_holding *whole,
                                    int64_t count, jf_task *task);
-
-/* The rows that a scan after a partial starts with, each with an accumulator for every output.
- * They last until the partial changes. */
-jf_status jf_partial_carries(const jf_partial *partial, int64_t *length, const char **rows);
 
 #endif

@@ -173,12 +173,10 @@ static void refuse_block(int64_t first, const char *cause) {
 
 /* Otherwise a rank would scan its block as that of other positions. */
 TEST(a_scan_refuses_blocks_out_of_turn) {
-    refuse_block(4 * rank + (rank == ranks - 1),
-                 format_text("ranks 0 to %d: the partial has a gap", ranks - 1));
+    refuse_block(4 * rank + (rank == ranks - 1), "all the ranks, the partial has a gap");
     for (int swapped = 1; swapped < ranks; swapped++)
         refuse_block(4 * (rank + (rank == swapped - 1) - (rank == swapped)),
-                     format_text("ranks 0 to %d: the partial has a gap: it lacks positions %d to",
-                                 swapped - 1, 4 * (swapped - 1)));
+                     format_text("rank %d: the blocks are not in rank order", swapped));
 }
 
 static int duplicates;

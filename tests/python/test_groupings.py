@@ -100,3 +100,5 @@ def test_bad_groupings(kind, cause, how):
 def test_sorted_keys_need_a_whole_count(groups):
     with pytest.raises(TypeError, match="groups must be an integer"):
         jitfold.Groups([0, 0], groups)
+    with pytest.raises(TypeError, match="sorted_groups must be an integer"):
+        jitfold.Partial("sum", shape=(2,), sorted_groups=groups)

@@ -11,7 +11,7 @@ from ._contexts import full_name
 from ._groups import Groups
 from ._jobs import Job, bind, groups_in, plan, read_params
 from ._library import Library, library_of
-from ._options import Axis, Changes, sort_options
+from ._options import Axis, Changes, read_integer, sort_options
 from ._records import pack_init
 from ._reducer import Reducer, read_types
 from ._specs import EXACT, as_result, program_for
@@ -64,6 +64,8 @@ class Partial:
         params: Mapping[str, Any] | None = None,
         device: str = "cpu",
     ) -> None:
+        if sorted_groups is not None:
+            sorted_groups = read_integer("sorted_groups", sorted_groups)
         grouping = {"axis": axis, "every": every, "offsets": offsets, "groups": groups}
         if shape is None and any(each is not None for each in (*grouping.values(), sorted_groups)):
             raise ValueError("a partial with a grouping needs the shape of the whole")
