@@ -293,6 +293,12 @@ static void expect_scan(const oracle *truth, member *members, int64_t count, int
     free(accs);
 }
 
+static const char *describe_job(const oracle *truth, uint64_t seed) {
+    return format_text("grouping %d, %lld segments of %lld rows, %lld columns, seed %llu",
+                       truth->job->grouping, (long long)truth->segments, (long long)truth->length,
+                       (long long)truth->columns, (unsigned long long)seed);
+}
+
 static void compare_scan(const oracle *truth, const char *got, uint64_t seed) {
     const size_t size = (size_t)(truth->length * truth->columns) * truth->result_size;
     int64_t *next = host_memory((size_t)(truth->length + truth->segments) * sizeof *next);
@@ -309,11 +315,9 @@ static void compare_scan(const oracle *truth, const char *got, uint64_t seed) {
     }
     for (size_t at = 0; at < size; at += truth->result_size)
         if (memcmp(wanted + at, got + at, truth->result_size) != 0)
-            fail_msg("output %zu of a scan is wrong: grouping %d, %lld segments of %lld rows, %lld "
-                     "columns, kind %d, reversed %d, seed %llu",
-                     at / truth->result_size, truth->job->grouping, (long long)truth->segments,
-                     (long long)truth->length, (long long)truth->columns, truth->job->scan,
-                     truth->job->reverses, (unsigned long long)seed);
+            fail_msg("output %zu of a scan is wrong: %s, kind %d, reversed %d",
+                     at / truth->result_size, describe_job(truth, seed), truth->job->scan,
+                     truth->job->reverses);
 }
 
 static void compare_outputs(const oracle *truth, const jf_reducer *reducer, const char *got,
@@ -334,11 +338,8 @@ static void compare_outputs(const oracle *truth, const jf_reducer *reducer, cons
             else
                 expect_hashes(truth->spec, members, count, g, wanted);
             if (!are_same_results(reducer, wanted, got + (size_t)g * truth->result_size))
-                fail_msg("output %lld, of %lld elements, is wrong: grouping %d, %lld segments of "
-                         "%lld rows, %lld columns, kernel %s, seed %llu",
-                         (long long)g, (long long)count, job->grouping, (long long)truth->segments,
-                         (long long)truth->length, (long long)truth->columns, kernel,
-                         (unsigned long long)seed);
+                fail_msg("output %lld, of %lld elements, is wrong: %s, kernel %s", (long long)g,
+                         (long long)count, describe_job(truth, seed), kernel);
         }
     }
 }
@@ -465,9 +466,7 @@ const char *check_grouped(jf_reducer *reducer, const probe *spec, const grouped_
     assert_int_equal(stats_of(context).misses + stats_of(context).disk_hits,
                      prepared.misses + prepared.disk_hits);
     if (jf_wait(context, NULL) != JF_OK)
-        fail_msg("grouping %d, %lld segments of %lld rows, %lld columns, kernel %s, seed %llu: %s",
-                 job->grouping, (long long)truth.segments, (long long)truth.length,
-                 (long long)truth.columns, plan.kernel, (unsigned long long)seed, jf_last_error());
+        fail_msg("%s, kernel %s: %s", describe_job(&truth, seed), plan.kernel, jf_last_error());
     assert_ok(jf_copy(context, got, run.output,
                       run.output == NULL || run.output == got ? 0 : size + GUARD_SIZE));
     for (size_t at = size; at < size + GUARD_SIZE; at++)
